@@ -31,7 +31,7 @@ func (s *stream) Alloc(size int) backend.Buffer {
 		s.failure = s.host.reserve(size)
 	}
 	if s.failure == nil {
-		b.values = s.host.pool.Get(size)
+		b.values = s.team.Borrow(size)
 		s.owned[b] = struct{}{}
 	}
 	return b

@@ -2,12 +2,12 @@ package dense
 
 import "math/bits"
 
-// blocking holds the sizes of the packed blocks of a product: rows × depth of a
+// blocking holds the most that the packed blocks of a product take. The entries of a
 // stay in a core's second cache, and cols × depth of b in the shared one.
-var blocking = func() (b struct{ rows, depth, cols int }) {
-	b.rows, b.depth, b.cols = 96, 256, 4096
+var blocking = func() (b struct{ rows, depth, entries, cols int }) {
+	b.rows, b.depth, b.entries, b.cols = 96, 512, 96*256, 4096
 	if kernels.Lanes == 8 {
-		b.rows, b.depth = 144, 400
+		b.rows, b.depth, b.entries = 144, 400, 144*400
 	}
 	return b
 }()
@@ -16,7 +16,12 @@ var blocking = func() (b struct{ rows, depth, cols int }) {
 // threads pack a block of b, and then each packs and multiplies blocks of a.
 func (t *Team) multiplyBlocks(p *product) {
 	m, n, k := p.c.Rows, p.c.Cols, p.a.Cols
-	depth, width := evenly(k, blocking.depth, 8), evenly(n, blocking.cols, kernels.TileCols)
+	// Deep blocks spare passes over c, and tall ones passes over b.
+	deepest := blocking.depth
+	if m <= flatHeight {
+		deepest = blocking.entries / blocking.rows
+	}
+	depth, width := evenly(k, deepest, 8), evenly(n, blocking.cols, kernels.TileCols)
 	// Packing b does not pay if few tiles read it, and its rows are streams already.
 	inPlace := m <= blocking.rows && p.b.ColStride == 1
 	packedRows := width
@@ -27,7 +32,7 @@ func (t *Team) multiplyBlocks(p *product) {
 	if size, spare := packedRows*min(depth, k), workspaceSize/2; t.threads == 1 && size <= spare {
 		packed = t.solo.workspace()[spare:]
 	} else {
-		packed = t.pool.Get(size)
+		packed = t.Borrow(size)
 		defer t.pool.Put(packed)
 	}
 	for j := 0; j < n; j += width {
@@ -58,6 +63,11 @@ type step struct {
 	firstCol, endCol int
 	firstPacked      int // the rows of b before this one are read in place
 	packed           []float64
+}
+
+// tallest returns how many rows of a are packed at once.
+func (s *step) tallest() int {
+	return min(roundDown(blocking.entries/s.a.Cols, kernels.TileRows), blocking.rows)
 }
 
 func (s *step) packRight(from, to int) {
@@ -91,7 +101,7 @@ func (s *step) runAlone(solo *Team) {
 	for j := s.firstPacked; j < s.endCol; j += packChunk {
 		s.packRight(j, min(j+packChunk, s.endCol))
 	}
-	height := evenly(s.c.Rows, blocking.rows, kernels.TileRows)
+	height := evenly(s.c.Rows, s.tallest(), kernels.TileRows)
 	for i := 0; i < s.c.Rows && !solo.Cancelled(); i += height {
 		s.multiply(window{i, min(i+height, s.c.Rows), s.firstCol, s.endCol}, solo)
 	}
@@ -116,7 +126,7 @@ func (s step) share(t *Team) {
 // longest rows and shrink, so that all threads finish together.
 func (s *step) tasks(t *Team) []window {
 	tile, cols := kernels.TileRows, s.endCol-s.firstCol
-	tiles, tallest := ceilDiv(s.c.Rows, tile), blocking.rows/tile
+	tiles, tallest := ceilDiv(s.c.Rows, tile), s.tallest()/tile
 	across := ceilDiv(t.threads*min(tallest, 2), tiles)
 	width := roundUp(ceilDiv(cols, across), kernels.TileCols)
 	tasks := t.windows[:0]

@@ -258,8 +258,9 @@ func TestPoolStaysNearItsPeakAndUnderItsLimit(t *testing.T) {
 		defer pool.Drain()
 		var lent [][]float64
 		for _, size := range rapid.SliceOfN(rapid.IntRange(0, 2<<20), 1, 30).Draw(t, "sizes") {
-			if lent = append(lent, pool.Get(size)); len(lent[len(lent)-1]) != size {
-				t.Fatalf("a block of %d values has %d", size, len(lent[len(lent)-1]))
+			block, _ := pool.get(size)
+			if lent = append(lent, block); len(block) != size {
+				t.Fatalf("a block of %d values has %d", size, len(block))
 			}
 			if pool.held > max(pool.lent, min(limit, pool.peak+pool.peak/4+poolSlack)) {
 				t.Errorf("the pool holds %d values, with %d lent and a peak of %d", pool.held, pool.lent, pool.peak)

@@ -96,7 +96,7 @@ func (t *Team) multiply(p product) {
 		t.scaleBand(p.beta, p.c, p.band)
 	case p.aside == nil && m*n <= smallOutput && k >= 2*partLength:
 		team.multiplyInParts(p)
-	case p.aside == nil && p.band == everywhere && m <= blocking.rows && n > flatWidth:
+	case p.aside == nil && p.band == everywhere && m <= flatHeight && n > flatWidth:
 		team.multiplyFlat(p)
 	default:
 		team.multiplyBlocks(&p)
@@ -114,6 +114,7 @@ func (t *Team) scaleBand(beta float64, c Matrix, b band) {
 const (
 	smallOutput = 128 * 128 // entries that are too few to share out
 	partLength  = 1024      // terms that are worth a task
+	flatHeight  = 192       // rows that are too few to pack all of b for
 	flatWidth   = 192       // columns that are worth packing a for
 )
 

@@ -25,16 +25,16 @@ func NewPool(limit int64) *Pool {
 	return &Pool{limit: int(limit / 8), idle: map[int][][]float64{}}
 }
 
-// Get returns size values of undefined content, aligned to a cache line.
-func (p *Pool) Get(size int) []float64 {
+// get returns size values of undefined content, aligned to a cache line, and whether they are new.
+func (p *Pool) get(size int) (block []float64, fresh bool) {
 	if size == 0 {
-		return nil
+		return nil, false
 	}
 	capacity := sizeClass(size)
 	if block := p.borrow(capacity); block != nil {
-		return block[:size]
+		return block[:size], false
 	}
-	return allocate(capacity)[:size]
+	return allocate(capacity)[:size], true
 }
 
 // borrow counts a block as lent, and returns an idle one or makes room for a new one.
@@ -51,7 +51,7 @@ func (p *Pool) borrow(capacity int) []float64 {
 	return nil
 }
 
-// Put takes back a block from Get.
+// Put takes back a block that a team has borrowed.
 func (p *Pool) Put(block []float64) {
 	if cap(block) == 0 {
 		return

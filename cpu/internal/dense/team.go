@@ -50,14 +50,16 @@ func (t *Team) Close() {
 	t.solo.releaseWorkspace()
 }
 
-// workspaceSize is that of a huge page, in which a packed block has the cache's
-// sets to itself.
-const workspaceSize = 1 << 18
+// hugePage is in values.
+const hugePage = 1 << 18
+
+// workspaceSize lets a packed block have the cache's sets to itself.
+const workspaceSize = hugePage
 
 // workspace returns the memory that a team of one may use until it calls another operation.
 func (t *Team) workspace() []float64 {
 	if t.memory == nil {
-		t.memory = t.pool.Get(workspaceSize)
+		t.memory = t.Borrow(workspaceSize)
 	}
 	return t.memory
 }
@@ -91,10 +93,20 @@ func (t *Team) Cancelled() bool {
 	}
 }
 
+// Borrow returns size values of undefined content from the pool. Each huge page of a new
+// block is first touched by one thread: all that reach it at once would each clear a page.
+func (t *Team) Borrow(size int) []float64 {
+	block, fresh := t.pool.get(size)
+	if fresh && t.threads > 1 && size > hugePage {
+		t.Split(size, hugePage, func(from, _ int, _ *Team) { block[from] = 0 })
+	}
+	return block
+}
+
 // Scratch returns a column-major matrix of undefined content, whose Data holds
 // just its rows·cols entries. Release gives it back.
 func (t *Team) Scratch(rows, cols int) Matrix {
-	return ColumnMajor(t.pool.Get(rows*cols), rows, cols)
+	return ColumnMajor(t.Borrow(rows*cols), rows, cols)
 }
 
 // Release gives back matrices from Scratch.
