@@ -34,9 +34,10 @@ func (r rowSet) of(s *backend.Scope, m backend.Matrix) backend.Matrix {
 // blockRows returns how many rows of so many columns are worked on at a time.
 func blockRows(columns int) int { return max(1<<20/max(columns, 1), 1024) }
 
-// blocks divides n rows of so many columns.
+// blocks divides n rows of so many columns evenly, so that each block can reuse the memory of the last.
 func blocks(n, columns int) (sets []rowSet) {
-	for first, step := 0, blockRows(columns); first < n; first += step {
+	count := (n-1)/blockRows(columns) + 1
+	for first, step := 0, (n-1)/count+1; first < n; first += step {
 		sets = append(sets, rowSet{first: first, end: min(first+step, n)})
 	}
 	return sets

@@ -112,7 +112,7 @@ func (sp *Spectrum) Grid() []float64 {
 // Penalized returns the solver with one penalty for all targets, or one for each.
 // An infinite penalty fits nothing.
 func (sp *Spectrum) Penalized(mus ...float64) Solver {
-	f := filtered{Spectrum: sp, filters: len(mus)}
+	f := filtered{Spectrum: sp, filters: len(mus), shares: make([]float64, 0, sp.Rank()*len(mus))}
 	for _, mu := range mus {
 		f.exact = append(f.exact, mu == 0 && sp.design.Determined(sp.metric) && sp.Rank() == sp.design.Rows())
 		for _, value := range sp.Values {

@@ -44,7 +44,7 @@ func (st *stage) project(s *backend.Scope, z backend.Matrix) backend.Matrix {
 // basis, in a column for each penalty. A penalty far below rounding stands for the
 // limit μ → 0, in which R_gg is singular but R_gg⁻¹·R is not.
 func (st *stage) left(s *backend.Scope, mus ...float64) backend.Matrix {
-	var shares []float64
+	shares := make([]float64, 0, st.along.Rows*len(mus))
 	for _, mu := range mus {
 		shares = append(shares, make([]float64, st.design.free.count())...)
 		for _, value := range st.Values {
