@@ -99,6 +99,9 @@ func (m *Model) Weights() *mat.Dense {
 	return mat.DenseCopyOf(m.weights)
 }
 
+// RawWeights is Weights without the copy, for reading only.
+func (m *Model) RawWeights() *mat.Dense { return m.weights }
+
 // Intercepts returns a copy of the intercepts.
 func (m *Model) Intercepts() []float64 { return slices.Clone(m.intercepts) }
 

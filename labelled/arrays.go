@@ -27,7 +27,7 @@ func rowsOf(name string, m *mat.Dense, first, end int) array {
 
 // arrays returns all members but meta.json.
 func (m *Model) arrays() (arrays []array) {
-	name, linear := "weights", m.linear.Weights()
+	name, linear := "weights", m.linear.RawWeights()
 	if e := m.linear.Expansion(); e != nil {
 		name, linear = "coefficients", e.Coefficients
 		arrays = []array{
@@ -40,6 +40,16 @@ func (m *Model) arrays() (arrays []array) {
 		rowsOf(name, linear, 0, split), rowsOf("covariate_weights", linear, split, end),
 		vector("intercept", m.Intercepts()), vector("means", m.means), m.errorsArray(),
 	)
+}
+
+// sizeOf returns a little more than the bytes that some arrays take in an archive.
+func sizeOf(arrays []array) int {
+	const headers = 1 << 13 // with room for what the archive has yet to flush
+	size := headers
+	for _, a := range arrays {
+		size += 8 * len(a.values)
+	}
+	return size
 }
 
 // errorsArray has a column for each target, with zeros below its own count.

@@ -196,26 +196,27 @@ func (c coded) notices() (notices []string) {
 
 // targetMatrix returns the columns that an estimator is fitted to.
 func targetMatrix(targets []coded) *mat.Dense {
-	var columns []float64
+	y, column := mat.NewDense(len(targets[0].values), countColumns(outputsOf(targets)), nil), 0
 	for _, t := range targets {
 		if t.Classes == nil {
-			columns = append(columns, t.values...)
+			y.SetCol(column, t.values)
+			column++
 			continue
 		}
 		for class := len(t.Classes) - t.Columns(); class < len(t.Classes); class++ {
-			for _, value := range t.values {
+			for i, value := range t.values {
 				sign := -1.0
 				if math.IsNaN(value) {
 					sign = value
 				} else if int(value) == class {
 					sign = 1
 				}
-				columns = append(columns, sign)
+				y.Set(i, column, sign)
 			}
+			column++
 		}
 	}
-	n := len(targets[0].values)
-	return mat.DenseCopyOf(mat.NewDense(len(columns)/n, n, columns).T())
+	return y
 }
 
 // decisions returns, for each output, what each row of scores stands for.

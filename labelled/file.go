@@ -97,7 +97,11 @@ func (m *Model) Write(w io.Writer) error {
 		return write(member)
 	}
 	err := add("meta.json", func(w io.Writer) error { return json.NewEncoder(w).Encode(m.meta()) })
-	for _, a := range m.arrays() {
+	arrays := m.arrays()
+	if buffer, ok := w.(*bytes.Buffer); ok { // or it would double, and copy the weights
+		buffer.Grow(sizeOf(arrays))
+	}
+	for _, a := range arrays {
 		if err == nil && len(a.values) > 0 {
 			err = add(a.name+".npy", func(w io.Writer) error { return npy.Write(w, a.values, npy.C, a.shape...) })
 		}

@@ -20,13 +20,13 @@ type assessment struct {
 // assess takes the target's own columns of held-out scores, which are NaN for a sample
 // without any. It reports whether some sample has them.
 func (c coded) assess(scores *mat.Dense) (assessment, bool) {
-	var rows []int
+	rows := make([]int, 0, len(c.weights))
 	for i, weight := range c.weights {
 		if weight > 0 && !floats.HasNaN(scores.RawRowView(i)) {
 			rows = append(rows, i)
 		}
 	}
-	if rows == nil {
+	if len(rows) == 0 {
 		return assessment{}, false
 	}
 	return assessment{c.rows(rows), structure.PickRows(scores, rows)}, true
