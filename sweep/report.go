@@ -1,16 +1,19 @@
 package sweep
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/plot"
+	"github.com/ridgeless/ridgeless/internal/relay"
 	"github.com/ridgeless/ridgeless/sweep/internal/figure"
 	"github.com/ridgeless/ridgeless/sweep/internal/page"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -109,11 +112,37 @@ func (p *plan) outputs(ctx context.Context, results *gathered) (*summary.Table, 
 	main := plotter.Main(mostPanels)
 	p.logLines(plotter.Slopes())
 	for _, format := range plot.Formats {
-		write := func(w io.Writer) error { return main.Write(w, format) }
-		outputs = append(outputs, output{name: plotStem + format, write: write, unasked: !slices.Contains(p.settings.Plot.Formats, format)})
+		out := output{name: plotStem + format, unasked: !slices.Contains(p.settings.Plot.Formats, format)}
+		out.write = func(w io.Writer) error { return main.Write(w, format) }
+		if !out.unasked {
+			out.write = ahead(out.write) // a PNG takes as long as all the rest
+		}
+		outputs = append(outputs, out)
 	}
 	report, err := page.New(t, plotter, p.status(), slices.Concat(p.missing(), p.failures()))
 	return t, append(outputs, output{name: reportName, write: report.Write}), cmp.Or(ctx.Err(), results.Err(), err)
+}
+
+// ahead starts a write into memory at once, and returns one that copies from there.
+func ahead(write func(io.Writer) error) func(io.Writer) error {
+	var (
+		content bytes.Buffer
+		err     error
+		writing sync.WaitGroup
+		panics  relay.Panic
+	)
+	writing.Go(func() {
+		defer panics.Catch()
+		err = write(&content)
+	})
+	return func(w io.Writer) error {
+		writing.Wait()
+		panics.Raise()
+		if err == nil {
+			_, err = w.Write(content.Bytes())
+		}
+		return err
+	}
 }
 
 // source gives the trials of the table's rows.

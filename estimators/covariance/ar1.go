@@ -72,23 +72,28 @@ func (a ar1) apply(s *backend.Scope, window backend.Matrix, first int, inverse b
 
 // factor returns window·R or window·Rᵀ, where R is L, or L⁻ᵀ for the inverse.
 func (a ar1) factor(s *backend.Scope, window backend.Matrix, first int, inverse, transposed bool) backend.Matrix {
-	out := s.Clone(window)
-	innovation := math.Sqrt((1 - a.rho) * (1 + a.rho))
-	innovations := out.ColRange(max(1-first, 0), out.Cols) // all but x_0
-	earlier, later := out.ColRange(0, out.Cols-1), out.ColRange(1, out.Cols)
+	out, innovation := s.New(window.Rows, window.Cols), math.Sqrt((1-a.rho)*(1+a.rho))
+	start, end := max(1-first, 0), out.Cols // of the innovations, which are all but x_0
+	innovations := out.ColRange(start, end)
+	copyScaled := func(by float64) {
+		s.Copy(out.ColRange(0, start), window.ColRange(0, start))
+		s.Map(backend.Linear, by, window.ColRange(start, end), 0, window.ColRange(start, end), innovations)
+	}
 	switch {
 	case !inverse && !transposed:
+		s.Map(backend.Linear, innovation, window, 0, window, out)
 		s.Scan(a.rho, out.Reversed())
-		s.Scale(innovations, innovation)
+		s.Scale(out.ColRange(0, start), 1/innovation)
 	case !inverse:
-		s.Scale(innovations, innovation)
+		copyScaled(innovation)
 		s.Scan(a.rho, out)
 	case !transposed:
-		s.AddScaled(later, -a.rho, window.ColRange(0, out.Cols-1))
+		s.Copy(out.Col(0), window.Col(0))
+		s.Map(backend.Linear, 1, window.ColRange(1, end), -a.rho, window.ColRange(0, end-1), out.ColRange(1, end))
 		s.Scale(innovations, 1/innovation)
 	default:
-		s.Scale(innovations, 1/innovation)
-		s.AddScaled(earlier, -a.rho/innovation, window.ColRange(1, out.Cols))
+		copyScaled(1 / innovation)
+		s.AddScaled(out.ColRange(0, end-1), -a.rho/innovation, window.ColRange(1, end))
 	}
 	return out
 }
@@ -150,8 +155,9 @@ func (a ar1) frequency(rank int) (theta, phase float64) {
 	rho, order := math.Abs(a.rho), float64(a.d+1)
 	theta = float64(rank) * math.Pi / order
 	for {
-		versine := 2 * math.Pow(math.Sin(theta/2), 2)
-		phase = math.Atan2(rho*math.Sin(theta), 1-rho+rho*versine)
+		sin, cos := math.Sincos(theta / 2)
+		versine := 2 * sin * sin
+		phase = math.Atan(2 * rho * sin * cos / (1 - rho + rho*versine))
 		slope := order + 2*rho*(1-rho-versine)/((1-rho)*(1-rho)+2*rho*versine)
 		step := (float64(rank+1)*math.Pi - order*theta - 2*phase) / slope
 		if step <= epsilon*theta {
@@ -163,8 +169,8 @@ func (a ar1) frequency(rank int) (theta, phase float64) {
 
 func (a ar1) eigenvalue(rank int) float64 {
 	theta, _ := a.frequency(rank)
-	rho := math.Abs(a.rho)
-	return (1 - rho) * (1 + rho) / ((1-rho)*(1-rho) + 4*rho*math.Pow(math.Sin(theta/2), 2))
+	rho, sin := math.Abs(a.rho), math.Sin(theta/2)
+	return (1 - rho) * (1 + rho) / ((1-rho)*(1-rho) + 4*rho*sin*sin)
 }
 
 func (a ar1) eigenvector(rank int) gram.Source { return a.eigenvectors(rank, rank+1) }

@@ -15,9 +15,9 @@ var unknown = theory.Excess{Bias: math.NaN(), Variance: math.NaN()}
 
 // describe returns the theory of a cell, given each method's limit and the λ at which it holds.
 func (c Cell) describe(sigma covariance.Matrix, methods []Method, limit func(Method) (Limit, float64)) Theory {
-	spectrum, tails := sigma.Spectrum(c.D), theory.NewTails(sigma, c.D)
+	tails := theory.NewTails(sigma, c.D)
 	t := Theory{Limits: make([]Limit, len(methods)), MinimaxExponent: math.NaN()}
-	t.EffectiveRank, t.EffectiveRankSquared = theory.EffectiveRanks(spectrum)
+	t.EffectiveRank, t.EffectiveRankSquared = theory.EffectiveRanks(tails.Spectrum)
 	for k, m := range methods {
 		var lambda float64
 		t.Limits[k], lambda = limit(m)

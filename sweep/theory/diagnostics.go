@@ -24,6 +24,8 @@ func (t Tail) Rank() float64 { return t.Sum / t.First }
 
 // Tails gives the tails of one covariance, at any dimension.
 type Tails struct {
+	Spectrum covariance.Spectrum // the whole of it
+
 	d     int
 	sigma covariance.Matrix
 	known []Tail // ascending in K: those that start where a block of the spectrum does
@@ -44,7 +46,7 @@ func NewTails(sigma covariance.Matrix, d int) Tails {
 			known[first] = tail
 		}
 	}
-	return Tails{d, sigma, known[first:]}
+	return Tails{sp, d, sigma, known[first:]}
 }
 
 // At returns the tail after the k largest eigenvalues, for k below d.
