@@ -24,6 +24,12 @@ func regressedOut(c, m *mat.Dense) *mat.Dense {
 	return check.Add(m, -1, check.Mul(c, check.Ridge(c, m, nil, 0)))
 }
 
+// withoutCovariates regresses an intercept and so many random covariates out of m.
+func withoutCovariates(seed, count int, m *mat.Dense) *mat.Dense {
+	n, _ := m.Dims()
+	return regressedOut(tableOf(batches(n, 1), check.Gaussian(-seed, n, count)), m)
+}
+
 func batches(n, count int) *mat.Dense {
 	return check.Entries(n, count, func(i, j int) float64 { return float64(1 - min((i+j)%count, 1)) })
 }
@@ -73,7 +79,18 @@ var structures = []struct {
 		return regressedOut(batches(100, 50), tableOf(check.Gaussian(-seed, 100, 1), correlated(seed, 0.8, 100, 47)))
 	}},
 	{"covariates, just tall", "linear relations", func(seed int) *mat.Dense {
-		return regressedOut(tableOf(batches(200, 1), check.Gaussian(-seed, 200, 7)), check.Gaussian(seed, 200, 193))
+		return withoutCovariates(seed, 7, check.Gaussian(seed, 200, 193))
+	}},
+	{"covariates, tall, columns of many sizes", "linear relations", func(seed int) *mat.Dense {
+		m := check.Gaussian(seed, 100, 80)
+		m.Apply(func(_, j int, value float64) float64 { return value * math.Pow(30, float64(j%5)) }, m)
+		return withoutCovariates(seed, 19, m)
+	}},
+	{"covariates, tall, correlated columns", "linear relations", func(seed int) *mat.Dense {
+		return withoutCovariates(seed, 10, tableOf(check.Gaussian(seed+99, 120, 1), correlated(seed, 0.9, 120, 109)))
+	}},
+	{"half the rows in covariates, tall", "linear relations", func(seed int) *mat.Dense {
+		return withoutCovariates(seed, 49, check.Gaussian(seed, 100, 46))
 	}},
 	{"batch means and a timestamp", "5 linear relations", func(seed int) *mat.Dense {
 		m := check.Gaussian(seed, 90, 601)
@@ -164,7 +181,7 @@ func TestOrdinaryDataHasNoStructure(t *testing.T) {
 // Least squares leaves little of these too, and rightly.
 func TestASignalInNearlySquareDataIsNoStructure(t *testing.T) {
 	const seeds = 3
-	for _, shape := range [][2]int{{24, 20}, {90, 84}, {100, 60}} {
+	for _, shape := range [][2]int{{24, 20}, {90, 84}, {100, 60}, {100, 30}} {
 		for _, rho := range []float64{0, 0.3, 0.9} {
 			for seed := range seeds {
 				n, d := shape[0], shape[1]
@@ -184,6 +201,22 @@ func TestASignalInNearlySquareDataIsNoStructure(t *testing.T) {
 						}
 					}
 				}
+			}
+		}
+	}
+}
+
+// Such a signal is level over the singular vectors of nearly square data, as noise is.
+func TestAChangeFromBeforeToAfterIsNoStructure(t *testing.T) {
+	const n, items = 100, 48
+	for seed := range 6 {
+		before, changes := check.Gaussian(seed, n, items), check.Gaussian(seed+1000, n, items)
+		x := tableOf(before, check.Add(before, 0.2, changes))
+		for _, y := range []mat.Matrix{changes.ColView(0), check.Mul(changes, batches(items, 1))} {
+			_, report, err := labelled.Fit(t.Context(), check.Backend(t), dataOf(tableOf(y, x)), estimators.Estimator{}, labelled.Options{})
+			check.OK(t, err)
+			if *report.Targets[0].RMSE > 1e-9 {
+				t.Errorf("seed %d: the error is %v, with the notices %q", seed, *report.Targets[0].RMSE, report.Notices)
 			}
 		}
 	}
