@@ -30,6 +30,12 @@ func withoutCovariates(seed, count int, m *mat.Dense) *mat.Dense {
 	return regressedOut(tableOf(batches(n, 1), check.Gaussian(-seed, n, count)), m)
 }
 
+// withIdleColumns puts a constant and a copy among the features of a table.
+func withIdleColumns(table *mat.Dense) *mat.Dense {
+	n, cols := table.Dims()
+	return tableOf(tableOf(table.Slice(0, n, 0, 5), batches(n, 1)), table.Slice(0, n, 4, cols))
+}
+
 func batches(n, count int) *mat.Dense {
 	return check.Entries(n, count, func(i, j int) float64 { return float64(1 - min((i+j)%count, 1)) })
 }
@@ -88,6 +94,12 @@ var structures = []struct {
 	}},
 	{"covariates, tall, correlated columns", "linear relations", func(seed int) *mat.Dense {
 		return withoutCovariates(seed, 10, tableOf(check.Gaussian(seed+99, 120, 1), correlated(seed, 0.9, 120, 109)))
+	}},
+	{"covariates, tall, idle columns", "linear relations", func(seed int) *mat.Dense {
+		return withIdleColumns(withoutCovariates(seed, 19, check.Gaussian(seed, 100, 80)))
+	}},
+	{"tall pairs, idle columns", "49 linear relations", func(seed int) *mat.Dense {
+		return withIdleColumns(regressedOut(batches(100, 50), check.Gaussian(seed, 100, 46)))
 	}},
 	{"half the rows in covariates, tall", "linear relations", func(seed int) *mat.Dense {
 		return withoutCovariates(seed, 49, check.Gaussian(seed, 100, 46))

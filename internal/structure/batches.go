@@ -61,7 +61,7 @@ func (f *search) batchesOf(seeds []int) (batches [][]int) {
 		half := floats.Max(column) / 2
 		guesses = append(guesses, slices.DeleteFunc(lists.Positions(f.n), func(row int) bool { return !(column[row] > half) }))
 	}
-	for k, seen := range t.Values(t.ColumnSquares(f.Design.Reduce(t, f.indicators(t, guesses))).T()) {
+	for k, seen := range t.Values(t.ColumnSquares(f.coordinates(t, f.indicators(t, guesses))).T()) {
 		if size := len(guesses[k]); size > 1 && size < f.n && seen < inNullSpace*float64(size) {
 			batches = append(batches, guesses[k])
 		}

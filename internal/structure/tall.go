@@ -4,20 +4,21 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
 )
 
-// tallRelations is relations for tall data of full rank. That has a null space by its
+// tallRelations is relations for tall data. That has a null space by its
 // shape alone, in which relations hide without a gap. They matter where they make up
 // much of it, since least squares then leaves next to nothing of any target.
 func (f *search) tallRelations() *mat.Dense {
 	const fewestRows, mostRowsPerColumn, nearConstant = 20, 4, 2
-	freedom := f.Design.Freedom()
-	spare := freedom - f.d
-	if f.Spectrum.Rank() != f.d || spare < 1 || f.n < fewestRows || f.n > mostRowsPerColumn*f.d {
+	freedom, rank := f.Design.Freedom(), f.Spectrum.Rank()
+	spare := freedom - rank
+	if f.d > freedom || spare < 1 || f.n < fewestRows || f.n > mostRowsPerColumn*rank {
 		return nil
 	}
 	left := f.unfitted(f.s, f.plain)
@@ -29,14 +30,31 @@ func (f *search) tallRelations() *mat.Dense {
 		return found
 	}
 	if f.fitsNoise(left) {
-		return f.s.ToGonum(f.below(cut{kept: f.d}, nil, spare))
+		return f.s.ToGonum(f.below(cut{kept: rank}, nil, spare))
 	}
 	return nil
 }
 
+// coordinates returns those of m along the left singular vectors of X.
+func (f *search) coordinates(s *backend.Scope, m backend.Matrix) backend.Matrix {
+	return s.Mul(f.Spectrum.U.T(), f.Design.Reduce(s, m))
+}
+
 // unfitted returns m less its projection on the columns of X.
 func (f *search) unfitted(s *backend.Scope, m backend.Matrix) backend.Matrix {
-	return s.Sub(m, f.Design.Lift(s, f.Design.Reduce(s, m)))
+	return s.Sub(m, f.Design.Lift(s, s.Mul(f.Spectrum.U, f.coordinates(s, m))))
+}
+
+// unitColumns returns the coordinates of as many columns as X has rank, at unit length so that
+// their units decide nothing. The others are constant, or follow from earlier ones.
+func (f *search) unitColumns(s *backend.Scope) backend.Matrix {
+	r, rank := gram.Collect(s, f.Design.X()), f.Spectrum.Rank() // of X = Q·R
+	s.NormalizeColumns(r, r, 1)
+	novelties, order := s.Values(s.Hadamard(r.Diagonal(), r.Diagonal())), make([]int, f.d)
+	floats.Argsort(novelties, order)
+	picked := s.New(f.d, rank)
+	s.Gather(r, order[f.d-rank:], picked)
+	return s.Mul(f.Spectrum.U.T(), picked)
 }
 
 // fitsNoise reports whether least squares fits a target well that is plainly noise, given
@@ -44,29 +62,26 @@ func (f *search) unfitted(s *backend.Scope, m backend.Matrix) backend.Matrix {
 func (f *search) fitsNoise(left backend.Matrix) bool {
 	t := f.s.Temp()
 	defer t.Release()
-	y, leftOver := f.Design.Reduce(t, f.plain), t.Values(t.ColumnSquares(left).T())
-	targetsAlong := func(vectors backend.Matrix) (targets []parts) {
-		along := t.Mul(vectors.T(), y)
-		for k, squares := range slices.Collect(slices.Chunk(t.Values(t.Hadamard(along, along)), f.d)) {
-			targets = append(targets, parts{squares, leftOver[k], f.Design.Freedom() - f.d})
+	y, leftOver := f.coordinates(t, f.plain), t.Values(t.ColumnSquares(left).T())
+	partsOf := func(along backend.Matrix) (targets []parts) {
+		for squares := range slices.Chunk(t.Values(t.Hadamard(along, along)), y.Rows) {
+			targets = append(targets, parts{squares, leftOver[len(targets)], f.Design.Freedom() - y.Rows})
 		}
 		return targets
 	}
 	// Noise is level in any basis, so the one at hand spares most data another.
-	if !slices.ContainsFunc(targetsAlong(f.Spectrum.U), parts.mayBeNoise) {
+	if !slices.ContainsFunc(partsOf(y), parts.mayBeNoise) {
 		return false
 	}
 
-	// From here on the columns have unit length, so that their units decide nothing.
-	x := gram.Collect(t, f.Design.X())
-	t.NormalizeColumns(x, x, 1)
-	vectors, singular := t.Clone(x), t.New(f.d, 1)
+	x := f.unitColumns(t)
+	vectors, singular := t.Clone(x), t.New(x.Rows, 1)
 	if t.SVD(vectors, singular) != nil {
 		return false
 	}
 	columns := correlations{t.ToGonum(t.Mul(x.T(), x)), t.Values(t.Hadamard(singular, singular)), f.Design.Freedom()}
 	products, ofInnovations := t.ToGonum(t.Mul(x.T(), y)), columns.ofInnovations()
-	for k, target := range targetsAlong(vectors) {
+	for k, target := range partsOf(t.Mul(vectors.T(), y)) {
 		if !target.mayBeNoise() || columns.differencesExplain(mat.Col(nil, k, products), target.whole()) {
 			continue
 		}
