@@ -104,6 +104,9 @@ var structures = []struct {
 	{"half the rows in covariates, tall", "linear relations", func(seed int) *mat.Dense {
 		return withoutCovariates(seed, 49, check.Gaussian(seed, 100, 46))
 	}},
+	{"a third of the rows in covariates, tall, correlated columns", "linear relations", func(seed int) *mat.Dense {
+		return withoutCovariates(seed, 49, tableOf(check.Gaussian(seed+99, 150, 1), correlated(seed, 0.7, 150, 98)))
+	}},
 	{"batch means and a timestamp", "5 linear relations", func(seed int) *mat.Dense {
 		m := check.Gaussian(seed, 90, 601)
 		m.SetCol(7, mat.Col(nil, 7, check.Scale(1e16, m)))

@@ -3,34 +3,55 @@ package structure
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat"
 )
 
-// correlations are those of the columns of tall data. Its tests count in standard deviations.
+// correlations are those of the columns of tall data.
+//
+// By Stein's identity, an eigenvalue λ of theirs with the vector v has, in the mean,
+// m·λ·vᵀΣ⁻¹v = m − d + 2·repulsion, whatever Σ is. Here the d columns vary in m dimensions.
 type correlations struct {
 	*mat.Dense
-	values  []float64 // the eigenvalues, descending
-	freedom int       // the dimensions that the rows have
+	values     []float64 // the eigenvalues, descending
+	repulsions []float64 // Σ λ/(λ − λ′) over the other eigenvalues, smoothed as Ledoit and Wolf do
+	freedom    int       // m, if nothing was regressed out
 }
 
-// ofInnovations returns the squares to expect of a signal that weighs the whitened columns alike.
-// They are nearer to level than those of one that weighs the columns alike, which are the
-// eigenvalues. Each is λ·vᵀΣ⁻¹v, by Stein's estimate with the smoothing of Ledoit and Wolf.
-func (c correlations) ofInnovations() []float64 {
-	count := float64(len(c.values))
-	ratio, bandwidth := count/float64(c.freedom), math.Pow(count, -0.35)
-	squares := make([]float64, len(c.values))
-	for j, value := range c.values {
-		repulsion := 0.0
-		for _, other := range c.values {
+func newCorrelations(matrix *mat.Dense, values []float64, freedom int) correlations {
+	bandwidth, repulsions := math.Pow(float64(len(values)), -0.35), make([]float64, len(values))
+	for j, value := range values {
+		for _, other := range values {
 			distance := 1 - other/value
-			repulsion += distance / (distance*distance + bandwidth*bandwidth) / count
+			repulsions[j] += distance / (distance*distance + bandwidth*bandwidth)
 		}
-		squares[j] = 1 - ratio + 2*ratio*max(repulsion, 0)
+	}
+	return correlations{matrix, values, repulsions, freedom}
+}
+
+// ofInnovations returns the squares to expect of a signal that weighs the whitened columns
+// alike, which go with λ·vᵀΣ⁻¹v. Those of one that weighs the columns alike go with λ.
+func (c correlations) ofInnovations() []float64 {
+	squares := make([]float64, len(c.values))
+	for j, repulsion := range c.repulsions {
+		squares[j] = float64(c.freedom-len(c.values)) + 2*max(repulsion, 0)
 	}
 	return squares
+}
+
+// varyIn reports whether the columns vary in about so many dimensions, plainly fewer than the rows
+// have. The last eigenvalues then lie far below those of Σ, so that their repulsion is (d − m)/2.
+func (c correlations) varyIn(dimensions float64) bool {
+	const leastFreedom, slack, farBelow = 29, 2.2, 6
+	d := len(c.values)
+	last := d - max(d/8, 3)
+	spare := max(-2*stat.Mean(c.repulsions[last:], nil), 0)
+	for j := range d { // near copies of columns make small eigenvalues too
+		if _, r := c.partner(j); 1-math.Abs(r) < farBelow*stat.Mean(c.values[last:], nil) {
+			return false
+		}
+	}
+	return c.freedom >= leastFreedom && 2*spare < float64(c.freedom-d) && math.Sqrt(spare) < math.Sqrt(max(dimensions-float64(d), 0))+slack
 }
 
 // partner returns the column that is most like column j, and their correlation.
@@ -47,37 +68,11 @@ func (c correlations) partner(j int) (partner int, correlation float64) {
 // partners more than noise would. A change from before to after is such a signal, and it lies
 // along the last eigenvectors. products are the target's with the columns, and whole its square.
 func (c correlations) differencesExplain(products []float64, whole float64) bool {
-	const significant = 2.5
+	const significant = 2.5 // standard deviations
 	explained := 0.0 // which noise makes 1 at most
 	for j, product := range products {
 		k, r := c.partner(j)
 		explained += math.Pow(product-r*products[k], 2) / max(1-r*r, 1e-12) / whole
 	}
 	return explained > 1+significant*2/math.Sqrt(float64(len(products)))
-}
-
-// independentIn reports whether the columns are independent and vary in about so many dimensions,
-// plainly fewer than the rows have. In m dimensions the density of their matrix goes with its
-// determinant to the power m/2, and each entry has the variance 1/m: both must tell of one m.
-func (c correlations) independentIn(dimensions float64) bool {
-	const leastFreedom, leastEvidence = 29, 3
-	d := float64(len(c.values))
-	logDeterminant, largest := 0.0, 0.0
-	for j, value := range c.values {
-		_, r := c.partner(j)
-		logDeterminant, largest = logDeterminant+math.Log(value), max(largest, math.Abs(r))
-	}
-	logLikelihood := func(m float64) float64 {
-		ofColumn, _ := math.Lgamma(m / 2)
-		return d*ofColumn - mathext.MvLgamma(m/2, len(c.values)) + m/2*logDeterminant
-	}
-	m, all := d, float64(c.freedom)
-	for m < all && logLikelihood(m+1) > logLikelihood(m) {
-		m++
-	}
-	variance := (floats.Dot(c.values, c.values) - d) / (d * (d - 1))
-	sameDimensions := math.Abs(math.Sqrt(m-d)-math.Sqrt(max(dimensions-d, 0)))/math.Sqrt(m/d) < 2.3
-	sameVariance := math.Abs(m*variance-1)*d/2 < 3
-	noneStandsOut := math.Atanh(largest)*math.Sqrt(m-2) < 2*math.Sqrt(math.Log(d))+1.2
-	return c.freedom >= leastFreedom && logLikelihood(m)-logLikelihood(all) > leastEvidence && sameDimensions && sameVariance && noneStandsOut
 }

@@ -79,17 +79,19 @@ func (f *search) fitsNoise(left backend.Matrix) bool {
 	if t.SVD(vectors, singular) != nil {
 		return false
 	}
-	columns := correlations{t.ToGonum(t.Mul(x.T(), x)), t.Values(t.Hadamard(singular, singular)), f.Design.Freedom()}
+	columns := newCorrelations(t.ToGonum(t.Mul(x.T(), x)), t.Values(t.Hadamard(singular, singular)), f.Design.Freedom())
 	products, ofInnovations := t.ToGonum(t.Mul(x.T(), y)), columns.ofInnovations()
 	for k, target := range partsOf(t.Mul(vectors.T(), y)) {
 		if !target.mayBeNoise() || columns.differencesExplain(mat.Col(nil, k, products), target.whole()) {
 			continue
 		}
 		// Evidence is a logarithm of odds. It must be high, since a false alarm spoils a good fit.
-		exceeds := func(signal []float64, evidence float64) bool {
-			return target.evidenceOfNoise(signal) > evidence+math.Log(float64(y.Cols))
+		// Where the columns tell the same story, it need only not speak for a signal.
+		high, enough := 4+math.Log(float64(y.Cols)), -2.0
+		if !columns.varyIn(target.dimensions()) {
+			enough = high
 		}
-		if exceeds(columns.values, 4) && exceeds(ofInnovations, 4) || exceeds(columns.values, 3) && columns.independentIn(target.dimensions()) {
+		if target.evidenceOfNoise(columns.values) > high && target.evidenceOfNoise(ofInnovations) > enough {
 			return true
 		}
 	}
