@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cuda/internal/driver"
 	"github.com/ridgeless/ridgeless/cuda/internal/toolkit"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A report is what a routine leaves on the device for the host to judge, laid out
@@ -142,7 +143,7 @@ func (s *stream) decompose(operation string, a, values backend.Matrix, order int
 	t := s.scratch()
 	defer t.Release()
 	largest := t.AbsMax(a)
-	if !isFinite(largest) {
+	if !finite.Is(largest) {
 		return cmp.Or(s.Err(), backend.ErrNoConvergence)
 	}
 	_, exponent := math.Frexp(largest)
@@ -152,13 +153,11 @@ func (s *stream) decompose(operation string, a, values backend.Matrix, order int
 	s.Map(backend.Linear, scale, r.values, 0, r.values, values)
 	info, found := r.read(t)
 	sorted := slices.IsSortedFunc(found, func(x, y float64) int { return order * cmp.Compare(x, y) })
-	if info != 0 || !sorted || !isFinite(found[0]+found[len(found)-1]) {
+	if info != 0 || !sorted || !finite.Is(found[0]+found[len(found)-1]) {
 		return cmp.Or(s.Err(), backend.ErrNoConvergence)
 	}
 	return s.Err()
 }
-
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 // QR first scales each column by a power of two. That changes no digit of Q or R,
 // and keeps the squares in cuSOLVER's norms in range.

@@ -9,6 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A ColumnError names a column of X that cannot be fitted. It counts as bad input.
@@ -72,7 +73,7 @@ func measureEntries(x *gram.Sparse) *columns {
 
 func (c *columns) checkFinite() error {
 	for j, size := range c.sizes {
-		if !finite(size) || !finite(c.deviations[j]) {
+		if !finite.Is(size) || !finite.Is(c.deviations[j]) {
 			return &ColumnError{Column: j, Fault: "holds a value that is not finite, or too large to add"}
 		}
 	}
@@ -93,7 +94,7 @@ func (c *columns) scales() ([]float64, error) {
 		if deviation > 0x1p-51*c.sizes[j] {
 			scales[j] = 1 / deviation
 		}
-		if !finite(scales[j]) {
+		if !finite.Is(scales[j]) {
 			return nil, c.outOfRange(j, "")
 		}
 	}

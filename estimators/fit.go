@@ -14,6 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/catalog"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/solve"
 )
 
@@ -134,7 +135,7 @@ func (f *fit) accept(y mat.Matrix) error {
 	for k := range targets {
 		target := slices.DeleteFunc(mat.Col(nil, k, y), math.IsNaN)
 		switch size := floats.Norm(target, math.Inf(1)); {
-		case !finite(size):
+		case !finite.Is(size):
 			return badinput.Errorf("target %d holds a value that is not finite", k+1)
 		case !gram.InRange(size):
 			return badinput.Errorf("target %d has entries near %.0e, too far from 1 to square: rescale it", k+1, size)
@@ -156,7 +157,7 @@ func (f *fit) accept(y mat.Matrix) error {
 func (f *fit) checkBeside() error {
 	given := f.report.Structure
 	for name, m := range map[string]*mat.Dense{"Covariates": f.Covariates, "Structure.Relations": given.Relations} {
-		if m != nil && (m.RawMatrix().Rows != f.n || !finite(mat.Norm(m, 1))) {
+		if m != nil && (m.RawMatrix().Rows != f.n || !finite.Is(mat.Norm(m, 1))) {
 			return badinput.Errorf("%s needs %d rows of finite numbers", name, f.n)
 		}
 	}
@@ -231,7 +232,7 @@ func (f *fit) inOwnUnits(s *backend.Scope, w, ofCovariates backend.Matrix, offse
 	if err := s.Err(); err != nil {
 		return nil, err
 	}
-	if !finite(mat.Norm(m.weights, 1) + floats.Norm(offsets, 1)) {
+	if !finite.Is(mat.Norm(m.weights, 1) + floats.Norm(offsets, 1)) {
 		return nil, badinput.Errorf("the weights overflow: rescale X or y")
 	}
 	return m, nil

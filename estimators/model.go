@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A Model predicts X·weights + intercepts, or under a kernel by its [Expansion]. Any
@@ -154,11 +155,9 @@ func (m *Model) finish(predictions *mat.Dense) (*mat.Dense, error) {
 	for i := range predictions.RawMatrix().Rows {
 		row := predictions.RawRowView(i)
 		floats.Add(row, m.intercepts)
-		if !finite(floats.Norm(row, 1)) {
+		if !finite.Is(floats.Norm(row, 1)) {
 			return nil, badinput.Errorf("row %d holds a value that is not finite, or too large to predict from", i+1)
 		}
 	}
 	return predictions, nil
 }
-
-func finite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }

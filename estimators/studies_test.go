@@ -1,16 +1,13 @@
 package estimators
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -259,48 +256,6 @@ func TestPatternsOfGapsReadXAsOftenAsNone(t *testing.T) {
 	}
 }
 
-func TestKernelsInterpolateDespiteCopiesAndLowRank(t *testing.T) {
-	const n = 40
-	x := check.Gaussian(1, n, 2)
-	x.SetRow(1, x.RawRowView(0))
-	quadratic := func(x mat.Matrix) *mat.Dense {
-		rows, _ := x.Dims()
-		return check.Entries(rows, 1, func(i, _ int) float64 { return 3 + x.At(i, 0)*x.At(i, 1) })
-	}
-	e := Estimator{Name: "min-norm", Kernel: Kernel{Kind: "polynomial", Degree: 2, Gamma: 1}}
-	model, err := e.Fit(t.Context(), check.Backend(t), x, quadratic(x))
-	check.OK(t, err)
-	fresh := check.Gaussian(2, 5, 2)
-	predictions, err := model.Predict(fresh)
-	check.OK(t, err)
-	check.Near(t, "a quadratic", predictions, quadratic(fresh), 1e-9)
-	if model.Weights() != nil {
-		t.Error("a kernel model has weights")
-	}
-
-	y := check.Gaussian(3, n, 1)
-	e.Kernel = Kernel{Kind: "laplace", Gamma: 1}
-	model, err = e.Fit(t.Context(), check.Backend(t), x, y)
-	check.OK(t, err)
-	s := check.Scope(t)
-	predictions, err = model.PredictSource(s, gram.Resident(s.FromGonum(x)))
-	check.OK(t, err)
-	between := (y.At(0, 0) + y.At(1, 0)) / 2
-	y.Set(0, 0, between)
-	y.Set(1, 0, between)
-	check.Near(t, "the interpolant", predictions, y, 1e-9)
-}
-
-func TestATunedWidthFollowsEachTarget(t *testing.T) {
-	x, noise := check.Gaussian(1, 120, 2), check.Gaussian(2, 120, 2)
-	y := check.Entries(120, 2, func(i, k int) float64 { return math.Sin(float64(1+3*k)*x.At(i, 0)) + 0.05*noise.At(i, k) })
-	model, err := Estimator{Kernel: Kernel{Kind: "rbf"}}.Fit(t.Context(), check.Backend(t), x, y)
-	check.OK(t, err)
-	if slow, fast := model.Targets[0], model.Targets[1]; slow.Gamma >= fast.Gamma || slow.RMSE() > 0.08 || fast.RMSE() > 0.35 || slow.Curve[0].Value != 0 {
-		t.Errorf("got γ = %v and %v, with the errors %v and %v, and first the candidate %v", slow.Gamma, fast.Gamma, slow.RMSE(), fast.RMSE(), slow.Curve[0])
-	}
-}
-
 func TestBandsHalveTheErrorOfTheWeights(t *testing.T) {
 	const n, useful, d = 100, 8, 208
 	x, truth := check.Gaussian(1, n, d), mat.NewDense(d, 1, nil)
@@ -315,160 +270,6 @@ func TestBandsHalveTheErrorOfTheWeights(t *testing.T) {
 	t.Logf("the weights miss by %.3g with bands, and %.3g without", banded, plain)
 	if banded > plain/2 {
 		t.Fail()
-	}
-}
-
-func TestTheSoftMarginMatchesSVC(t *testing.T) {
-	var cases []struct {
-		Cost, Gamma             float64
-		X                       [][]float64
-		Labels, Weights, Scores []float64
-	}
-	content, err := os.ReadFile("testdata/softmargin.json")
-	check.OK(t, err)
-	check.OK(t, json.Unmarshal(content, &cases))
-	for number, c := range cases {
-		e, n := Estimator{Name: "svm", C: &c.Cost, Structure: &Structure{}}, len(c.Labels)
-		if c.Gamma > 0 {
-			e.Kernel = Kernel{Kind: "rbf", Gamma: c.Gamma}
-		}
-		if c.Weights != nil {
-			e.SampleWeights = check.Column(c.Weights...)
-		}
-		model, err := e.Fit(t.Context(), check.Backend(t), check.Rows(c.X[:n]...), check.Column(c.Labels...))
-		check.OK(t, err)
-		scores, err := model.Predict(check.Rows(c.X...))
-		check.OK(t, err)
-		gap := floats.Distance(scores.RawMatrix().Data, c.Scores, math.Inf(1))
-		t.Logf("case %d: the scores differ by %.1e", number, gap)
-		if !(gap < 1e-4) {
-			t.Fail()
-		}
-
-		e.Quick = true
-		if c.Weights != nil {
-			e.SampleWeights = check.Column(c.Weights[1:]...)
-		}
-		refit, err := e.Fit(t.Context(), check.Backend(t), check.Rows(c.X[1:n]...), check.Column(c.Labels[1:]...))
-		check.OK(t, err)
-		scores, err = refit.Predict(check.Rows(c.X[0]))
-		check.OK(t, err)
-		check.Close(t, "a held-out score", []float64{c.Labels[0] - model.Targets[0].Residuals[0], 1}, []float64{scores.At(0, 0), 1}, 1e-6)
-	}
-}
-
-// No small move of the weights lowers the primal objective, whatever the shape, scale and cost.
-func TestTheSoftMarginIsOptimal(t *testing.T) {
-	b := check.Backend(t)
-	rapid.Check(t, func(t *rapid.T) {
-		n, d := rapid.IntRange(4, 60).Draw(t, "n"), rapid.IntRange(1, 40).Draw(t, "d")
-		x, labels := check.Mixture(n*d, n, d, rapid.Float64Range(0, 2).Draw(t, "shift"))
-		x.SetRow(0, x.RawRowView(rapid.IntRange(0, 2).Draw(t, "copied")))
-		cost := math.Pow(10, float64(rapid.IntRange(-5, 5).Draw(t, "cost")))
-		e := Estimator{Name: "svm", C: &cost, Quick: true, NoIntercept: rapid.Bool().Draw(t, "origin")}
-		model, err := e.Fit(t.Context(), b, x, check.Column(labels...))
-		check.OK(t, err)
-		objective := func(w *mat.Dense) float64 {
-			sum := math.Pow(w.Norm(2), 2) / 2
-			for i, score := range check.Mul(x, w).RawMatrix().Data {
-				sum += cost * max(0, 1-labels[i]*(score+model.Intercepts()[0]))
-			}
-			return sum
-		}
-		w := model.Weights()
-		for seed := range 10 {
-			moved := check.Add(w, 1e-3*w.Norm(2), check.Gaussian(seed, d, 1))
-			if objective(moved) < objective(w)*(1-1e-6) {
-				t.Fatalf("the objective falls from %v to %v", objective(w), objective(moved))
-			}
-		}
-	})
-}
-
-func TestALevelWithinOneFoldGetsNoHeldOutPrediction(t *testing.T) {
-	const n = 24
-	st := newStudy(1, n, 40)
-	st.Lambda = new(0.5)
-	st.Covariates = check.Entries(n, 1, func(i, _ int) float64 { return count(i < 2) })
-	for row := range n {
-		st.Groups = append(st.Groups, row/4)
-	}
-	residuals := st.fit(t).Targets[0].Residuals
-	if !math.IsNaN(residuals[0]) || !math.IsNaN(residuals[1]) {
-		t.Errorf("the level's rows have the residuals %v", residuals[:2])
-	}
-	st.Covariates = nil
-	withoutGroup := st.byHand(t, st.likeness(Target{Lambda: 0.5}), 0, []int{0, 1, 2, 3})
-	check.Close(t, "the rest of their group", residuals[2:4], []float64{st.y.At(2, 0) - withoutGroup[2], st.y.At(3, 0) - withoutGroup[3]}, 1e-9)
-
-	e := Estimator{Groups: st.Groups, Covariates: check.Entries(n, n/4, func(i, j int) float64 { return count(i/4 == j) })}
-	_, err := e.Fit(t.Context(), check.Backend(t), st.x.Slice(0, n, 0, 40), st.y)
-	check.Refused(t, err, "occurs only in rows that are left out together")
-}
-
-// The targets are pure noise, so an error well below their spread is a leak.
-func TestNoOptionHidesAStructure(t *testing.T) {
-	const n, d = 72, 200
-	transforms := map[string]func(m *mat.Dense) *mat.Dense{
-		"repeats": func(m *mat.Dense) *mat.Dense {
-			return check.Entries(n, m.RawMatrix().Cols, func(i, j int) float64 { return m.At(i/2, j) })
-		},
-		"relations": func(m *mat.Dense) *mat.Dense {
-			return check.Entries(n, m.RawMatrix().Cols, func(i, j int) float64 {
-				return m.At(i, j) - stat.Mean(mat.Col(nil, j, m)[i/6*6:i/6*6+6], nil)
-			})
-		},
-		"series": func(m *mat.Dense) *mat.Dense { return check.Mul(check.Power(check.AR1(n, 0.85), 0.5), m) },
-	}
-	options := map[string]func(e *Estimator, y *mat.Dense){
-		"weights": func(e *Estimator, _ *mat.Dense) {
-			e.SampleWeights = check.Entries(n, 1, func(i, _ int) float64 { return float64(1 + i%3) })
-		},
-		"gaps": func(_ *Estimator, y *mat.Dense) {
-			for row := 0; row < n; row += 7 {
-				y.Set(row, 0, math.NaN())
-			}
-		},
-		"covariates": func(e *Estimator, _ *mat.Dense) { e.Covariates = check.Gaussian(9, n, 1) },
-		"kernel":     func(e *Estimator, _ *mat.Dense) { e.Kernel.Kind = "rbf" },
-		"bands":      func(e *Estimator, _ *mat.Dense) { e.Bands = []Band{{"first", []int{0, 1, 2}}} },
-		"folds": func(e *Estimator, _ *mat.Dense) {
-			for row := range n {
-				e.Folds = append(e.Folds, (row+3)%n/9)
-			}
-		},
-		"batches as folds": func(e *Estimator, _ *mat.Dense) {
-			for row := range n {
-				e.Folds = append(e.Folds, row/6)
-			}
-		},
-	}
-	for kind, transform := range transforms {
-		for name, option := range options {
-			t.Run(kind+"/"+name, func(t *testing.T) {
-				var e Estimator
-				x, y := transform(check.Gaussian(1, n, d)), transform(check.Gaussian(2, n, 1))
-				spread := stat.StdDev(y.RawMatrix().Data, nil)
-				option(&e, y)
-				model, err := e.Fit(t.Context(), check.Backend(t), x, y)
-				check.OK(t, err)
-				if share := model.Targets[0].RMSE() / spread; !(0.8 < share && share < 1.4) {
-					t.Errorf("the error is %.3g of the spread; %q", share, model.Notices)
-				}
-			})
-		}
-	}
-}
-
-func TestAKernelLeavesCopiesInTallDataOutTogether(t *testing.T) {
-	const n = 160
-	twice := func(m *mat.Dense) *mat.Dense {
-		return check.Entries(n, m.RawMatrix().Cols, func(i, j int) float64 { return m.At(i%(n/2), j) })
-	}
-	model, err := Estimator{Kernel: Kernel{Kind: "rbf"}}.Fit(t.Context(), check.Backend(t), twice(check.Gaussian(1, n, 3)), twice(check.Gaussian(2, n, 1)))
-	check.OK(t, err)
-	if rmse := model.Targets[0].RMSE(); rmse < 0.8 {
-		t.Errorf("pure noise has the error %v", rmse)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/catalog"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/solve"
 	"github.com/ridgeless/ridgeless/internal/structure"
 )
@@ -76,7 +77,7 @@ func (f *fit) reportResiduals(target int, residuals []float64) {
 func (f *fit) curve(p plan, grid, errors []float64) []Candidate {
 	curve := make([]Candidate, 0, len(grid))
 	for k, mu := range grid {
-		if finite(errors[k]) {
+		if finite.Is(errors[k]) {
 			curve = append(curve, Candidate{f.setting(p, mu), math.Sqrt(errors[k])})
 		}
 	}

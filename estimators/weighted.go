@@ -11,6 +11,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 	"github.com/ridgeless/ridgeless/internal/structure"
 )
@@ -23,7 +24,7 @@ func (f *fit) checkSampleWeights() error {
 	if rows != f.n || columns != 1 && columns != len(f.report.Targets) {
 		return badinput.Errorf("SampleWeights needs %d rows, and one column or one for each target", f.n)
 	}
-	if !finite(mat.Sum(f.SampleWeights)) || mat.Min(f.SampleWeights) < 0 {
+	if !finite.Is(mat.Sum(f.SampleWeights)) || mat.Min(f.SampleWeights) < 0 {
 		return badinput.Errorf("SampleWeights must be finite numbers that are not negative")
 	}
 	return nil

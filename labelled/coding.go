@@ -133,8 +133,6 @@ func code(t Target, classify bool, positive string) (coded, error) {
 	return c, nil
 }
 
-func notFinite(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) }
-
 func byValue(a, b string) int {
 	x, _ := strconv.ParseFloat(a, 64)
 	y, _ := strconv.ParseFloat(b, 64)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A Covariate is fitted beside the features, without a penalty. It has either Values or
@@ -90,7 +91,7 @@ func (t Term) code(c Covariate, columns *mat.Dense) error {
 	case t.Levels != nil && len(c.Labels) != n:
 		return badinput.Errorf("the covariate %s needs a label for each of the %d samples", name, n)
 	case t.Levels == nil:
-		if i := slices.IndexFunc(c.Values, notFinite); i >= 0 {
+		if i := slices.IndexFunc(c.Values, finite.Not); i >= 0 {
 			return badinput.Errorf("the covariate %s is %v in row %d", name, c.Values[i], i+1)
 		}
 		columns.SetCol(0, c.Values)

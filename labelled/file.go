@@ -17,6 +17,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/kernel"
 	"github.com/ridgeless/ridgeless/internal/npy"
 )
@@ -195,7 +196,7 @@ func (f modelFile) array(name string, shape ...int) ([]float64, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	case !slices.Equal(header.Shape, shape):
 		return nil, fmt.Errorf("%s has the shape %v, and meta.json calls for %v", name, header.Shape, shape)
-	case slices.ContainsFunc(values, notFinite):
+	case slices.ContainsFunc(values, finite.Not):
 		return nil, fmt.Errorf("%s holds a value that is not finite", name)
 	case header.Fortran && len(shape) == 2:
 		values = mat.DenseCopyOf(mat.NewDense(shape[1], shape[0], values).T()).RawMatrix().Data

@@ -16,6 +16,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 	"github.com/ridgeless/ridgeless/internal/structure"
 )
@@ -97,7 +98,7 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 	}
 	// A fit finds a bad value as it reads, so a pass to look for one is spared unless one is likely.
 	p.x = datafile.Wrap(data.X)
-	if !o.checksLate || o.Impute || notFinite(floats.Sum(p.x.Corner())) {
+	if !o.checksLate || o.Impute || finite.Not(floats.Sum(p.x.Corner())) {
 		if p.x, err = checked(ctx, p.x, o.Impute, &p.notices); err != nil {
 			return p, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A File is a matrix or a vector that a user supplied. Specs share one, so that
@@ -47,7 +48,7 @@ func (f *File) digest() string {
 
 // vector returns the entries of a single row or column, and nil for any other shape.
 func (f *File) vector() ([]float64, error) {
-	if sum := mat.Sum(f.Values); math.IsNaN(sum) || math.IsInf(sum, 0) {
+	if finite.Not(mat.Sum(f.Values)) {
 		return nil, fmt.Errorf("%s holds a value that is not finite", f.Name)
 	}
 	switch rows, cols := f.Values.Dims(); {

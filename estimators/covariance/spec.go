@@ -10,6 +10,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A Spec names a family of covariance matrices and one member of it, at any
@@ -119,7 +120,7 @@ func (spec Spec) values(kind Kind) (map[string]float64, error) {
 		switch {
 		case p.Required && !given:
 			return nil, fmt.Errorf("%s needs %s", kind.Name, p.Name)
-		case math.IsNaN(value) || math.IsInf(value, 0):
+		case finite.Not(value):
 			return nil, fmt.Errorf("%s must be finite, not %v", p.Name, value)
 		case p.Integer && value != math.Round(value):
 			return nil, fmt.Errorf("%s must be a whole number, not %v", p.Name, value)

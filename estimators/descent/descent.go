@@ -21,6 +21,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/estimate"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // The defaults of [Options].
@@ -121,7 +122,7 @@ func (o *Options) gainsFromColumns(device backend.Device, n, d int) bool {
 
 func checkSize(name string, size float64) error {
 	switch {
-	case math.IsNaN(size) || math.IsInf(size, 0):
+	case finite.Not(size):
 		return badinput.Errorf("%s holds a value that is not finite", name)
 	case !gram.InRange(size):
 		return badinput.Errorf("%s has entries near %.0e, too far from 1 to square: rescale it", name, size)

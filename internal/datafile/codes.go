@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
@@ -29,7 +30,7 @@ func odditiesOf(values []float64) (found oddities) {
 			if whole := int32(size); whole == 9 || whole%100 == 99 {
 				found |= codesAmong(value)
 			}
-		case !isFinite(value):
+		case !finite.Is(value):
 			found |= notFinite
 		}
 	}
@@ -57,10 +58,10 @@ func newMissingCodes(words []string, decimal byte) missingCodes {
 		codes.words = append(codes.words, word)
 		codes.literal = codes.literal || word == ""
 		value := parseCell(word, decimal)
-		if !isFinite(value) {
+		if !finite.Is(value) {
 			value = parseCell(word, '.')
 		}
-		if isFinite(value) {
+		if finite.Is(value) {
 			codes.values = append(codes.values, value)
 		}
 	}
@@ -146,7 +147,7 @@ func (m *Matrix) mostApart(code float64, known []float64) (column int, how dista
 		switch {
 		case value == code:
 			spreads[j].codes++
-		case isFinite(value) && !(math.Abs(value) >= 9 && codesAmong(value) != 0) && !slices.Contains(known, value):
+		case finite.Is(value) && !(math.Abs(value) >= 9 && codesAmong(value) != 0) && !slices.Contains(known, value):
 			spreads[j].add(value)
 		}
 	}

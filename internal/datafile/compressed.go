@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // Compressed returns the entries of a matrix that is stored by them, or nil if it is
@@ -85,7 +86,7 @@ func (m *Matrix) walkSuspects(ctx context.Context, visit func(first int, p panel
 		return m.walk(ctx, visit)
 	}
 	for j := range m.d {
-		if _, values := entries.Column(j); isFinite(floats.Sum(values)) {
+		if _, values := entries.Column(j); finite.Is(floats.Sum(values)) {
 			continue
 		}
 		p, err := m.panel(j, j+1)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A markUse is what some records show of the point, or of the comma.
@@ -77,20 +79,20 @@ func (e *markEvidence) add(r record, delimiter byte) {
 		field := c.next()
 		withPoint := parseCell(field, '.')
 		if !strings.ContainsAny(field, ".,") {
-			if isFinite(withPoint) && withPoint >= 10 && codesAmong(withPoint) == 0 {
+			if finite.Is(withPoint) && withPoint >= 10 && codesAmong(withPoint) == 0 {
 				whole = append(whole, j)
 			}
 			continue
 		}
 		withComma := parseCell(field, ',')
 		switch {
-		case isFinite(withPoint) && isFinite(withComma) && strings.Contains(field, "."):
+		case finite.Is(withPoint) && finite.Is(withComma) && strings.Contains(field, "."):
 			e.point.addDoubtful(field, r.line, j)
-		case isFinite(withPoint) && isFinite(withComma):
+		case finite.Is(withPoint) && finite.Is(withComma):
 			e.comma.addDoubtful(field, r.line, j)
-		case isFinite(withPoint):
+		case finite.Is(withPoint):
 			e.point.certain++
-		case isFinite(withComma):
+		case finite.Is(withComma):
 			e.comma.certain++
 		default:
 			continue

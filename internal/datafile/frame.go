@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A frame is a table whose format states its columns' names, so that no header need be found.
@@ -113,9 +115,9 @@ func withPoint(cell string, mark byte, line int) (string, error) {
 		return cell, nil
 	}
 	switch value := parseCell(cell, ','); {
-	case isFinite(value) && mark == ',':
+	case finite.Is(value) && mark == ',':
 		return Label(value), nil
-	case isFinite(value) && mark == 0 && isFinite(parseCell(cell, '.')):
+	case finite.Is(value) && mark == 0 && finite.Is(parseCell(cell, '.')):
 		return "", markUse{name: "comma", example: cell, line: line}.doubt()
 	}
 	return cell, nil

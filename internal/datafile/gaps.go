@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
@@ -62,10 +63,10 @@ func (s *sheet) measured(j int, values []float64, rows []int, codes missingCodes
 	var doubtful []int // the positions of words that mean a gap among numbers
 	for k, i := range rows {
 		value, word := values[i], ""
-		if !isFinite(value) {
+		if !finite.Is(value) {
 			word = s.word(i, j, value)
 		}
-		has[k] = !slices.Contains(codes.values, value) && (isFinite(value) || word != "" && !slices.Contains(codes.words, word))
+		has[k] = !slices.Contains(codes.values, value) && (finite.Is(value) || word != "" && !slices.Contains(codes.words, word))
 		if has[k] && math.IsNaN(value) {
 			doubtful = append(doubtful, k)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // countTitles returns how many records stand above the table: comments, and
@@ -48,7 +50,7 @@ func (r request) hasHeader(rows []record) (bool, error) {
 		if j < len(second) && len(rows) > 1 && isText(second[j]) {
 			continue
 		}
-		if value := parseCell(field, r.Decimal); isFinite(value) {
+		if value := parseCell(field, r.Decimal); finite.Is(value) {
 			above = append(above, value)
 			if j < len(second) {
 				below = append(below, parseCell(second[j], r.Decimal))
@@ -196,7 +198,7 @@ func steps(values []float64) (rises, falls int) {
 func mostlyFractions(values []float64) bool {
 	fractions := 0
 	for _, value := range values {
-		if isFinite(value) && value != math.Trunc(value) {
+		if finite.Is(value) && value != math.Trunc(value) {
 			fractions++
 		}
 	}
@@ -204,7 +206,7 @@ func mostlyFractions(values []float64) bool {
 }
 
 func integers(values []float64) bool {
-	return !slices.ContainsFunc(values, func(value float64) bool { return isFinite(value) && value != math.Trunc(value) })
+	return !slices.ContainsFunc(values, func(value float64) bool { return finite.Is(value) && value != math.Trunc(value) })
 }
 
 // counts reports whether the values are from, from + 1, and so on.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
@@ -95,7 +96,7 @@ func (s *sheet) columnsBeginningIn(keys []*key) (columns []int) {
 			continue
 		}
 		for _, value := range parseCells(k.cells) {
-			names[value] = isFinite(value)
+			names[value] = finite.Is(value)
 		}
 	}
 	if len(names) == 0 || !s.scanned {

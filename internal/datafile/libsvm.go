@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // maxIndex is above the width of the public data sets, and keeps a stray index from asking for gigabytes of weights.
@@ -22,7 +24,7 @@ var libsvmStart = regexp.MustCompile(`^\s*([^\s:]+\s+)?(qid:\d+\s+)?\d+:[^\s:,;]
 func isLIBSVM(text string) bool {
 	for _, span := range lines(text) {
 		line := strings.TrimSpace(text[span[0]:span[1]])
-		if line != "" && line[0] != '#' && !isFinite(parseCell(line, '.')) {
+		if line != "" && line[0] != '#' && !finite.Is(parseCell(line, '.')) {
 			return libsvmStart.MatchString(line[:min(len(line), 1000)])
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
@@ -127,11 +128,11 @@ func (m *Matrix) Check(ctx context.Context) (Gaps, error) {
 	}
 	var gaps Gaps
 	err := m.walkSuspects(ctx, func(first int, p panel) error {
-		if isFinite(floats.Sum(p.values)) {
+		if finite.Is(floats.Sum(p.values)) {
 			return nil
 		}
 		for at, value := range p.values {
-			if isFinite(value) {
+			if finite.Is(value) {
 				continue
 			}
 			i, j := p.position(at)

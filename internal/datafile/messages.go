@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // place tells a user where a cell is.
@@ -69,7 +70,7 @@ func (s *sheet) hasSecondHeader() bool {
 // holdsText reports whether a column has no number at all.
 func (s *sheet) holdsText(j int) bool {
 	values, err := s.numbers(j)
-	return err == nil && !slices.ContainsFunc(values, isFinite)
+	return err == nil && !slices.ContainsFunc(values, finite.Is)
 }
 
 // isTextRow reports whether a row of a text file has no number at all.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // powersOfFive are those that a uint64 holds.
@@ -172,11 +174,9 @@ func isTruthValue(cell string) bool {
 	return strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
 }
 
-func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
-
 // isNumber reports whether a cell is a number under either decimal mark.
 func isNumber(cell string) bool {
-	return isFinite(parseCell(cell, '.')) || isFinite(parseCell(cell, ','))
+	return finite.Is(parseCell(cell, '.')) || finite.Is(parseCell(cell, ','))
 }
 
 // isText reports whether a cell is neither a number nor missing.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
@@ -188,7 +189,7 @@ func (s *sheet) groups(j int, rows []int, opts Options, what string) ([]string, 
 func (s *sheet) weights(j int, rows []int, opts Options) ([]float64, error) {
 	words, weights, err := s.complete(j, rows, newMissingCodes(opts.Missing, s.decimal), "weight")
 	for k, weight := range weights {
-		if !isFinite(weight) || weight < 0 {
+		if !finite.Is(weight) || weight < 0 {
 			return nil, badinput.Errorf("%s: %s: a weight is a number that is not negative, and not %s", s.path, s.place(rows[k], j), quote(words[k]))
 		}
 	}
@@ -213,7 +214,7 @@ func (r role) covariate(rows []int, opts Options) (c Covariate, err error) {
 		case math.Abs(value) < 1<<53:
 			c.Words[k] = Label(value) // 1.0 is the level 1
 			numbers++
-		case isFinite(value):
+		case finite.Is(value):
 			numbers++
 		case c.NoNumber == nil:
 			c.NoNumber = badinput.Errorf("%s: %s: the covariate's %s is not a finite number", s.path, s.place(rows[k], j), quote(c.Words[k]))

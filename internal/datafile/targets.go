@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
@@ -182,9 +183,9 @@ func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 	var words []int // the rows that hold text
 	for _, i := range rows {
 		switch {
-		case s.text == nil && !isFinite(values[i]):
+		case s.text == nil && !finite.Is(values[i]):
 			return t, s.badCell(i, j, values[i])
-		case !isFinite(values[i]), truths && isTruthValue(s.text(i, j)):
+		case !finite.Is(values[i]), truths && isTruthValue(s.text(i, j)):
 			words = append(words, i)
 		}
 	}

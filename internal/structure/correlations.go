@@ -69,7 +69,7 @@ func (c correlations) partner(j int) (partner int, correlation float64) {
 // along the last eigenvectors. products are the target's with the columns, and whole its square.
 func (c correlations) differencesExplain(products []float64, whole float64) bool {
 	const significant = 2.5 // standard deviations
-	explained := 0.0 // which noise makes 1 at most
+	explained := 0.0        // which noise makes 1 at most
 	for j, product := range products {
 		k, r := c.partner(j)
 		explained += math.Pow(product-r*products[k], 2) / max(1-r*r, 1e-12) / whole

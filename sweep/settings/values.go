@@ -14,6 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/keys"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
@@ -79,7 +80,7 @@ func (c *converter) value(k keys.Key, raw any) (any, error) {
 			return raw, nil
 		}
 	case float64:
-		if k.Real && !math.IsNaN(raw) && !math.IsInf(raw, 0) {
+		if k.Real && finite.Is(raw) {
 			return raw + 0, nil // without a negative zero
 		}
 		if k.Whole && raw == math.Trunc(raw) && math.Abs(raw) <= 1<<53 {

@@ -2,12 +2,12 @@ package glasso
 
 import (
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A ColumnError reports a column that the graphical lasso cannot take. One is a
@@ -42,7 +42,7 @@ func variances(s *backend.Scope, x backend.Matrix) ([]float64, error) {
 				fault += fmt.Sprintf(" (it is the first of %d such columns)", count)
 			}
 			return nil, &ColumnError{j, fault}
-		case math.IsNaN(size) || math.IsInf(size, 0):
+		case finite.Not(size):
 			return nil, &ColumnError{j, "holds a value that is not finite, or too large to centre"}
 		case size < 1e-70 || size > 1e70: // a product of two variances must not overflow
 			return nil, &ColumnError{j, fmt.Sprintf("has entries near %.0e, beyond the graphical lasso's range of 1e-70 to 1e70: rescale it", size)}

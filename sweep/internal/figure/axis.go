@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/model"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -99,7 +100,7 @@ func (a *arrangement) numbers(column string) []float64 {
 		return values
 	}
 	for _, row := range a.rows {
-		if number, ok := settings.Number(a.shown(row, column)); ok && isFinite(number) {
+		if number, ok := settings.Number(a.shown(row, column)); ok && finite.Is(number) {
 			values = append(values, number)
 		}
 	}
@@ -151,8 +152,6 @@ func (a *arrangement) settingAxis(column string, asked request) plot.Axis {
 	}
 	return axis
 }
-
-func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 // isWide reports whether ascending values would be flattened by the largest.
 func isWide(values []float64) bool {

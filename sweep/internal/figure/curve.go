@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/model"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -61,7 +62,7 @@ func (a *arrangement) sampleOf(row *summary.Row, setting float64, axis plot.Axis
 }
 
 func (c *curve) hasLimit(y string) bool {
-	return slices.ContainsFunc(c.samples, func(s sample) bool { return isFinite(limitOf(s.limit, y)) })
+	return slices.ContainsFunc(c.samples, func(s sample) bool { return finite.Is(limitOf(s.limit, y)) })
 }
 
 // search returns the place of a setting among the samples, and whether one has it.
@@ -116,7 +117,7 @@ func (c *curve) between(low, high float64, log bool) (float64, bool) {
 			best, least = setting, c.rounding(setting)
 		}
 	}
-	return best, least <= negligible || high-low > wide && isFinite(least)
+	return best, least <= negligible || high-low > wide && finite.Is(least)
 }
 
 // rounding returns the largest share that a count loses by being whole at a

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/model"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -57,7 +58,7 @@ func (a *arrangement) heatMap(z string, asked request, mostPanels int, remarks *
 	for _, g := range remarks.first(panels, mostPanels, "panels") {
 		tiles := a.tiles(g.rows, z, f)
 		for _, tile := range tiles {
-			if tile.Mark != plot.Infinite && isFinite(tile.Value) {
+			if tile.Mark != plot.Infinite && finite.Is(tile.Value) {
 				values = append(values, tile.Value)
 			} else if tile.Mark == 0 {
 				remarks.add("Blank: no value")

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
@@ -40,7 +41,7 @@ func (p *Plotter) slope(rows []*summary.Row, value func(*summary.Row) float64) f
 	for _, row := range rows {
 		x, y := p.positionOf(row, plot.Axis{}), value(row)
 		beyond := ends.Low != nil && x < *ends.Low || ends.High != nil && x > *ends.High
-		if !beyond && isFinite(math.Log(x)) && isFinite(math.Log(y)) {
+		if !beyond && finite.Is(math.Log(x)) && finite.Is(math.Log(y)) {
 			xs, ys = append(xs, math.Log(x)), append(ys, math.Log(y))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
@@ -159,7 +160,7 @@ func (a *arrangement) viewOf(f plot.Figure, y string) view {
 // point has no y where the limit is not finite.
 func (v view) point(s sample) plot.Point {
 	y := limitOf(s.limit, v.column)
-	if !isFinite(y) {
+	if !finite.Is(y) {
 		y = math.NaN()
 	}
 	return plot.Point{X: v.x(s.x), Y: v.y(y)}
@@ -169,7 +170,7 @@ func (v view) point(s sample) plot.Point {
 // outside is not seen, so it all has one place.
 func shares(axis plot.Axis, values []float64) func(float64) float64 {
 	values = slices.DeleteFunc(slices.Clone(values), func(value float64) bool {
-		return !isFinite(axis.Straighten(value)) || axis.Ceiling != 0 && value > axis.Ceiling
+		return !finite.Is(axis.Straighten(value)) || axis.Ceiling != 0 && value > axis.Ceiling
 	})
 	if len(values) == 0 {
 		values = []float64{1}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/progress"
 	"github.com/ridgeless/ridgeless/sweep/internal/figure"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -105,7 +106,7 @@ func (p *Page) fillTable(t *summary.Table) {
 
 // text rounds a number for the eye.
 func text(value any) string {
-	if number, ok := value.(float64); ok && !math.IsNaN(number) && !math.IsInf(number, 0) {
+	if number, ok := value.(float64); ok && finite.Is(number) {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', 4, 64), 64)
 		if math.Abs(number) >= 1000 && math.Abs(number) < 1e15 {
 			rounded = math.Round(number)
