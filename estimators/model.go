@@ -100,7 +100,7 @@ func (m *Model) Weights() *mat.Dense {
 	return mat.DenseCopyOf(m.weights)
 }
 
-// RawWeights is Weights without the copy, for reading only.
+// RawWeights is Weights without the copy, for reading only. It too is nil under a kernel.
 func (m *Model) RawWeights() *mat.Dense { return m.weights }
 
 // Intercepts returns a copy of the intercepts.

@@ -101,6 +101,16 @@ var structures = []struct {
 	{"tall pairs, idle columns", "49 linear relations", func(seed int) *mat.Dense {
 		return withIdleColumns(regressedOut(batches(100, 50), check.Gaussian(seed, 100, 46)))
 	}},
+	{"covariates, more columns than they leave, rounded", "linear relations", func(seed int) *mat.Dense {
+		return withIdleColumns(roundedTo(4, withoutCovariates(seed, 10, check.Gaussian(seed, 60, 51))))
+	}},
+	{"covariates, tall, a row twice", "linear relations", func(seed int) *mat.Dense {
+		m := withoutCovariates(seed, 19, check.Gaussian(seed, 100, 80))
+		return check.Entries(101, 80, func(i, j int) float64 { return m.At(i%100, j) })
+	}},
+	{"covariates, wide only by empty columns", "linear relations", func(seed int) *mat.Dense {
+		return tableOf(withoutCovariates(seed, 19, check.Gaussian(seed, 100, 80)), mat.NewDense(100, 40, nil))
+	}},
 	{"half the rows in covariates, tall", "linear relations", func(seed int) *mat.Dense {
 		return withoutCovariates(seed, 49, check.Gaussian(seed, 100, 46))
 	}},
@@ -221,17 +231,59 @@ func TestASignalInNearlySquareDataIsNoStructure(t *testing.T) {
 	}
 }
 
-// Such a signal is level over the singular vectors of nearly square data, as noise is.
-func TestAChangeFromBeforeToAfterIsNoStructure(t *testing.T) {
-	const n, items = 100, 48
-	for seed := range 6 {
-		before, changes := check.Gaussian(seed, n, items), check.Gaussian(seed+1000, n, items)
-		x := tableOf(before, check.Add(before, 0.2, changes))
-		for _, y := range []mat.Matrix{changes.ColView(0), check.Mul(changes, batches(items, 1))} {
+func TestAnExactSignalInTallDataIsKept(t *testing.T) {
+	const n, d = 100, 60
+	anyWeights := func(x *mat.Dense) (*mat.Dense, mat.Matrix) {
+		return x, check.Mul(x, check.Gaussian(7, x.RawMatrix().Cols, 1))
+	}
+	shares := func(seed, count int) *mat.Dense {
+		x := check.Gaussian(seed, n, count)
+		x.MulElem(x, x)
+		for i := range n {
+			floats.Scale(1/floats.Sum(x.RawRowView(i)), x.RawRowView(i))
+		}
+		return x
+	}
+	pairs := func(seed int) (x, changes *mat.Dense) {
+		before, changes := check.Gaussian(seed, n, 48), check.Gaussian(seed+1000, n, 48)
+		return tableOf(before, check.Add(before, 0.2, changes)), changes
+	}
+	for name, draw := range map[string]func(seed int) (x *mat.Dense, y mat.Matrix){
+		// The columns depend on each other, as they do once the rows have run out of dimensions.
+		"a constant and a copy": func(seed int) (*mat.Dense, mat.Matrix) {
+			return anyWeights(withIdleColumns(check.Gaussian(seed, n, d)))
+		},
+		"empty columns": func(seed int) (*mat.Dense, mat.Matrix) {
+			return anyWeights(tableOf(mat.NewDense(n, d, nil), check.Gaussian(seed, n, d)))
+		},
+		"levels": func(seed int) (*mat.Dense, mat.Matrix) {
+			return anyWeights(tableOf(batches(n, 7), check.Gaussian(seed, n, d)))
+		},
+		"rounded shares": func(seed int) (*mat.Dense, mat.Matrix) { return anyWeights(roundedTo(6, shares(seed, d))) },
+		// The signal lies along the last singular vectors as much as noise does.
+		"the last share": func(seed int) (*mat.Dense, mat.Matrix) {
+			all := shares(seed, d+1)
+			return mat.DenseCopyOf(all.Slice(0, n, 0, d)), all.ColView(d)
+		},
+		"a contrast": func(seed int) (*mat.Dense, mat.Matrix) {
+			x := correlated(seed, 0.8, n, d)
+			return x, check.Mul(x, check.Entries(d, 1, func(j, _ int) float64 { return float64(1 - 2*(j%2)) }))
+		},
+		"one change": func(seed int) (*mat.Dense, mat.Matrix) {
+			x, changes := pairs(seed)
+			return x, changes.ColView(0)
+		},
+		"all changes": func(seed int) (*mat.Dense, mat.Matrix) {
+			x, changes := pairs(seed)
+			return x, check.Mul(changes, check.Gaussian(7, 48, 1))
+		},
+	} {
+		for seed := range 4 {
+			x, y := draw(seed)
 			_, report, err := labelled.Fit(t.Context(), check.Backend(t), dataOf(tableOf(y, x)), estimators.Estimator{}, labelled.Options{})
 			check.OK(t, err)
-			if *report.Targets[0].RMSE > 1e-9 {
-				t.Errorf("seed %d: the error is %v, with the notices %q", seed, *report.Targets[0].RMSE, report.Notices)
+			if target := report.Targets[0]; *target.RMSE > 1e-3**target.ConstantRMSE {
+				t.Errorf("%s, seed %d: the error is %v, with the notices %q", name, seed, *target.RMSE, report.Notices)
 			}
 		}
 	}

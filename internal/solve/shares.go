@@ -77,7 +77,7 @@ func lowRank(m *mat.Dense, cuts []int) (shapes, mix *mat.Dense, tiers []tier) {
 }
 
 // compress turns the first count shapes, and their mix, so that the rows after a cut need only
-// the leading ones. It returns how many those are, or 0 if the numbers are not finite.
+// the leading ones. It returns how many those are, or 0 if it cannot tell.
 func compress(shapes, mix *mat.Dense, cut, count int) int {
 	const rounding = 1e-14
 	var svd mat.SVD

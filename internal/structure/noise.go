@@ -23,16 +23,23 @@ func (p parts) dimensions() float64 {
 }
 
 // mayBeNoise reports whether the target shuns the null space, and is level over the quarters of
-// the rest. Nobody regresses out much more than half the dimensions.
+// the rest and at its very end. Nobody regresses out much more than half the dimensions.
 func (p parts) mayBeNoise() bool {
-	const quarters, mostEvidence, leastKept = 4, 7, 0.4
+	const quarters, mostEvidence, spike, leastKept = 4, 7, 9, 0.4
 	count, mean := len(p.squares), stat.Mean(p.squares, nil)
 	ofLevels := 0.0
 	for k := range quarters {
 		quarter := p.squares[k*count/quarters : (k+1)*count/quarters]
 		ofLevels += float64(len(quarter)) * math.Log(mean/stat.Mean(quarter, nil)) / 2
 	}
-	return p.leftOver/float64(p.spare) < mean/2 && ofLevels < mostEvidence && p.dimensions() >= leastKept*float64(count+p.spare)
+	level := ofLevels < mostEvidence && floats.Max(p.squares[count-2:]) < spike*mean
+	return level && p.leftOver/float64(p.spare) < mean/2 && p.dimensions() >= leastKept*float64(count+p.spare)
+}
+
+// areOfOneSize reports whether weights are too even for those of noise, as those of a total or a contrast are.
+func areOfOneSize(weights []float64) bool {
+	const even = 0.9 // the mean size over the root mean square, which is 0.8 for Gaussian weights
+	return floats.Norm(weights, 1) > even*floats.Norm(weights, 2)*math.Sqrt(float64(len(weights)))
 }
 
 // evidenceOfNoise returns by how much the log-likelihood of the target is greater as noise

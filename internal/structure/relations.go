@@ -22,14 +22,11 @@ func (f *search) relations(twins []int) *mat.Dense {
 			continue
 		}
 		found := f.below(c, twins, count)
-		if f.leaks(c, found) && f.reachesInto(found) < 1.0/(2*leastGap) {
+		if f.leaks(c, found) && f.reachesInto(found) < 1.0/(2*leastGap) && !f.isOfColumns(c) {
 			return f.s.ToGonum(found)
 		}
 	}
-	if twins != nil {
-		return nil
-	}
-	return f.tallRelations()
+	return f.tallRelations(twins, f.Design.Freedom()-copies)
 }
 
 // fadesOut reports whether the spectrum sinks into rounding before a cut, as that of smooth curves does.

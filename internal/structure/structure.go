@@ -38,7 +38,7 @@ func (st Structure) Notices() (notices []string) {
 			relations = "a linear relation"
 		}
 		notices = append(notices, "the rows obey "+relations+", as when means or covariates were regressed out beforehand; "+
-			"that would give a held-out row away, so it is fitted as a covariate in every fold")
+			"that would give a held-out row away, so it is fitted as a covariate in every fold (Estimator.Structure overrides this)")
 	}
 	if st.Reach > 0 {
 		notices = append(notices, fmt.Sprintf("the rows are a series in which neighbours predict each other, so blocks of them are left out, with %d more on each side", st.Reach))

@@ -2,8 +2,8 @@ package dense
 
 import "math/bits"
 
-// blocking holds the most that the packed blocks of a product take. The entries of a
-// stay in a core's second cache, and cols × depth of b in the shared one.
+// blocking bounds the packed blocks of a product. One of the left factor has so many entries, which
+// stay in a core's second cache. One of the right has cols × depth, which stay in the shared cache.
 var blocking = func() (b struct{ rows, depth, entries, cols int }) {
 	b.rows, b.depth, b.entries, b.cols = 96, 512, 96*256, 4096
 	if kernels.Lanes == 8 {
