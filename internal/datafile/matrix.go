@@ -250,14 +250,24 @@ func (m *Matrix) stored(i0, i1, j0, j1 int) (panel, error) {
 	_, byRows := m.store.shape()
 	p := m.spares.panel(i1-i0, j1-j0, byRows)
 	for start, end := j0, j0; start < j1; start = end {
-		for end++; end < j1 && m.column(end) == m.column(end-1)+1; {
-			end++
-		}
+		end = m.endOfRun(start, j1)
 		if err := m.store.copyTo(p.columns(start-j0, end-j0), i0, m.column(start)); err != nil {
 			return p, inFile(m.path, err)
 		}
 	}
 	return p, nil
+}
+
+// endOfRun returns where the columns from start on cease to be neighbours in the store, or the limit.
+func (m *Matrix) endOfRun(start, limit int) int {
+	if m.columns == nil {
+		return limit
+	}
+	end := start + 1
+	for end < limit && m.columns[end] == m.columns[end-1]+1 {
+		end++
+	}
+	return end
 }
 
 // panel returns a copy of columns [j0, j1).
