@@ -12,7 +12,7 @@ import (
 // By Stein's identity, an eigenvalue λ of theirs with the vector v has, in the mean,
 // m·λ·vᵀΣ⁻¹v = m − d + 2·repulsion, whatever Σ is. Here the d columns vary in m dimensions.
 type correlations struct {
-	*mat.Dense
+	partners   []partner // of each column
 	values     []float64 // the eigenvalues, descending
 	repulsions []float64 // Σ λ/(λ − λ′) over the other eigenvalues, smoothed as Ledoit and Wolf do
 	freedom    int       // m, if nothing was regressed out
@@ -20,13 +20,15 @@ type correlations struct {
 
 func newCorrelations(matrix *mat.Dense, values []float64, freedom int) correlations {
 	bandwidth, repulsions := math.Pow(float64(len(values)), -0.35), make([]float64, len(values))
+	partners := make([]partner, len(values))
 	for j, value := range values {
+		partners[j] = partnerOf(matrix, j)
 		for _, other := range values {
 			distance := 1 - other/value
 			repulsions[j] += distance / (distance*distance + bandwidth*bandwidth)
 		}
 	}
-	return correlations{matrix, values, repulsions, freedom}
+	return correlations{partners, values, repulsions, freedom}
 }
 
 // ofInnovations returns the squares to expect of a signal that weighs the whitened columns
@@ -46,22 +48,28 @@ func (c correlations) varyIn(dimensions float64) bool {
 	d := len(c.values)
 	last := d - max(d/8, 3)
 	spare := max(-2*stat.Mean(c.repulsions[last:], nil), 0)
-	for j := range d { // near copies of columns make small eigenvalues too
-		if _, r := c.partner(j); 1-math.Abs(r) < farBelow*stat.Mean(c.values[last:], nil) {
+	leastDifference := farBelow * stat.Mean(c.values[last:], nil)
+	for _, p := range c.partners { // near copies of columns make small eigenvalues too
+		if 1-math.Abs(p.correlation) < leastDifference {
 			return false
 		}
 	}
 	return c.freedom >= leastFreedom && 2*spare < float64(c.freedom-d) && math.Sqrt(spare) < math.Sqrt(max(dimensions-float64(d), 0))+slack
 }
 
-// partner returns the column that is most like column j, and their correlation.
-func (c correlations) partner(j int) (partner int, correlation float64) {
-	for k, r := range c.RawRowView(j) {
-		if k != j && math.Abs(r) >= math.Abs(correlation) {
-			partner, correlation = k, r
+// A partner is the column that is most like another.
+type partner struct {
+	column      int
+	correlation float64
+}
+
+func partnerOf(matrix *mat.Dense, j int) (p partner) {
+	for k, r := range matrix.RawRowView(j) {
+		if k != j && math.Abs(r) >= math.Abs(p.correlation) {
+			p = partner{k, r}
 		}
 	}
-	return partner, correlation
+	return p
 }
 
 // differencesExplain reports whether a target follows the differences between columns and their
@@ -71,7 +79,7 @@ func (c correlations) differencesExplain(products []float64, whole float64) bool
 	const significant = 2.5 // standard deviations
 	explained := 0.0        // which noise makes 1 at most
 	for j, product := range products {
-		k, r := c.partner(j)
+		k, r := c.partners[j].column, c.partners[j].correlation
 		explained += math.Pow(product-r*products[k], 2) / max(1-r*r, 1e-12) / whole
 	}
 	return explained > 1+significant*2/math.Sqrt(float64(len(products)))
