@@ -4,27 +4,39 @@ import (
 	"cmp"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ridgeless/ridgeless/internal/relay"
 )
 
 // inParallel calls work for 0 ≤ i < count, and returns the error of the least i that has one.
+// The caller works too, and each worker takes the next share, so a late one holds nobody up.
 func inParallel(count int, work func(i int) error) error {
-	failures := make([]error, min(runtime.GOMAXPROCS(0), count))
-	var workers sync.WaitGroup
+	const sharesEach = 8
+	workers := min(runtime.GOMAXPROCS(0), count)
+	failures := make([]error, min(sharesEach*workers, count))
+	var next atomic.Int64
 	var panics relay.Panic
-	for w := range failures {
-		workers.Go(func() {
-			defer panics.Catch()
-			for i := w * count / len(failures); i < (w+1)*count/len(failures); i++ {
-				if err := work(i); err != nil {
-					failures[w] = err
-					return
-				}
+	takeShares := func() {
+		defer panics.Catch()
+		for share := int(next.Add(1) - 1); share < len(failures); share = int(next.Add(1) - 1) {
+			var err error
+			for i := share * count / len(failures); i < (share+1)*count/len(failures) && err == nil; i++ {
+				err = work(i)
 			}
-		})
+			failures[share] = err
+		}
 	}
-	workers.Wait()
+	var others sync.WaitGroup
+	for range workers - 1 {
+		others.Go(takeShares)
+	}
+	if workers > 1 {
+		// Idle threads of the CPU backend spin for a while, and give way only to a goroutine that has yielded.
+		runtime.Gosched()
+	}
+	takeShares()
+	others.Wait()
 	panics.Raise()
 	return cmp.Or(failures...)
 }
