@@ -108,8 +108,11 @@ func (t *Team) addRun(a, b *narrowed, c *Matrix) {
 // addTiles adds one column of tiles. A tile that reaches outside c goes by way of the workspace.
 func (t *Team) addTiles(a, b *narrowed, c *Matrix, w window) {
 	right := b.pointer(w.j0, 0)
-	for i := w.i0; i < w.i1; i += mixedRows {
-		rows := min(mixedRows, w.i1-i)
+	for i, rows := w.i0, 0; i < w.i1; i += rows {
+		rows = min(mixedRows, w.i1-i)
+		if w.i1-i == mixedRows+mixedLanes { // a last tile of one vector would run at half the rate
+			rows -= mixedLanes
+		}
 		tile := kernels.MixedTiles[(rows-1)>>bits.TrailingZeros(uint(mixedLanes))]
 		if rows&(mixedLanes-1) == 0 && w.j1-w.j0 == kernels.TileCols {
 			tile(a.cols, a.pointer(i, 0), a.stride(), right, c.pointer(i, w.j0), c.ColStride)

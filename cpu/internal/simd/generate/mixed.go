@@ -1,6 +1,10 @@
 package main
 
-import "github.com/ridgeless/ridgeless/backend"
+import (
+	"fmt"
+
+	"github.com/ridgeless/ridgeless/backend"
+)
 
 const (
 	mixedTileSignature = "(k int, a *float32, lda int, b *float32, c *float64, ldc int)"
@@ -21,7 +25,6 @@ func panels(f *function, name, stride string, count int) []integer {
 
 // mixedTile is tile in float32, on packed factors. It widens its sums to add them to c.
 func mixedTile(f *function, vectors int) {
-	prefetchTile(f, 2*vectors)
 	sums := make([][]vector, f.tileCols)
 	for j := range sums {
 		sums[j] = f.zeros(vectors)
@@ -30,8 +33,8 @@ func mixedTile(f *function, vectors int) {
 	k, a, b := f.argument("k"), panels(f, "a", "lda", vectors), f.argument("b")
 	column := f.vectors(vectors)
 	factors := f.vectors(min(2, f.registers-f.used))
-	for _, unroll := range []int{4, 1} {
-		f.repeat(k, unroll, func() {
+	steps := func(unroll int) func() {
+		return func() {
 			for p := range unroll {
 				for i, v := range column {
 					f.emit(f.load(v, f.at(a[i], p)))
@@ -45,10 +48,30 @@ func mixedTile(f *function, vectors int) {
 				}
 			}
 			f.advance(unroll*f.lanes, append(a, b)...)
-		})
+		}
 	}
+	prefetchBetweenSteps(f, 2*vectors, k, 4, steps(4))
+	f.repeat(k, 4, steps(4))
+	f.repeat(k, 1, steps(1))
 	f.used = spare
 	addWidened(f, sums)
+}
+
+// prefetchBetweenSteps is prefetchTile with a stretch of steps after each column, while k
+// lasts. A mixed tile is twice as tall, and all of it at once would hold up the loads of the factors.
+func prefetchBetweenSteps(f *function, vectors int, k integer, unroll int, steps func()) {
+	const stretch = 32
+	c, ldc, columns, left := f.argument("c"), f.stride("ldc"), f.integer(), f.integer()
+	f.emit(f.move(columns, fmt.Sprint("$", f.tileCols)))
+	f.repeat(columns, 1, func() {
+		prefetchColumn(f, c, vectors)
+		tooFew := f.label("tooFew")
+		f.emit(f.sum(c, c, ldc), f.jumpIfLess(k, stretch, tooFew))
+		f.emit(f.increase(k, -stretch), f.move(left, fmt.Sprint("$", stretch)))
+		f.repeat(left, unroll, steps)
+		f.place(tooFew)
+	})
+	f.release(c, ldc, columns, left)
 }
 
 func addWidened(f *function, sums [][]vector) {

@@ -18,12 +18,16 @@ func tile(f *function, vectors int) {
 func prefetchTile(f *function, vectors int) {
 	c, ldc := f.argument("c"), f.stride("ldc")
 	for range f.tileCols {
-		for offset := 0; offset < 8*f.lanes*vectors; offset += 64 {
-			f.emit(f.prefetch(address{base: c, offset: offset}))
-		}
+		prefetchColumn(f, c, vectors)
 		f.emit(f.sum(c, c, ldc))
 	}
 	f.release(c, ldc)
+}
+
+func prefetchColumn(f *function, top integer, vectors int) {
+	for offset := 0; offset < 8*f.lanes*vectors; offset += 64 {
+		f.emit(f.prefetch(address{base: top, offset: offset}))
+	}
 }
 
 func accumulate(f *function, sums [][]vector) {
