@@ -56,6 +56,7 @@ func (d *Design) eigen(metric covariance.Matrix) (*Spectrum, error) {
 		return nil, t.Err()
 	}
 	u, values := d.s.Clone(vectors.Reversed().ColRange(0, rank)), values[:rank]
+	t.Release() // the frame can take the room of the vectors
 	return &Spectrum{u, values, &frame{design: d, metric: metric, t: overRoots(d.s, u.T(), values)}}, nil
 }
 

@@ -80,8 +80,9 @@ func (c chain) solve(team *dense.Team, vectors dense.Matrix, values []float64, b
 	for i, j := range order {
 		values[i] = c.values[j]
 	}
-	team.Gather(vectors, order, s.gathered)
-	team.Copy(vectors, s.gathered)
+	ordered := s.room.RowRange(0, n)
+	team.Gather(vectors, order, ordered)
+	team.Copy(vectors, ordered)
 }
 
 // conquer solves rows [lo, hi) of the chain, without the links that leave them.

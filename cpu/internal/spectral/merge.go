@@ -13,10 +13,9 @@ const epsilon = 0x1p-52
 // different pieces can be merged at once.
 type solver struct {
 	chain
-	vectors  dense.Matrix // block diagonal, a block for each piece
-	gathered dense.Matrix // the vectors that a merge mixes
-	mixing   dense.Matrix // and how it mixes them
-	lists    dense.Matrix // the slices of a merge, one in each column
+	vectors dense.Matrix // block diagonal, a block for each piece
+	room    dense.Matrix // as large: half for the vectors that a merge mixes, and half for how it mixes them
+	lists   dense.Matrix // the slices of a merge, one in each column
 
 	link    []float64 // in the basis of the vectors
 	support []support
@@ -38,14 +37,14 @@ func newSolver(team *dense.Team, c chain, vectors dense.Matrix) *solver {
 	const lists = 7
 	n := vectors.Rows
 	s := &solver{
-		chain: c, vectors: vectors, gathered: team.Scratch(n, n), mixing: team.Scratch(n, n), lists: team.Scratch(n, lists),
+		chain: c, vectors: vectors, room: team.Scratch(n+n%2, n), lists: team.Scratch(n, lists),
 		support: make([]support, n), order: make([]int, n), place: make([]int, n),
 	}
 	s.link = s.lists.Column(lists - 1)
 	return s
 }
 
-func (s *solver) release(team *dense.Team) { team.Release(s.gathered, s.mixing, s.lists) }
+func (s *solver) release(team *dense.Team) { team.Release(s.room, s.lists) }
 
 // merge joins the two halves of rows [lo, hi) by their link. In the basis of their
 // vectors that is a diagonal matrix plus one of rank one.
@@ -80,15 +79,25 @@ func (s *solver) merge(team *dense.Team, lo, hi int) {
 		e.poles[i], e.weights[i], place[i] = s.values[j], s.link[j], next[s.support[j]]
 		next[s.support[j]]++
 	}
-	piece := func(m dense.Matrix, rows int) dense.Matrix {
-		return dense.ColumnMajor(m.Data[m.Index(0, lo):], rows, k)
-	}
-	gathered, mixing := piece(s.gathered, hi-lo), piece(s.mixing, k)
+
+	// A vector in both halves has deflated another, so the two blocks have hi − lo columns at most.
+	halves := s.room.Data[lo*s.room.Rows : hi*s.room.Rows]
+	upper, lower := start[inLower], start[inBoth]
+	top := dense.ColumnMajor(halves, mid-lo, upper)
+	bottom := dense.ColumnMajor(halves[top.Rows*top.Cols:], hi-mid, k-lower)
+	mixing := dense.ColumnMajor(halves[len(halves)/2:], k, min(k, len(halves)/2/k))
+
 	const columnsPerTask = 32
 	team.Split(k, columnsPerTask, func(from, to int, _ *dense.Team) {
 		for i := from; i < to; i++ {
-			e.findRoot(i, mixing.Column(i))
-			copy(gathered.Column(place[i]), s.vectors.Column(kept[i])[lo:hi])
+			e.findRoot(i, mixing.Column(from/columnsPerTask))
+			vector := s.vectors.Column(kept[i])
+			if place[i] < upper {
+				copy(top.Column(place[i]), vector[lo:mid])
+			}
+			if place[i] >= lower {
+				copy(bottom.Column(place[i]-lower), vector[mid:hi])
+			}
 		}
 	})
 	poles, weights := list(4), list(5)
@@ -97,19 +106,20 @@ func (s *solver) merge(team *dense.Team, lo, hi int) {
 			poles[place[i]], weights[place[i]] = e.poles[i], e.exactWeight(i)
 		}
 	})
-	team.Split(k, columnsPerTask, func(from, to int, _ *dense.Team) {
-		for i := from; i < to; i++ {
-			e.vector(i, poles, weights, mixing.Column(i))
-		}
-	})
 
 	s.vacate(lo, lo+k, hi)
-	for i := range k {
-		s.values[lo+i] = e.value(i)
+	for first := 0; first < k; first += mixing.Cols { // twice at most, in the last merge
+		some := mixing.ColRange(0, min(mixing.Cols, k-first))
+		team.Split(some.Cols, columnsPerTask, func(from, to int, _ *dense.Team) {
+			for i := from; i < to; i++ {
+				s.values[lo+first+i] = e.value(first + i)
+				e.vector(first+i, poles, weights, some.Column(i))
+			}
+		})
+		merged := s.vectors.ColRange(lo+first, lo+first+some.Cols)
+		team.Gemm(1, top, some.RowRange(0, upper), 0, merged.RowRange(lo, mid))
+		team.Gemm(1, bottom, some.RowRange(lower, k), 0, merged.RowRange(mid, hi))
 	}
-	upper, lower := start[inLower], start[inBoth]
-	team.Gemm(1, gathered.Slice(0, mid-lo, 0, upper), mixing.RowRange(0, upper), 0, s.vectors.Slice(lo, mid, lo, lo+k))
-	team.Gemm(1, gathered.Slice(mid-lo, hi-lo, lower, k), mixing.RowRange(lower, k), 0, s.vectors.Slice(mid, hi, lo, lo+k))
 }
 
 // deflate marks the vectors that the link leaves alone, to rounding: those in
