@@ -30,7 +30,7 @@ func (f *fit) classify(s *backend.Scope) (gram.Source, []float64, error) {
 		return products
 	}
 	found, err := classifier.Fit(s, samples)
-	if errors.Is(err, classify.ErrNotSeparable) && f.d > f.n {
+	if errors.Is(err, classify.ErrNotSeparable) && !errors.Is(err, catalog.ErrTwins) && f.d > f.n {
 		design := f.design(f.Covariates)
 		if rank, _ := design.Rank(); rank == design.Rows() { // independent rows are always separable
 			err = catalog.ErrMarginLost
@@ -81,6 +81,7 @@ func (f *fit) allSamples(s *backend.Scope, x gram.Source, labels [][]float64) ca
 		return all
 	}
 	design := f.design(f.Covariates)
+	all.Design = design
 	all.Combine = func(c backend.Matrix) gram.Source { return design.Combine(s, design.Reduce(s, c)) }
 	all.InnerProducts = func() backend.Matrix {
 		switch {
@@ -91,7 +92,7 @@ func (f *fit) allSamples(s *backend.Scope, x gram.Source, labels [][]float64) ca
 		}
 		return gram.FromContrastGram(s, design.Gram())
 	}
-	if f.refines && design.Blurred(covariance.Identity) {
+	if f.needsRefinement() {
 		all.ExactProduct = func(c backend.Matrix) backend.Matrix { return design.Lift(s, design.TimesGram(s, design.Reduce(s, c))) }
 	}
 	return all

@@ -92,7 +92,7 @@ func (data *Data) Fit(e Estimator, y mat.Matrix) (*Model, error) {
 		rule = f.classify
 	}
 	weights, offsets, err := rule(t)
-	if f.refines && err != nil && t.Err() == nil { // float64 has the last word
+	if err != nil && t.Err() == nil && f.needsRefinement() { // float64 has the last word
 		t.Release()
 		f.refines = false
 		weights, offsets, err = rule(t)

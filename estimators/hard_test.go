@@ -199,7 +199,21 @@ func TestOnePointUnderBothLabels(t *testing.T) {
 	x.SetRow(1, x.RawRowView(0))
 	for _, noIntercept := range []bool{false, true} {
 		_, err := estimators.Estimator{Name: "svm", NoIntercept: noIntercept}.Fit(t.Context(), check.Backend(t), x, check.Column(labels...))
+		check.Refused(t, err, "two identical samples")
 		if check.Refused(t, err, "not separable"); !errors.Is(err, classify.ErrNotSeparable) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func TestAPointBetweenTwoOfTheOtherClass(t *testing.T) {
+	x, labels := check.Mixture(1, 10, 30, 1)
+	x.SetRow(1, check.Means(check.Pick(x, []int{0, 2})).RawRowView(0))
+	labels[0], labels[1], labels[2] = 1, -1, 1
+	for _, e := range []estimators.Estimator{{}, {NoIntercept: true}, {Standardize: true}} {
+		e.Name = "svm"
+		_, err := e.Fit(t.Context(), check.Backend(t), x, check.Column(labels...))
+		if err != classify.ErrNotSeparable {
 			t.Errorf("got %v", err)
 		}
 	}

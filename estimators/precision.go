@@ -59,6 +59,11 @@ func (data *Data) refinementPays(f *fit) bool {
 	return f.n >= leastRows && f.d >= leastWidth*f.n && !data.plain.s.Device().GPU && !gram.IsSparse(x) && gram.IntegerBound(x) == 0
 }
 
+// needsRefinement reports whether that start has kept a Gram matrix with the digits of float32.
+func (f *fit) needsRefinement() bool {
+	return f.refines && f.design(f.Covariates).Blurred(covariance.Identity)
+}
+
 // inFloat32 reports whether the fit's design starts in float32.
 func (f *fit) inFloat32() bool { return f.refines || f.triesMixed(f.n, f.d) }
 

@@ -9,7 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/check"
 )
 
@@ -95,5 +97,23 @@ func TestALargeSVMIsRefinedToTheAnswerOfFloat64(t *testing.T) {
 		if got.Rank != c.rank {
 			t.Errorf("%s: the rank is %d, want %d", name, got.Rank, c.rank)
 		}
+	}
+}
+
+// A repeated row sends the Gram matrix back to float64, after which a second try would learn nothing.
+func TestALargeSVMIsRefusedAfterFewPasses(t *testing.T) {
+	const n, d, mostPasses = 1500, 6000, 5
+	x, labels := check.Mixture(1, n, d, 1)
+	x.SetRow(1, x.RawRowView(0))
+	s, read := check.Scope(t), 0
+	whole := s.FromGonum(x)
+	counted := gram.New(n, d, func(_ *backend.Scope, j0, j1 int) backend.Matrix {
+		read += j1 - j0
+		return whole.ColRange(j0, j1)
+	})
+	_, err := estimators.Estimator{Name: "svm"}.FitSource(s, counted, check.Column(labels...))
+	check.Refused(t, err, "two identical samples")
+	if read > mostPasses*d {
+		t.Errorf("read X %.1f times", float64(read)/d)
 	}
 }

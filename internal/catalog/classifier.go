@@ -6,6 +6,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/solve"
 )
 
 // A Classifier is an estimator for labels ±1 that is no filter. Its held-out errors
@@ -47,6 +48,8 @@ type Samples struct {
 	// ExactProduct returns X·Xᵀ·c for such coefficients, from a pass over X. It is nil
 	// unless InnerProducts has only the digits of float32, and the answer must have all.
 	ExactProduct func(c backend.Matrix) backend.Matrix
+	// Design is that of X, where a fit to wide data has one whose work can be shared. Otherwise it is nil.
+	Design *solve.Design
 	// Covariance returns Σ: the known one, or an estimate from the rows that it asks for.
 	Covariance func(noise func() gram.Source) (covariance.Matrix, error)
 

@@ -48,7 +48,12 @@ func widestMargin(s *backend.Scope, samples Samples) (Separator, error) {
 	if failure != ErrMarginLost && (failure != classify.ErrNotSeparable || n > tallestForCaps*d) {
 		return found, failure
 	}
-	design := solve.New(s, samples.X, samples.Intercept)
+	design := samples.Design
+	if design == nil {
+		design = solve.New(s, samples.X, samples.Intercept)
+	} else if hasTwins(s, samples) { // which spares the spectrum, a slow one where rows are dependent
+		return found, ErrTwins
+	}
 	sp, err := design.Spectrum(covariance.Identity)
 	if err != nil || sp.Rank() == 0 {
 		return found, cmp.Or(err, failure)
