@@ -136,7 +136,8 @@ func (sp *Spectrum) basis(s *backend.Scope) basis {
 	defer t.Release()
 	q := s.New(d.samples, count)
 	d.free.put(t, q.ColRange(0, free), rowSet{end: d.samples}, d.samples)
-	for _, some := range blocks(sp.Rank(), d.samples) { // of columns, which spares a second n × n matrix
+	// Lifting blocks of eigenvectors, the rows of Uᵀ, spares a second n × n matrix.
+	for _, some := range blocks(sp.Rank(), d.samples) {
 		t.Copy(q.ColRange(free+some.first, free+some.end), d.Lift(t, sp.U.ColRange(some.first, some.end)))
 		t.Release()
 	}

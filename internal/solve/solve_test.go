@@ -152,3 +152,24 @@ func TestAMetricDoesNotRaiseTheRankOfTallData(t *testing.T) {
 		check.Near(t, "the weights", weights(s, rows, solver, y), &want, 1e-9)
 	}
 }
+
+// So many eigenvectors reach the samples in two blocks.
+func TestLeaveOneOutOnOverAThousandRows(t *testing.T) {
+	const n, d, mu = 1031, 1100, 50.0
+	s, x, y := check.Scope(t), check.Gaussian(1, n, d), check.Gaussian(2, n, 1)
+	spectrum, err := solve.New(s, gram.Resident(s.FromGonum(x)), true).Spectrum(covariance.Identity)
+	check.OK(t, err)
+	validation, err := spectrum.Validate(s, s.FromGonum(y), nil, nil)
+	check.OK(t, err)
+	got := validation.Residuals(s, mu)
+
+	for _, out := range []int{0, n - 1} {
+		xs, ys := check.Pick(x, check.Others(n, []int{out})), check.Pick(y, check.Others(n, []int{out}))
+		centered := check.Centered(xs)
+		var dual mat.Dense
+		check.OK(t, dual.Solve(check.Add(check.Mul(centered, centered.T()), mu, check.AR1(n-1, 0)), check.Centered(ys)))
+		row := check.Add(check.Pick(x, []int{out}), -1, check.Means(xs))
+		predicted := check.Means(ys).At(0, 0) + check.Mul(row, centered.T(), &dual).At(0, 0)
+		check.Number(t, fmt.Sprint("the residual of row ", out), got[out], y.At(out, 0)-predicted, 1e-10)
+	}
+}
