@@ -24,7 +24,10 @@ func inParallel(count int, work func(i int) error) error {
 			for i := share * count / len(failures); i < (share+1)*count/len(failures) && err == nil; i++ {
 				err = work(i)
 			}
-			failures[share] = err
+			if err != nil { // the shares before this one are all taken
+				failures[share] = err
+				return
+			}
 		}
 	}
 	var others sync.WaitGroup
@@ -32,7 +35,8 @@ func inParallel(count int, work func(i int) error) error {
 		others.Go(takeShares)
 	}
 	if workers > 1 {
-		// Idle threads of the CPU backend spin for a while, and give way only to a goroutine that has yielded.
+		// The CPU backend's idle threads spin on their cores for a while, and the new workers
+		// would wait that out. Yielding starts one here, and moves the caller to such a core.
 		runtime.Gosched()
 	}
 	takeShares()

@@ -5,12 +5,12 @@ import (
 	"unsafe"
 )
 
-// Decode fills dst with the numbers that raw starts with. It has loops of their own for
-// embeddings and genotypes: see BenchmarkReadValues.
+// Decode fills dst with the numbers that raw starts with. raw may be the end of dst's own memory,
+// so every loop goes from the front. Embeddings and genotypes have their own: see BenchmarkReadValues.
 func (h Header) Decode(dst []float64, raw []byte) {
 	switch {
 	case h.isNativeFloat(4):
-		raw = raw[:4*len(dst)]
+		_ = raw[:4*len(dst)] // the assembly checks no bounds
 		widen(dst, unsafe.Slice((*float32)(unsafe.Pointer(&raw[0])), len(dst)))
 	case h.itemSize == 1 && h.kind == 'i':
 		lookUp(dst, raw, signedBytes)

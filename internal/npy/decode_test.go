@@ -21,7 +21,7 @@ func TestLongArraysOfEveryWidth(t *testing.T) {
 
 func readsBack[T int8 | uint8 | int16 | float32 | int64](t *testing.T, h Header) {
 	t.Helper()
-	written := make([]T, 2*chunk+3)
+	written := make([]T, 2*chunk+19) // the last chunk has whole groups, and a rest
 	for i := range written {
 		written[i] = T(7*i - 1000)
 	}

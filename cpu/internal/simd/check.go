@@ -29,10 +29,10 @@ var probes = []probe{
 		}
 	}},
 	{"MixedTile or Narrow", 1e-5, func(k *Kernels, a, b, out *float64) {
-		const cols = 39 // reaches every loop of a tile
+		const cols, lds = 39, 13 // enough columns to reach every loop of a tile, which overlap to fit in a
 		stride := 2*k.Lanes*cols + 3
 		packed := make([]float32, len(k.MixedTiles)*stride)
-		k.Narrow(cols, a, 13, b, &packed[0], stride)
+		k.Narrow(cols, a, lds, b, &packed[0], stride)
 		for i, tile := range k.MixedTiles {
 			tile(cols, &packed[0], stride, &packed[i*stride], out, probeStride)
 		}

@@ -14,7 +14,7 @@ const epsilon = 0x1p-52
 type solver struct {
 	chain
 	vectors dense.Matrix // block diagonal, a block for each piece
-	room    dense.Matrix // as large: half for the vectors that a merge mixes, and half for how it mixes them
+	room    dense.Matrix // as large as vectors, with an even number of rows: see divideRoom
 	lists   dense.Matrix // the slices of a merge, one in each column
 
 	link    []float64 // in the basis of the vectors
@@ -79,18 +79,14 @@ func (s *solver) merge(team *dense.Team, lo, hi int) {
 		e.poles[i], e.weights[i], place[i] = s.values[j], s.link[j], next[s.support[j]]
 		next[s.support[j]]++
 	}
-
-	// A vector in both halves has deflated another, so the two blocks have hi − lo columns at most.
-	halves := s.room.Data[lo*s.room.Rows : hi*s.room.Rows]
 	upper, lower := start[inLower], start[inBoth]
-	top := dense.ColumnMajor(halves, mid-lo, upper)
-	bottom := dense.ColumnMajor(halves[top.Rows*top.Cols:], hi-mid, k-lower)
-	mixing := dense.ColumnMajor(halves[len(halves)/2:], k, min(k, len(halves)/2/k))
+	top, bottom, mixing := s.divideRoom(lo, hi, k, upper, k-lower)
 
 	const columnsPerTask = 32
 	team.Split(k, columnsPerTask, func(from, to int, _ *dense.Team) {
+		scratch := mixing.Column(from / columnsPerTask) // each task borrows one column
 		for i := from; i < to; i++ {
-			e.findRoot(i, mixing.Column(from/columnsPerTask))
+			e.findRoot(i, scratch)
 			vector := s.vectors.Column(kept[i])
 			if place[i] < upper {
 				copy(top.Column(place[i]), vector[lo:mid])
@@ -108,7 +104,7 @@ func (s *solver) merge(team *dense.Team, lo, hi int) {
 	})
 
 	s.vacate(lo, lo+k, hi)
-	for first := 0; first < k; first += mixing.Cols { // twice at most, in the last merge
+	for first := 0; first < k; first += mixing.Cols { // once, or twice in the last merge
 		some := mixing.ColRange(0, min(mixing.Cols, k-first))
 		team.Split(some.Cols, columnsPerTask, func(from, to int, _ *dense.Team) {
 			for i := from; i < to; i++ {
@@ -120,6 +116,19 @@ func (s *solver) merge(team *dense.Team, lo, hi int) {
 		team.Gemm(1, top, some.RowRange(0, upper), 0, merged.RowRange(lo, mid))
 		team.Gemm(1, bottom, some.RowRange(lower, k), 0, merged.RowRange(mid, hi))
 	}
+}
+
+// divideRoom returns a merge's matrices in the room of rows [lo, hi). Top and bottom are for the
+// vectors with entries in the upper and in the lower piece, and mixing for some of the k new ones.
+//
+// A vector with entries in both pieces has deflated another, so top and bottom have at most
+// hi − lo columns together. Neither has more than half the rows, so they fit in half the room.
+func (s *solver) divideRoom(lo, hi, k, inTop, inBottom int) (top, bottom, mixing dense.Matrix) {
+	mid, room := (lo+hi)/2, s.room.Data[lo*s.room.Rows:hi*s.room.Rows]
+	half := len(room) / 2
+	top = dense.ColumnMajor(room, mid-lo, inTop)
+	bottom = dense.ColumnMajor(room[top.Rows*top.Cols:], hi-mid, inBottom)
+	return top, bottom, dense.ColumnMajor(room[half:], k, min(k, half/k))
 }
 
 // deflate marks the vectors that the link leaves alone, to rounding: those in
