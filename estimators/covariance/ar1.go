@@ -77,11 +77,11 @@ func (a ar1) factor(s *backend.Scope, window backend.Matrix, first int, inverse,
 	innovations := out.ColRange(start, end)
 	copyScaled := func(by float64) {
 		s.Copy(out.ColRange(0, start), window.ColRange(0, start))
-		s.Map(backend.Linear, by, window.ColRange(start, end), 0, window.ColRange(start, end), innovations)
+		s.CopyScaled(innovations, by, window.ColRange(start, end))
 	}
 	switch {
 	case !inverse && !transposed:
-		s.Map(backend.Linear, innovation, window, 0, window, out)
+		s.CopyScaled(out, innovation, window)
 		s.Scan(a.rho, out.Reversed())
 		s.Scale(out.ColRange(0, start), 1/innovation)
 	case !inverse:

@@ -44,7 +44,7 @@ func LessFirstRow(x Source) Source {
 func FromContrasts(s *backend.Scope, m backend.Matrix) backend.Matrix {
 	n := m.Rows + 1
 	out, sums := s.New(n, m.Cols), s.Columns(backend.Sum, m, m)
-	s.Map(backend.Linear, -1/math.Sqrt(float64(n)), sums, 0, sums, out.Row(0))
+	s.CopyScaled(out.Row(0), -1/math.Sqrt(float64(n)), sums)
 	s.Map(backend.Linear, 1, m, -1/reflector(n), sums.Broadcast(m.Rows, m.Cols), out.RowRange(1, n))
 	return out
 }

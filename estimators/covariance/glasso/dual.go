@@ -133,7 +133,7 @@ func (d *dual) start() error {
 	d.history, d.length, d.steps = nil, 0.5/probeLength, 0
 	for t := 1.0; t > 1e-16; t /= 4 {
 		accepted, err := d.try(func(p *panel) backend.Matrix {
-			d.s.Map(backend.Linear, -t, p.covariance, 0, p.covariance, p.u)
+			d.s.CopyScaled(p.u, -t, p.covariance)
 			return p.u
 		})
 		if err != nil {
