@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
@@ -18,13 +19,14 @@ func hasTwins(s *backend.Scope, samples Samples) bool {
 	defer t.Release()
 	n, _ := samples.X.Dims()
 	k := t.Values(samples.InnerProducts())
+	opposed := func(i, j int) bool {
+		return slices.ContainsFunc(samples.Labels, func(labels []float64) bool { return labels[i] != labels[j] })
+	}
 	least, nearest := math.Inf(1), []int(nil)
-	for _, labels := range samples.Labels {
-		for i := range n {
-			for j := range i {
-				if squared := k[i*n+i] + k[j*n+j] - 2*k[i*n+j]; labels[i] != labels[j] && squared < least {
-					least, nearest = squared, []int{i, j}
-				}
+	for i := range n {
+		for j := range i {
+			if squared := k[i*n+i] + k[j*n+j] - 2*k[i*n+j]; squared < least && opposed(i, j) {
+				least, nearest = squared, []int{i, j}
 			}
 		}
 	}

@@ -20,13 +20,11 @@ func inParallel(count int, work func(i int) error) error {
 	takeShares := func() {
 		defer panics.Catch()
 		for share := int(next.Add(1) - 1); share < len(failures); share = int(next.Add(1) - 1) {
-			var err error
-			for i := share * count / len(failures); i < (share+1)*count/len(failures) && err == nil; i++ {
-				err = work(i)
-			}
-			if err != nil { // the shares before this one are all taken
-				failures[share] = err
-				return
+			for i := share * count / len(failures); i < (share+1)*count/len(failures); i++ {
+				if err := work(i); err != nil { // the shares before this one are all taken
+					failures[share] = err
+					return
+				}
 			}
 		}
 	}
