@@ -23,7 +23,7 @@ const DefaultFolds = 10
 type CompareOptions struct {
 	Options
 	Folds int    // at most so many, unless the data has its own; 0 means DefaultFolds
-	Seed  uint64 // of the shuffle before the samples are dealt into folds
+	Seed  uint64 // of the shuffle that deals the samples into folds, whatever their order
 }
 
 // A Comparison is the outcome of cross-validation. Its JSON is what
@@ -86,7 +86,7 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	if err := p.examine(ctx, b, candidates, options.Options); err != nil {
 		return nil, err
 	}
-	folds, units, err := p.folds(options)
+	folds, units, err := p.folds(ctx, b, options)
 	if err != nil {
 		return nil, err
 	}

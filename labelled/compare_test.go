@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
-	"pgregory.net/rapid"
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
@@ -132,25 +131,6 @@ func TestAnEstimatorThatFailsHasNoRank(t *testing.T) {
 	if len(c.Failures) != 1 || !strings.Contains(c.Failures[0].Reason, "no sample of the class rare of the target kind") {
 		t.Errorf("got %+v", c)
 	}
-}
-
-func TestFoldsShareOutRowsAndClassesEvenly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		strata := rapid.SliceOfN(rapid.IntRange(0, 3), 2, 60).Draw(t, "classes")
-		rows := without(nil, len(strata))
-		count := rapid.IntRange(2, len(rows)).Draw(t, "folds")
-		folds := deal(slices.Collect(slices.Chunk(rows, 1)), strata, count, rapid.Uint64().Draw(t, "seed"))
-		if !slices.Equal(slices.Sorted(slices.Values(slices.Concat(folds...))), rows) {
-			t.Fatalf("%v is no partition", folds)
-		}
-		for _, fold := range folds {
-			for class, size := range tally(strata) {
-				if extra := tally(lists.Pick(strata, fold))[class] - size/count; extra < 0 || extra > 1 || len(fold) == 0 {
-					t.Fatalf("class %d is spread unevenly over %v", class, folds)
-				}
-			}
-		}
-	})
 }
 
 func TestCandidates(t *testing.T) {

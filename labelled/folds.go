@@ -1,11 +1,13 @@
 package labelled
 
 import (
-	"cmp"
+	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/structure"
 )
 
@@ -24,7 +26,7 @@ func (p problem) units() [][]int {
 
 // folds returns the folds of a cross-validation, and the sets of rows whose errors are
 // independent of each other.
-func (p problem) folds(o CompareOptions) (folds []structure.Fold, units [][]int, err error) {
+func (p problem) folds(ctx context.Context, b backend.Backend, o CompareOptions) (folds []structure.Fold, units [][]int, err error) {
 	units = p.units()
 	if p.givenFolds != nil {
 		folds, err = structure.Widened(p.givenFolds, p.groups, p.structure.Reach)
@@ -44,10 +46,23 @@ func (p problem) folds(o CompareOptions) (folds []structure.Fold, units [][]int,
 		}
 		return folds, units, nil
 	}
-	for _, rows := range deal(units, p.strata(), count, o.Seed) {
-		folds = append(folds, structure.Fold{Out: rows, Scored: rows})
+	err = backend.Run(ctx, b, 0, func(s *backend.Scope) error {
+		folds = structure.Deal(units, p.ranks(s), p.strata(), count, o.Seed)
+		return p.x.Err()
+	})
+	return folds, units, err
+}
+
+// ranks orders the rows by all that they hold.
+func (p problem) ranks(s *backend.Scope) []int {
+	var further [][]float64
+	for _, target := range p.targets {
+		further = append(further, target.values, target.weights)
 	}
-	return folds, units, nil
+	for j := range countRows(p.terms) {
+		further = append(further, mat.Col(nil, j, p.covariates))
+	}
+	return structure.Ranks(s, p.x, further...)
 }
 
 // strata returns each row's class in the first target that has classes, or else zeros.
@@ -62,39 +77,6 @@ func (p problem) strata() []int {
 		}
 	}
 	return strata
-}
-
-// deal shuffles the units, and deals them into folds of ascending rows. The
-// largest go first, each to the fold that has least of its strata, and then least
-// rows. That spreads every class evenly, as far as the units allow.
-func deal(units [][]int, strata []int, count int, seed uint64) [][]int {
-	units = slices.Clone(units)
-	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(units), func(a, b int) { units[a], units[b] = units[b], units[a] })
-	slices.SortStableFunc(units, func(a, b []int) int { return cmp.Or(len(b)-len(a), strata[a[0]]-strata[b[0]]) })
-	folds, held := make([][]int, count), make([][]int, slices.Max(strata)+1) // rows of each stratum in each fold
-	for stratum := range held {
-		held[stratum] = make([]int, count)
-	}
-	for _, unit := range units {
-		best, least := 0, 0
-		for k := range folds {
-			alike := 0
-			for _, row := range unit {
-				alike += held[strata[row]][k]
-			}
-			if k == 0 || cmp.Or(alike-least, len(folds[k])-len(folds[best])) < 0 {
-				best, least = k, alike
-			}
-		}
-		folds[best] = append(folds[best], unit...)
-		for _, row := range unit {
-			held[strata[row]][best]++
-		}
-	}
-	for _, fold := range folds {
-		slices.Sort(fold)
-	}
-	return folds
 }
 
 // without returns the rows below n that are not in the ascending fold.
