@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
@@ -35,7 +37,8 @@ func (f *fit) bandOfEachColumn() ([]int, error) {
 }
 
 // fitBands tunes the penalties of each target. Ridge with those is ridge with the least
-// of them, on columns that are shrunk by the root of the ratio.
+// of them, on columns that are shrunk by the root of the ratio. That last fit tunes their
+// common factor again, which puts the floor under them.
 func (*Data) fitBands(s *backend.Scope, f *fit) (*Model, error) {
 	bandOf, err := f.bandOfEachColumn()
 	if err != nil {
@@ -52,17 +55,14 @@ func (*Data) fitBands(s *backend.Scope, f *fit) (*Model, error) {
 	all := f.blankModel()
 	for _, targets := range f.tied() {
 		y := pickColumns(f.y, targets)
-		lambdas, err := problem.Tune(s, y)
+		mus, err := problem.Tune(s, y)
 		if err != nil {
 			return nil, err
 		}
-		for b, mu := range lambdas {
-			lambdas[b] = mu / float64(f.n)
-		}
 		e, shrinkage := f.forTargets(targets), make([]float64, f.d)
-		e.Bands, e.Lambda = nil, new(slices.Min(lambdas))
+		e.Bands, e.leastPenalty = nil, slices.Min(mus)
 		for j, b := range bandOf {
-			shrinkage[j] = math.Sqrt(*e.Lambda / lambdas[b])
+			shrinkage[j] = math.Sqrt(e.leastPenalty / mus[b])
 		}
 		m, err := e.FitSource(s, gram.Weigh(f.x, func(dst []float64, first int) { copy(dst, shrinkage[first:]) }), y)
 		if err != nil {
@@ -70,8 +70,10 @@ func (*Data) fitBands(s *backend.Scope, f *fit) (*Model, error) {
 		}
 		scaleRows(m.weights, shrinkage)
 		scaleRows(m.weights, f.scales)
+		lambdas := floats.ScaleTo(mus, m.Targets[0].Lambda/e.leastPenalty, mus)
 		for k := range m.Targets {
-			m.Targets[k].Lambda, m.Targets[k].BandLambdas = math.NaN(), lambdas
+			target := &m.Targets[k]
+			target.Lambda, target.BandLambdas, target.Curve = math.NaN(), lambdas, nil
 		}
 		all.take(m, targets)
 	}

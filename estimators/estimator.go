@@ -70,6 +70,8 @@ type Estimator struct {
 	Quick bool
 	// Budget is the flops after which the graphical lasso gives up; 0 means no limit.
 	Budget float64
+
+	leastPenalty float64 // the n·λ at which the candidates start
 }
 
 // An InputError is a fault in the settings or the data, and not in the device or

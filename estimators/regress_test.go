@@ -170,7 +170,8 @@ func TestTuningTakesTheLeastError(t *testing.T) {
 				}
 				check.Near(t, "the weights at the chosen value", model.Weights().ColView(k), at(chosen).Weights(), 1e-10)
 				for j, candidate := range target.Curve {
-					if candidate.RMSE < target.RMSE()*(1-1e-9) {
+					shrinksMore := candidate.Value > chosen == (e.Name == "") // the others may lie below the floor
+					if shrinksMore && candidate.RMSE < target.RMSE()*(1-1e-9) {
 						t.Errorf("%v beats the chosen %v", candidate, chosen)
 					}
 					if j%10 == 1 && candidate.RMSE > 1e-13 { // an exact fit leaves only rounding to compare
@@ -189,7 +190,9 @@ func TestTiedTargetsShareTheBestTotal(t *testing.T) {
 	for j := range free[0].Curve {
 		totals = append(totals, math.Hypot(free[0].Curve[j].RMSE, free[2].Curve[j].RMSE))
 	}
-	shared := free[0].Curve[floats.MinIdx(totals)].Value
+	floor := floorByHand(x, free[0].Curve, y.ColView(0), y.ColView(2))
+	totals = totals[floor:]
+	shared := free[0].Curve[floor+floats.MinIdx(totals)].Value
 	got, want := []float64{tied[0].Lambda, tied[1].Lambda, tied[2].Lambda}, []float64{shared, free[1].Lambda, shared}
 	if !slices.Equal(got, want) || free[0].Lambda == free[2].Lambda {
 		t.Errorf("the tied λ are %v, want %v; untied they are %v and %v", got, want, free[0].Lambda, free[2].Lambda)

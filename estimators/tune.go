@@ -36,7 +36,8 @@ func (f *fit) choose(s *backend.Scope, p plan, first, second *solve.Spectrum, y 
 	}
 	grid := []float64{p.mu}
 	if tuned {
-		grid = first.Grid()
+		grid = f.candidates(first)
+		validation.SetFloor(t, grid, f.copies())
 	}
 	validation.Ties, validation.Counts = f.Ties, counts
 	errors, best, residuals := validation.Tune(t, grid)
@@ -55,6 +56,28 @@ func (f *fit) choose(s *backend.Scope, p plan, first, second *solve.Spectrum, y 
 		}
 	}
 	return mus, nil
+}
+
+// candidates returns the penalties to try, in ascending order.
+func (f *fit) candidates(spectrum *solve.Spectrum) []float64 {
+	grid := spectrum.Grid()
+	if f.leastPenalty == 0 {
+		return grid
+	}
+	return append([]float64{f.leastPenalty}, slices.DeleteFunc(grid, func(mu float64) bool { return mu <= f.leastPenalty })...)
+}
+
+// copies counts the rows that repeat an earlier one, and have its targets too.
+func (f *fit) copies() (count int) {
+	first := map[int]int{}
+	for row, set := range f.report.Structure.Repeats {
+		if original, seen := first[set]; !seen {
+			first[set] = row
+		} else if slices.Equal(f.y.RawRowView(row), f.y.RawRowView(original)) {
+			count++
+		}
+	}
+	return count
 }
 
 // restore takes the effect of the relations out of a target's residuals, which come fold by fold.

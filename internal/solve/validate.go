@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,6 +23,7 @@ type Validation struct {
 	// the folds. If it is nil, they count alike.
 	Counts []float64
 
+	floor         *floor // nil leaves the choice to the errors alone
 	first, second *stage
 	overlap       backend.Matrix
 	batches       []batch
@@ -154,34 +154,6 @@ func (v *Validation) Tune(s *backend.Scope, mus []float64) (errors [][]float64, 
 		t.Gather(kept, columns, chosen)
 	}
 	return errors, best, slices.Collect(slices.Chunk(t.Values(chosen), v.rows))
-}
-
-// best returns, for each target, the penalty with the least error over all that are tied to it.
-func (v *Validation) best(errors [][]float64) []int {
-	tie := func(target int) int {
-		if v.Ties == nil {
-			return target
-		}
-		return v.Ties[target]
-	}
-	totals := map[int][]float64{}
-	for target, own := range errors {
-		if totals[tie(target)] == nil {
-			totals[tie(target)] = make([]float64, len(own))
-		}
-		floats.Add(totals[tie(target)], own)
-	}
-	best := make([]int, len(errors))
-	for target := range best {
-		total := totals[tie(target)]
-		for k := range total {
-			// A gain within rounding must not decide, or backends would disagree.
-			if least := total[best[target]]; math.IsNaN(least) || total[k] < least*(1-1e-10) {
-				best[target] = k
-			}
-		}
-	}
-	return best
 }
 
 // residualsAlone sets each column of out to the residuals at that target's own penalty. With
