@@ -2,6 +2,7 @@ package estimators
 
 import (
 	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -42,7 +43,7 @@ func (f *fit) classify(s *backend.Scope) (gram.Source, []float64, error) {
 	if f.report.Rank, err = f.rank(s, x, products); err != nil {
 		return nil, nil, err
 	}
-	return found.Weights, found.Biases, f.refit(s, x, labels)
+	return found.Weights, found.Biases, f.refit(s, x, labels, f.ownMargins(s, x, found))
 }
 
 // rank returns that of the centred columns x. Tall data is spared a design where its first d
@@ -63,11 +64,6 @@ func (f *fit) rank(s *backend.Scope, x gram.Source, products backend.Matrix) (in
 func (f *fit) samples(s *backend.Scope, x gram.Source, labels [][]float64) catalog.Samples {
 	samples := catalog.SamplesOf(s, x, labels)
 	samples.Intercept = !f.NoIntercept
-	if f.C != nil {
-		for row := range f.n {
-			samples.Costs = append(samples.Costs, *f.C*f.sampleWeight(row, 0))
-		}
-	}
 	samples.Covariance = func(noise func() gram.Source) (covariance.Matrix, error) {
 		return estimate.ResolveWithin(s, f.sigma(), noise(), f.Budget)
 	}
@@ -77,6 +73,7 @@ func (f *fit) samples(s *backend.Scope, x gram.Source, labels [][]float64) catal
 // allSamples is samples for all the rows. Wide data shares the design's work.
 func (f *fit) allSamples(s *backend.Scope, x gram.Source, labels [][]float64) catalog.Samples {
 	all := f.samples(s, x, labels)
+	all.Costs = slices.Repeat([][]float64{f.costs()}, len(labels))
 	if f.d <= f.n {
 		return all
 	}

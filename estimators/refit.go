@@ -5,11 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/lists"
 	"github.com/ridgeless/ridgeless/internal/structure"
 )
 
@@ -21,51 +22,69 @@ const fewFolds = 10
 
 // refit reports a classifier's held-out residuals. Its weights are not linear in
 // the labels, or depend on them through the covariance, so they take real refits.
-func (f *fit) refit(s *backend.Scope, x gram.Source, labels [][]float64) error {
-	affordable := func() bool { return float64(len(f.holdout.each(f.n)))*f.refitFlops() <= refitBudget }
-	if f.canValidate() && (affordable() || f.C != nil) {
-		if err := f.respectStructure(s, covariance.Identity); err != nil {
-			return err
-		}
-	}
-	f.noticeUnscored()
-	if !f.canValidate() {
-		return nil
-	}
-	if folds := f.holdout.each(f.n); f.C != nil && !affordable() && len(folds) > fewFolds {
-		f.notice("the leave-one-out error of %s would take %d refits, so the rows are left out in %d folds", f.definition.Name, len(folds), fewFolds)
-		f.holdout.folds, f.report.Folds = structure.Merged(folds, fewFolds), fewFolds
-	}
-	folds := f.holdout.each(f.n)
-	if !affordable() && f.C == nil {
-		f.notice("the leave-one-out error of %s would take %d refits, and was skipped: use cross-validation", f.definition.Name, len(folds))
-		return nil
+// The margins are those of [fit.ownMargins], and may be nil.
+func (f *fit) refit(s *backend.Scope, x gram.Source, labels [][]float64, margins *mat.Dense) error {
+	folds, err := f.foldsToRefit(s, margins)
+	if folds == nil {
+		return err
 	}
 	if !f.definition.Classifier.UsesCovariance && f.d > f.n { // a rotation changes nothing, and n columns can hold the rows
 		x = f.rotated(s, x)
 	}
-	residuals := make([][]float64, len(labels))
+	residuals, costs := make([][]float64, len(labels)), f.refitCosts(margins)
 	for k := range labels {
 		residuals[k] = slices.Repeat([]float64{math.NaN()}, f.n)
 	}
 	for _, fold := range folds {
-		scores, err := f.heldOutScores(s, x, labels, fold)
-		if errors.Is(err, badinput.Err) && s.Err() == nil {
-			f.notice("there is no leave-one-out error, since without row %d %v", fold.Out[0]+1, err)
-			return nil
+		score := func(at, k int) float64 { return labels[k][fold.Scored[at]] * margins.At(fold.Scored[at], k) }
+		if f.changesFit(fold, margins) {
+			scores, err := f.heldOutScores(s, x, labels, costs, fold)
+			if errors.Is(err, badinput.Err) && s.Err() == nil {
+				f.notice("there is no leave-one-out error, since without row %d %v", fold.Out[0]+1, err)
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			score = scores.At
 		}
-		if err != nil {
-			return err
-		}
-		for position, score := range scores {
-			k, row := position/len(fold.Scored), fold.Scored[position%len(fold.Scored)]
-			residuals[k][row] = labels[k][row] - score
+		for k := range labels {
+			for at, row := range fold.Scored {
+				residuals[k][row] = labels[k][row] - score(at, k)
+			}
 		}
 	}
 	for k := range labels {
 		f.reportResiduals(k, residuals[k])
 	}
 	return nil
+}
+
+// foldsToRefit settles the holdout, and returns its folds. They are nil where there can be
+// none, or where their refits are over the budget.
+func (f *fit) foldsToRefit(s *backend.Scope, margins *mat.Dense) ([]structure.Fold, error) {
+	refits := func() int {
+		return len(slices.DeleteFunc(slices.Clone(f.holdout.each(f.n)), func(fold structure.Fold) bool { return !f.changesFit(fold, margins) }))
+	}
+	affordable := func() bool { return float64(refits())*f.refitFlops() <= refitBudget }
+	if f.canValidate() && (affordable() || f.C != nil) {
+		if err := f.respectStructure(s, covariance.Identity); err != nil {
+			return nil, err
+		}
+	}
+	f.noticeUnscored()
+	switch {
+	case !f.canValidate():
+		return nil, nil
+	case affordable():
+	case f.C == nil:
+		f.notice("the leave-one-out error of %s would take %d refits, and was skipped: use cross-validation", f.definition.Name, refits())
+		return nil, nil
+	case refits() > fewFolds:
+		f.notice("the leave-one-out error of %s would take %d refits, so the rows are left out in %d folds", f.definition.Name, refits(), fewFolds)
+		f.holdout.folds, f.report.Folds = structure.Merged(f.holdout.each(f.n), fewFolds), fewFolds
+	}
+	return f.holdout.each(f.n), nil
 }
 
 // rotated returns the centred rows x of wide data in at most n columns.
@@ -93,8 +112,8 @@ func (f *fit) refitFlops() float64 {
 	return cost.HostFlops()
 }
 
-// heldOutScores fits without the rows of a fold, and scores them, target by target.
-func (f *fit) heldOutScores(s *backend.Scope, x gram.Source, labels [][]float64, fold structure.Fold) ([]float64, error) {
+// heldOutScores fits without the rows of a fold, and scores them, with a column for each target.
+func (f *fit) heldOutScores(s *backend.Scope, x gram.Source, labels [][]float64, costs func(rows []int) [][]float64, fold structure.Fold) (*mat.Dense, error) {
 	t := s.Temp()
 	defer t.Release()
 	var others []int
@@ -111,12 +130,10 @@ func (f *fit) heldOutScores(s *backend.Scope, x gram.Source, labels [][]float64,
 		x = gram.Cached(t, lessCovariates(t, x, covariates, others, !f.NoIntercept))
 	}
 	samples := f.samples(t, gram.Cached(t, gram.Rows(x, others)), kept)
-	samples.Costs = lists.Pick(samples.Costs, others)
+	samples.Costs = costs(others)
 	found, err := f.definition.Classifier.Fit(t, samples)
 	if err != nil {
 		return nil, err
 	}
-	scores := gram.Product(t, gram.Rows(x, fold.Scored), found.Weights)
-	t.AddScaled(scores, 1, t.FromVector(found.Biases).T())
-	return t.Values(scores), t.Err()
+	return t.ToGonum(scoresOf(t, gram.Rows(x, fold.Scored), found)), t.Err()
 }

@@ -44,6 +44,12 @@ func TestTheSoftMarginMatchesSVC(t *testing.T) {
 		if c.Weights != nil {
 			e.SampleWeights = check.Column(c.Weights[1:]...)
 		}
+		if c.Cost < 0.01 { // nearly all fall short of the margin, so each class keeps its share of the cost
+			e.SampleWeights = check.Entries(n-1, 1, func(i, _ int) float64 {
+				isAlike := func(label float64) bool { return label == c.Labels[i+1] }
+				return float64(floats.Count(isAlike, c.Labels)*(n-1)) / float64(floats.Count(isAlike, c.Labels[1:])*n)
+			})
+		}
 		refit, err := e.Fit(t.Context(), check.Backend(t), check.Rows(c.X[1:n]...), check.Column(c.Labels[1:]...))
 		check.OK(t, err)
 		scores, err = refit.Predict(check.Rows(c.X[0]))

@@ -18,6 +18,8 @@ type Classifier struct {
 	UsesInnerProducts, UsesCovariance bool
 	// Refines marks one that uses [Samples.ExactProduct].
 	Refines bool
+	// HasMargin marks one that only the samples with label × score ≤ 1 hold in place.
+	HasMargin bool
 	// Unsigned marks one that finds the classes, but not which is which.
 	Unsigned bool
 
@@ -39,7 +41,7 @@ type Samples struct {
 	X         gram.Source // centred, if there is an intercept
 	Labels    [][]float64 // for each target
 	Intercept bool
-	Costs     []float64 // of each sample's shortfall from a soft margin
+	Costs     [][]float64 // for each target, of each sample's shortfall from a soft margin
 
 	// InnerProducts returns X·Xᵀ. Then Combine returns cᵀ·X, for coefficients that
 	// sum to 0 if there is an intercept.

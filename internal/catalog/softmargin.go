@@ -13,7 +13,7 @@ func Softened(d *Definition) *Definition {
 		return nil
 	}
 	soft := *d
-	soft.Classifier = &Classifier{Fit: softMargin, Solver: "interior-point", UsesInnerProducts: true, Cost: softMarginCost}
+	soft.Classifier = &Classifier{Fit: softMargin, Solver: "interior-point", UsesInnerProducts: true, HasMargin: true, Cost: softMarginCost}
 	return &soft
 }
 
@@ -38,8 +38,8 @@ func softMargin(s *backend.Scope, samples Samples) (Separator, error) {
 	} else {
 		products = classify.WholeProducts(s, samples.InnerProducts(), samples.Intercept)
 	}
-	found, _, err := separateEach(s, samples, func(labels []float64) (classify.Margin, error) {
-		return classify.SoftSVM(s, products, labels, samples.Costs)
+	found, _, err := separateEach(s, samples, func(target int, labels []float64) (classify.Margin, error) {
+		return classify.SoftSVM(s, products, labels, samples.Costs[target])
 	})
 	return found, err
 }

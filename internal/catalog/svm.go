@@ -24,11 +24,8 @@ func init() {
 			Solver:            "active-set",
 			UsesInnerProducts: true,
 			Refines:           true,
-			Cost: func(n, _, targets int) backend.Cost {
-				square := float64(n) * float64(n)
-				pivoting := backend.Cost{Flops: 4 * square * float64(n*targets), Steps: 200, Memory: backend.Bytes(5 * square), Order: n}
-				return pivoting.Plus(passes(4, n, n))
-			},
+			HasMargin:         true,
+			Cost:              hardMarginCost,
 		},
 		// Beyond 2d samples, classes are seldom separable.
 		Suits: func(s Study) bool { return s.Classes && s.N <= max(2*s.D, tallest) },
@@ -38,10 +35,28 @@ func init() {
 // ErrMarginLost reports separable data whose Gram matrix has lost the margin.
 var ErrMarginLost = badinput.Errorf("the SVM's margin is lost in rounding, since the data's scales differ too much: standardize it with Estimator.Standardize")
 
-// widestMargin finds the support vectors from X·Xᵀ, where a column far larger than the
+func hardMarginCost(n, d, targets int) backend.Cost {
+	const rounds, batchesHeld = 20, 4 // of a working set
+	if usesWorkingSet(n, d) {
+		round := hardMarginCost(batchesHeld*workingSetBatch(d), d, 1).Plus(passes(1, n, d))
+		return round.Times(rounds * float64(targets)).With(backend.Cost{Memory: backend.Bytes(float64(n) * float64(d+4))})
+	}
+	square := float64(n) * float64(n)
+	pivoting := backend.Cost{Flops: 4 * square * float64(n*targets), Steps: 200, Memory: backend.Bytes(5 * square), Order: n}
+	return pivoting.Plus(passes(4, n, n))
+}
+
+func widestMargin(s *backend.Scope, samples Samples) (Separator, error) {
+	if usesWorkingSet(samples.X.Dims()) {
+		return marginByWorkingSet(s, samples)
+	}
+	return marginOfAll(s, samples)
+}
+
+// marginOfAll finds the support vectors from X·Xᵀ, where a column far larger than the
 // others hides them. Weights along such a column cost next to nothing, and still do when
 // it is much shorter. So it tries again with the largest eigenvalues capped, ever lower.
-func widestMargin(s *backend.Scope, samples Samples) (Separator, error) {
+func marginOfAll(s *backend.Scope, samples Samples) (Separator, error) {
 	const firstCap, step, keptRange = 1e-8, 1e-3, 1e5
 	found, failure := marginFrom(s, samples, nil)
 	n, d := samples.X.Dims()
@@ -99,7 +114,7 @@ func marginFrom(s *backend.Scope, samples Samples, capped *backend.Matrix) (Sepa
 	} else {
 		k = samples.InnerProducts()
 	}
-	found, margins, err := separateEach(s, samples, func(labels []float64) (classify.Margin, error) {
+	found, margins, err := separateEach(s, samples, func(_ int, labels []float64) (classify.Margin, error) {
 		if samples.ExactProduct != nil && capped == nil {
 			return classify.RefinedSVM(s, k, samples.ExactProduct, labels, samples.Intercept)
 		}
@@ -122,7 +137,7 @@ func marginFrom(s *backend.Scope, samples Samples, capped *backend.Matrix) (Sepa
 }
 
 // separateEach finds the margin of each target. One that has a single class gets only a bias.
-func separateEach(s *backend.Scope, samples Samples, find func(labels []float64) (classify.Margin, error)) (Separator, []classify.Margin, error) {
+func separateEach(s *backend.Scope, samples Samples, find func(target int, labels []float64) (classify.Margin, error)) (Separator, []classify.Margin, error) {
 	n, _ := samples.X.Dims()
 	targets := len(samples.Labels)
 	margins, coefficients, biases := make([]classify.Margin, targets), s.Zeros(n, targets), make([]float64, targets)
@@ -131,7 +146,7 @@ func separateEach(s *backend.Scope, samples Samples, find func(labels []float64)
 			biases[target] = labels[0]
 			continue
 		}
-		margin, err := find(labels)
+		margin, err := find(target, labels)
 		if err != nil {
 			return Separator{}, nil, err
 		}

@@ -1,0 +1,112 @@
+package estimators
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/catalog"
+	"github.com/ridgeless/ridgeless/internal/classify"
+	"github.com/ridgeless/ridgeless/internal/lists"
+	"github.com/ridgeless/ridgeless/internal/structure"
+)
+
+// onMargin is how far rounding may move a support vector's margin from 1.
+const onMargin = 1e-4
+
+// ownMargins returns label × score for each row and target of an SVM, where its refits have a
+// use for them. It is nil elsewhere, which spares a pass over x.
+func (f *fit) ownMargins(s *backend.Scope, x gram.Source, found catalog.Separator) *mat.Dense {
+	fewSupportVectors := f.n > f.d && f.Covariates == nil
+	if !f.definition.Classifier.HasMargin || f.C == nil && !fewSupportVectors {
+		return nil
+	}
+	t := s.Temp()
+	defer t.Release()
+	return t.ToGonum(t.Hadamard(scoresOf(t, x, found), t.FromGonum(f.y)))
+}
+
+func scoresOf(s *backend.Scope, x gram.Source, found catalog.Separator) backend.Matrix {
+	scores := gram.Product(s, x, found.Weights)
+	s.AddScaled(scores, 1, s.FromVector(found.Biases).T())
+	return scores
+}
+
+// changesFit reports whether a refit without a fold may differ from the fit. A hard margin
+// stays where it is unless the fold holds a support vector.
+func (f *fit) changesFit(fold structure.Fold, margins *mat.Dense) bool {
+	if margins == nil || f.C != nil || f.holdout.relations != nil {
+		return true
+	}
+	return slices.ContainsFunc(fold.Out, func(row int) bool { return slices.Min(margins.RawRowView(row)) < 1+onMargin })
+}
+
+// costs returns what each row's shortfall from a soft margin costs, or nil without one.
+func (f *fit) costs() (costs []float64) {
+	if f.C == nil {
+		return nil
+	}
+	for row := range f.n {
+		costs = append(costs, *f.C*f.sampleWeight(row, 0))
+	}
+	return costs
+}
+
+// refitCosts returns the function that gives each target's costs in a soft margin's refit to
+// some rows.
+//
+// Leaving a row out tips the total cost towards the other classes. Where nearly all rows fall
+// short of the margin, those totals set the intercept, and every refit would name the wrong class.
+// There, and where the weights balance the classes, each class keeps its share of the cost.
+func (f *fit) refitCosts(margins *mat.Dense) func(rows []int) [][]float64 {
+	if f.C == nil {
+		return func([]int) [][]float64 { return nil }
+	}
+	costs, keptClasses := f.costs(), make([][]int, len(f.report.Targets))
+	for _, targets := range f.tied() {
+		classes := f.classes(targets)
+		balanced := f.SampleWeights != nil && classify.Balanced(classes, costs)
+		if balanced || slices.ContainsFunc(targets, func(k int) bool { return nearlyAllFallShort(mat.Col(nil, k, margins), costs) }) {
+			for _, k := range targets {
+				keptClasses[k] = classes
+			}
+		}
+	}
+	return func(rows []int) (ofTargets [][]float64) {
+		for _, classes := range keptClasses {
+			if classes == nil {
+				ofTargets = append(ofTargets, lists.Pick(costs, rows))
+			} else {
+				ofTargets = append(ofTargets, classify.KeepShares(classes, costs, rows))
+			}
+		}
+		return ofTargets
+	}
+}
+
+// classes numbers the rows by their labels in some tied targets, which code one set of classes.
+func (f *fit) classes(targets []int) []int {
+	classes := make([]int, f.n)
+	for _, k := range targets {
+		for row := range classes {
+			classes[row] *= 2
+			if f.y.At(row, k) > 0 {
+				classes[row]++
+			}
+		}
+		classes = structure.Numbered(classes)
+	}
+	return classes
+}
+
+func nearlyAllFallShort(margins, costs []float64) bool {
+	const nearlyAll = 0.8 // below this share, enough rows lie beyond the margin to hold the intercept
+	short := make([]float64, len(margins))
+	for row, margin := range margins {
+		short[row] = count(margin < 1-onMargin)
+	}
+	return stat.Mean(short, costs) > nearlyAll
+}
