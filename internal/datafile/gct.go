@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -46,7 +47,8 @@ func parseGCT(ctx context.Context, text string, r request) (*sheet, error) {
 		return nil, err
 	}
 	const header = 3 // after the version and the counts
-	var records []record
+	var records, annotations []record
+	var unused []string
 	seen := 0
 	for number, span := range lines(text) {
 		line := text[span[0]:span[1]]
@@ -54,8 +56,17 @@ func parseGCT(ctx context.Context, text string, r request) (*sheet, error) {
 			continue
 		}
 		seen++
-		if seen == header || seen > header+shape.aboutSamples {
-			records = append(records, record{withoutAnnotations(line, shape.aboutGenes), number})
+		row := record{withoutAnnotations(line, shape.aboutGenes), number}
+		switch {
+		case seen < header:
+		case seen == header || seen > header+shape.aboutSamples:
+			records = append(records, row)
+		default:
+			if cells := annotationCells(row.text); r.transpose && r.givesRoleTo(cells[0]) {
+				annotations = append(annotations, recordOf(cells, number))
+			} else {
+				unused = append(unused, cells[0])
+			}
 		}
 	}
 	if genes := max(len(records)-1, 0); genes != shape.genes {
@@ -65,11 +76,30 @@ func parseGCT(ctx context.Context, text string, r request) (*sheet, error) {
 		return nil, fmt.Errorf("line 2 calls for %s, and line %d names %d", Count(shape.samples, "sample"), records[0].line, max(samples, 0))
 	}
 	r.Delimiter = '\t'
-	s, err := parseGeneTable(ctx, records, held, r)
-	if err == nil && shape.aboutSamples > 0 {
-		s.notice("left out %s about the samples", Count(shape.aboutSamples, "row"))
+	s, err := parseGeneTable(ctx, slices.Insert(records, 1, annotations...), held, r)
+	if err == nil && unused != nil {
+		s.notice("left out %s about the samples: %s", Count(len(unused), "row"), Abridge(unused))
 	}
 	return s, err
+}
+
+// annotationCells splits a row about the samples. The format's own tools write na or -666 for a missing annotation.
+func annotationCells(row string) []string {
+	cells := strings.Split(row, "\t")
+	for k, cell := range cells {
+		cells[k] = strings.Trim(cell, `" `)
+		if cells[k] == "na" || parseCell(cells[k], '.') == -666 {
+			cells[k] = ""
+		}
+	}
+	return cells
+}
+
+// givesRoleTo reports whether the user or the model asks for a column, by name or by pattern, as other than a feature.
+func (r request) givesRoleTo(name string) bool {
+	namesSamples := strings.EqualFold(name, r.id) || r.layout != nil && name == r.layout.ID
+	fitsPattern := slices.ContainsFunc(r.claimed, func(pattern string) bool { return fits(pattern, name) })
+	return name != "" && (namesSamples || fitsPattern || r.claims(name))
 }
 
 // withoutAnnotations drops so many fields after the first. They are free text, whose quotes need not pair up.

@@ -10,8 +10,10 @@ import (
 	"strings"
 )
 
+// isMatrixMarket also takes a banner with one percent sign, which is what printf makes of two.
 func isMatrixMarket(text string, r request) bool {
-	return r.Skip == 0 && hasPrefixInAnyCase(firstLine(text, ""), "%%MatrixMarket")
+	banner := firstLine(text, "")
+	return r.Skip == 0 && (hasPrefixInAnyCase(banner, "%%MatrixMarket") || hasPrefixInAnyCase(banner, "%MatrixMarket"))
 }
 
 // A marketMatrix is a Matrix Market file as far as it has been read.
@@ -75,13 +77,13 @@ func (m *marketMatrix) readBanner(line string) error {
 	}
 	m.coordinate, m.pattern = words[2] == "coordinate", words[3] == "pattern"
 	switch words[3] {
-	case "real", "double", "integer", "unsigned-integer", "pattern":
+	case "real", "float", "double", "integer", "unsigned-integer", "pattern":
 	case "complex":
 		return errors.New("the matrix holds complex numbers; save its real and imaginary parts as separate columns")
 	default:
 		return unknown
 	}
-	mirror, known := map[string]float64{"general": 0, "symmetric": 1, "skew-symmetric": -1}[words[4]]
+	mirror, known := map[string]float64{"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}[words[4]]
 	if !known || m.pattern && !m.coordinate {
 		return unknown
 	}

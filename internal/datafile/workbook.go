@@ -2,14 +2,11 @@ package datafile
 
 import (
 	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,6 +25,9 @@ type workbook struct {
 	limit     int64 // of its expansion
 	disguised bool  // whether there may be a date or a truth value
 	from1904  bool  // the year that its dates count from; else 1900
+
+	parts map[string]*xmlPart // by their names in lower case
+	main  string              // the name of the part that lists the sheets
 }
 
 // parseWorkbook reads a sheet as the CSV file that has its stored values.
@@ -36,7 +36,10 @@ func parseWorkbook(ctx context.Context, archive *zip.Reader, in input, r request
 	if err := w.checkMembers(ctx, archive, in.content.Size()); err != nil {
 		return nil, err
 	}
-	if err := w.open(in.content); err != nil {
+	if err := w.findMainPart(); err != nil {
+		return nil, err
+	}
+	if err := w.open(archive, in.content); err != nil {
 		return nil, fmt.Errorf("the workbook is damaged: %w", err)
 	}
 	defer w.file.Close()
@@ -48,79 +51,26 @@ func parseWorkbook(ctx context.Context, archive *zip.Reader, in input, r request
 	if err != nil {
 		return nil, err
 	}
-	records, gaps, err := w.recordsOf(rows)
+	part := w.sheetPart(name)
+	if err := cmp.Or(w.checkFormulas(part), w.fillMerged(rows, part.merged)); err != nil {
+		return nil, err
+	}
+	records, gaps, err := w.recordsOf(slices.DeleteFunc(rows, func(row sheetRow) bool { return row.number <= w.Skip }))
 	if err != nil {
 		return nil, err
 	}
 	return parseRecords(ctx, records, gaps, w.spent, r.cellDialect())
 }
 
-// checkMembers tests their sizes, checksums and syntax. The library takes a fault in any of those for the end of a sheet.
-func (w *workbook) checkMembers(ctx context.Context, archive *zip.Reader, size int64) error {
-	const copies = 3 // that the library makes on the way
-	var total uint64
-	for _, member := range archive.File {
-		total += min(member.UncompressedSize64, uint64(w.limit)+1)
-		if total > uint64(w.limit) {
-			return npy.ErrExpands
-		}
-	}
-	if err := w.spend(int64(total)+size, copies); err != nil {
-		return err
-	}
-	for _, member := range archive.File {
-		if extension := path.Ext(member.Name); extension != ".xml" && extension != ".rels" {
-			continue
-		}
-		content, err := npy.Unpack(archive, member.Name, size, w.afford)
-		if err == nil {
-			err = w.checkXML(ctx, member.Name, content)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *workbook) checkXML(ctx context.Context, name string, content []byte) error {
-	const deepest, elementBytes = 100, 256
-	isStreamed := strings.HasPrefix(name, "xl/worksheets/") // the others are held as trees
-	decoder := xml.NewDecoder(bytes.NewReader(content))
-	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
-	for depth := 0; ctx.Err() == nil; {
-		token, err := decoder.Token()
-		if err == io.EOF {
-			return nil
-		}
-		if err != nil {
-			return fmt.Errorf("%s in the workbook is damaged: %s", Printable(name), quote(err.Error()))
-		}
-		switch element := token.(type) {
-		case xml.EndElement:
-			depth--
-		case xml.StartElement:
-			depth++
-			w.disguised = w.disguised || isStreamed && slices.Contains(element.Attr, xml.Attr{Name: xml.Name{Local: "t"}, Value: "b"})
-			if depth > deepest {
-				return fmt.Errorf("%s in the workbook nests over %d deep, which is the limit", Printable(name), deepest)
-			}
-			if !isStreamed {
-				err = w.spend(1, elementBytes)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
 // Two of the formats that every workbook has.
 const generalFormat, dateFormat = 0, 14
 
 // open leaves every style with one of two formats, so that a date is the only number which is not displayed as one.
-func (w *workbook) open(content *io.SectionReader) (err error) {
+func (w *workbook) open(archive *zip.Reader, content *io.SectionReader) (err error) {
+	content, err = w.withUsualNames(archive, content)
+	if err != nil {
+		return err
+	}
 	w.file, err = excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: w.limit, UnzipXMLSizeLimit: w.limit})
 	if err != nil {
 		return err
@@ -216,7 +166,7 @@ func (w *workbook) readRows(ctx context.Context, name string) (rows []sheetRow, 
 		if err := cmp.Or(err, w.spend(int64(cap(cells)), 16)); err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
-		if number > w.Skip && slices.ContainsFunc(cells, isFilled) {
+		if slices.ContainsFunc(cells, isFilled) {
 			rows = append(rows, sheetRow{number, cells})
 		}
 	}
@@ -247,9 +197,55 @@ func dateText(moment time.Time) string {
 	return strings.TrimSuffix(moment.UTC().Format("2006-01-02 15:04:05.999999999"), " 00:00:00")
 }
 
+// checkFormulas refuses a sheet with a formula that was never computed. A program that writes formulas
+// stores either no result, or a zero together with the request to compute the workbook when it is opened.
+func (w *workbook) checkFormulas(sheet *xmlPart) error {
+	cell := sheet.formulaWithoutResult
+	if w.parts[w.main].computeOnLoad || sheet.computeOnLoad {
+		cell = cmp.Or(cell, sheet.formulaWithZero)
+	}
+	if cell == "" {
+		return nil
+	}
+	return fmt.Errorf("the formula in %s was never computed, since the program that wrote the workbook left that to a spreadsheet; open it in one, recalculate it, and save it", Printable(cell))
+}
+
+// fillMerged gives each cell of the merged ranges the value that is shown across it. Text over
+// several columns is a title or a remark, and stays in the first. An empty row stays empty.
+func (w *workbook) fillMerged(rows []sheetRow, ranges []string) error {
+	for _, cells := range ranges {
+		first, last, _ := strings.Cut(cells, ":")
+		left, top, badFirst := excelize.CellNameToCoordinates(first)
+		right, bottom, badLast := excelize.CellNameToCoordinates(cmp.Or(last, first))
+		if badFirst != nil || badLast != nil {
+			return fmt.Errorf("the workbook is damaged: it merges the cells %s", quote(cells))
+		}
+		k, found := slices.BinarySearchFunc(rows, top, func(row sheetRow, number int) int { return row.number - number })
+		if !found || left > len(rows[k].cells) || !isFilled(rows[k].cells[left-1]) {
+			continue
+		}
+		value := rows[k].cells[left-1]
+		if !isNumber(value) {
+			right = left
+		}
+		for ; k < len(rows) && rows[k].number <= bottom; k++ {
+			row := &rows[k]
+			added := max(right-len(row.cells), 0)
+			if err := w.spend(int64(max(added, right-left+1)), 16); err != nil {
+				return err
+			}
+			row.cells = append(row.cells, make([]string, added)...)
+			for j := left - 1; j < right; j++ {
+				row.cells[j] = value
+			}
+		}
+	}
+	return nil
+}
+
 // recordsOf cuts out the rectangle that has values, and counts the empty rows in it.
 func (w *workbook) recordsOf(rows []sheetRow) (records []record, gaps int, err error) {
-	if rows == nil {
+	if len(rows) == 0 {
 		return nil, 0, errors.New("the sheet is empty")
 	}
 	left, right, size := excelize.MaxColumns, 0, int64(0)
