@@ -97,6 +97,31 @@ func (l *commandLine) knownFlags() []cli.Flag {
 	return slices.Concat(l.command.Flags, globalFlags(l.app))
 }
 
+// checkRepeats refuses two values for a flag that takes one, since the first would be dropped.
+func (l *commandLine) checkRepeats() error {
+	values := map[string]string{}
+	for _, word := range slices.Concat(l.globalFlags, l.flags) {
+		name, value, hasValue := strings.Cut(word, "=")
+		if !hasValue {
+			value = "true"
+		}
+		if key, setting, isSetting := strings.Cut(value, "="); name == "--set" && isSetting {
+			name, value = "--set "+strings.TrimSpace(key), strings.TrimSpace(setting)
+		} else if isRepeatable(findFlag(l.knownFlags(), name)) {
+			continue
+		}
+		if first, seen := values[name]; seen && first != value {
+			hint := ""
+			if name == "--y" {
+				hint = "; a file of covariates goes to --covariates"
+			}
+			return badinput.Errorf("%s takes one value, and got both %q and %q%s", name, first, value, hint)
+		}
+		values[name] = value
+	}
+	return nil
+}
+
 // inOrder returns the words in the order that package cli needs.
 func (l *commandLine) inOrder() []string {
 	program := append([]string{l.app.Name}, l.globalFlags...)

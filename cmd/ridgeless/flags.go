@@ -15,6 +15,12 @@ func nameOf(flag cli.Flag) string { return flag.Names()[0] }
 
 func takesValue(flag cli.Flag) bool { return flag.(cli.DocGenerationFlag).TakesValue() }
 
+// isRepeatable reports whether a flag's value is a [list].
+func isRepeatable(flag cli.Flag) bool {
+	_, isList := flag.(*cli.GenericFlag)
+	return isList
+}
+
 // spellings returns the ways to write a flag. Its name takes two dashes even if it is one letter.
 func spellings(flag cli.Flag) (all []string) {
 	for _, alias := range flag.Names()[1:] {

@@ -78,6 +78,9 @@ func execute(ctx context.Context, args []string) error {
 	if line.awaited != "" {
 		return badinput.Errorf("--%s needs a value", line.awaited)
 	}
+	if err := line.checkRepeats(); err != nil {
+		return err
+	}
 	return app.RunContext(ctx, line.inOrder())
 }
 

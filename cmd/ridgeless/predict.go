@@ -27,7 +27,7 @@ func newPredictCommand() *cli.Command {
 		&cli.BoolFlag{Name: "scores", Destination: &p.scores, Usage: "add a classifier's scores: one for two classes, else one for each"},
 		&cli.BoolFlag{Name: "probabilities", Destination: &p.probabilities, Usage: "add the probability of each class"},
 		&cli.Float64Flag{Name: "interval", Destination: &p.level, Usage: "add the ends of an interval that holds the true number with this `PROBABILITY`, such as 0.9"},
-		&cli.StringFlag{Name: "covariates", Destination: &p.data.TargetFile, Usage: "read the covariates that DATA lacks from this `FILE`; rows with names are joined by name"},
+		&cli.StringFlag{Name: "covariates", Destination: &p.data.CovariateFile, Usage: "read the covariates that DATA lacks from this `FILE`; rows with names are joined by name"},
 	}
 	return &cli.Command{
 		Name:      "predict",
@@ -59,7 +59,7 @@ func (p *predictCommand) run(c *cli.Context) error {
 		p.data.Covariates = append(p.data.Covariates, datafile.CovariateName(term.Name, term.Levels != nil))
 	}
 	p.data.Layout, p.data.NoTargets = new(model.Features()), true
-	p.data.InParts = p.data.TargetFile == "" // a join needs all the rows
+	p.data.InParts = p.data.CovariateFile == "" // a join needs all the rows
 	file, err := p.data.open(c, c.Args().Get(1))
 	if err != nil {
 		return err
@@ -112,7 +112,7 @@ func (p *predictCommand) layout(c *cli.Context, model *labelled.Model) (t predic
 		return t, badinput.Errorf("--probabilities are of classes, and the model predicts numbers: give --interval, or fit with --classify")
 	case c.IsSet("interval") && !hasNumbers:
 		return t, badinput.Errorf("--interval is for numbers, and the model predicts classes: give --probabilities")
-	case p.data.TargetFile != "" && model.Covariates() == nil:
+	case p.data.CovariateFile != "" && model.Covariates() == nil:
 		return t, badinput.Errorf("--covariates names a file, and the model has no covariates")
 	case p.scores && !hasClasses:
 		printNotices(c, []string{"--scores adds nothing, since the model predicts numbers; fit --classify makes them labels"})

@@ -18,6 +18,7 @@ import (
 func (f *modelFlags) studyFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.GenericFlag{Name: "covariate", Value: repeated(&f.data.Covariates), Usage: "fit this `COLUMN` of numbers or text without a penalty; COLUMN:levels takes numbers for text (repeatable)"},
+		&cli.StringFlag{Name: "covariates", Destination: &f.data.CovariateFile, Usage: "read covariates from this `FILE`: all its columns, or those that --covariate names; rows are joined as for --y"},
 		&cli.StringFlag{Name: "sample-weight", Destination: &f.data.Weight, Usage: "weigh each sample by this `COLUMN`"},
 		&cli.StringFlag{Name: "class-weight", Destination: &f.classWeight, Usage: "weigh the classes by this `RULE`: balanced"},
 		&cli.StringFlag{Name: "fold", Destination: &f.data.Fold, Usage: "take the folds from this `COLUMN`"},
@@ -29,6 +30,7 @@ func (f *modelFlags) studyFlags() []cli.Flag {
 }
 
 func (f *modelFlags) parseStudy(c *cli.Context) (err error) {
+	f.data.Independent = f.independent
 	if c.IsSet("cost") {
 		f.estimator.C = &f.cost
 	}

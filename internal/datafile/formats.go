@@ -49,6 +49,7 @@ var textFormats = []textFormat{
 	{isARFF, parseARFF},
 	{isSeriesMatrix, parseSeriesMatrix},
 	{isGCT, parseGCT},
+	{isPLINKTable, parsePLINKTable},
 	{func(text string, _ request) bool { return isLIBSVM(text) }, parseLIBSVM},
 }
 

@@ -10,52 +10,117 @@ import (
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
-// A joiner finds, for each sample, its row in a file of targets. It tries every
+// A joiner finds, for each sample, its rows in a file of targets or covariates. It tries every
 // key of one file against every key of the other. Names decide; where there are
 // none, row numbers do; and only where there is no sign of either, the order.
 type joiner struct {
 	samples, labels       *sheet
 	sampleKeys, labelKeys []*key
 	targetsGiven          bool // else every column that is no key will be one
+	byUser                bool // --id names the key
 }
 
-// A pairing is a key of each file, with the row of targets that they give each sample.
+// A pairing is a key of each file, with the links that they make.
 type pairing struct {
 	sample, label *key
-	order         []int
+	links
 }
 
-// join returns the row of labels for each sample, and keeps the keys from being
-// features or targets. The targets are those that the user named.
-func join(samples, labels *sheet, targets []int, targetsGiven bool) ([]int, error) {
-	j := joiner{samples: samples, labels: labels, targetsGiven: targetsGiven}
-	if err := j.findKeys(targets); err != nil {
-		return nil, err
-	}
-	byNames, byNumbers := j.pairings()
-	deciding := byNames
-	if deciding == nil {
-		if err := j.checkUnmatched(byNumbers); err != nil {
-			return nil, err
+// joined is the outcome of a join.
+type joined struct {
+	links
+	unusedNames []string // those of the other file's rows, if only their order could be used
+}
+
+// join links the samples to their rows, and keeps the keys from being features or
+// targets. The targets are those that the user named.
+func (j *joiner) join(targets []int) (joined, error) {
+	if !j.byUser {
+		p, err := j.byIndex()
+		if err != nil {
+			return joined{}, err
 		}
-		deciding = byNumbers
+		if p != nil {
+			j.noticeUneven(*p)
+			return joined{links: p.links}, nil
+		}
 	}
-	if deciding == nil {
+	if err := j.findKeys(targets); err != nil {
+		return joined{}, err
+	}
+	byNames, byNumbers, err := j.candidates()
+	if err != nil {
+		return joined{}, err
+	}
+	all := slices.Concat(byNames, byNumbers)
+	if all == nil {
 		return j.inOrder()
 	}
-	best := deciding[0]
-	for _, other := range deciding[1:] {
-		if !slices.Equal(other.order, best.order) {
-			return nil, badinput.Errorf("the samples can be joined to %s in two ways that disagree, by %s and by %s; name the right column with --id",
-				labels.path, best.describeBeside(other), other.describeBeside(best))
+	best, rivals := all[0], byNames
+	if byNames == nil {
+		rivals = byNumbers
+	}
+	for _, other := range rivals {
+		if !other.equal(best.links) {
+			return joined{}, badinput.Errorf("the samples can be joined to %s in two ways that disagree, by %s and by %s; name the right column with --id",
+				j.labels.path, best.describeBeside(other), other.describeBeside(best))
 		}
 	}
 	if byNames == nil {
-		if err := j.checkSharedColumns(best.order); err != nil {
-			return nil, err
+		if err := j.checkSharedColumns(best.rows); err != nil {
+			return joined{}, err
 		}
 	}
-	return best.order, j.adopt(best, slices.Concat(byNames, byNumbers))
+	return joined{links: best.links}, j.adopt(best, all)
+}
+
+// candidates returns the pairings that give every sample one row or, failing any by names, those of names that overlap.
+func (j *joiner) candidates() (byNames, byNumbers []pairing, err error) {
+	byNames, byNumbers = j.pairings()
+	if byNames != nil {
+		return byNames, byNumbers, nil
+	}
+	unmatched := j.checkUnmatched(byNumbers)
+	if unmatched == nil && byNumbers != nil {
+		return nil, byNumbers, nil
+	}
+	if byNames, err = j.overlaps(); err != nil {
+		return nil, nil, err
+	}
+	if byNames != nil {
+		return byNames, byNumbers, j.checkOnlySamples(byNames[0])
+	}
+	if unmatched != nil {
+		return nil, nil, unmatched
+	}
+	return nil, j.byCount(), nil
+}
+
+// byCount joins the index of one pandas table to that of another which only counts its rows.
+func (j *joiner) byCount() []pairing {
+	indexOf := func(s *sheet, keys []*key) *key {
+		if len(keys) > 0 && keys[0].column == ownNames && !s.transposed {
+			return keys[0]
+		}
+		return s.countingKey()
+	}
+	if j.samples.countsRows == j.labels.countsRows {
+		return nil
+	}
+	a, b := indexOf(j.samples, j.sampleKeys), indexOf(j.labels, j.labelKeys)
+	if a == nil || b == nil || !a.distinct {
+		return nil
+	}
+	// In tables of two lengths, a count may have been dealt again after rows were dropped.
+	pickedFromLabels := j.labels.countsRows && a.isNumbers && !a.isRanking()
+	l := lookUp(a.cells, b.cells)
+	if !l.found() || len(a.cells) != len(b.cells) && !pickedFromLabels {
+		return nil
+	}
+	if !slices.Equal(l.rows, lists.Positions(len(b.cells))) {
+		j.labels.notice("its rows are joined to those of %s by pandas' index, and not taken in order", j.samples.path)
+	}
+	return []pairing{{a, b, oneEach(l.rows)}}
 }
 
 func (j *joiner) findKeys(targets []int) (err error) {
@@ -125,7 +190,7 @@ func (j *joiner) pairings() (byNames, byNumbers []pairing) {
 	for _, a := range j.sampleKeys {
 		for _, b := range j.labelKeys {
 			if order := match(a, b); order != nil {
-				all = append(all, pairing{a, b, order})
+				all = append(all, pairing{a, b, oneEach(order)})
 			}
 		}
 	}
@@ -239,11 +304,8 @@ func (j *joiner) unmatched(a, b *key) error {
 	case l.absent == nil:
 		return badinput.Errorf("%v and %v may both name the samples; if they do, say so with --id", a, b)
 	}
-	if j.samples.hasSecondHeader() {
-		return badinput.Errorf("%s: line %d: %s", j.samples.path, j.samples.line(0, 0), secondHeader)
-	}
-	if slices.ContainsFunc(l.absent, isTotal) && isTotal(a.cells[len(a.cells)-1]) {
-		return inFile(j.samples.path, totalsRow(a.cells[len(a.cells)-1]))
+	if err := j.checkOnlySamples(pairing{sample: a}); err != nil {
+		return err
 	}
 	problem := "the second has no row named " + quote(l.absent[0])
 	if len(l.absent) > 1 {
@@ -252,22 +314,34 @@ func (j *joiner) unmatched(a, b *key) error {
 	return mismatch(j.samples, j.labels, fmt.Sprintf("%s (joining %v to %v)", problem, a, b))
 }
 
-func (j *joiner) inOrder() ([]int, error) {
+// checkOnlySamples refuses a row of units or totals, which has no row in the other file because it is no sample.
+func (j *joiner) checkOnlySamples(p pairing) error {
+	last := len(p.sample.cells) - 1
+	switch name := p.sample.cells[last]; {
+	case j.samples.hasSecondHeader() && !slices.Contains(p.samples, 0):
+		return badinput.Errorf("%s: line %d: %s", j.samples.path, j.samples.line(0, 0), secondHeader)
+	case isTotal(name) && !slices.Contains(p.samples, last):
+		return inFile(j.samples.path, totalsRow(name))
+	}
+	return nil
+}
+
+func (j *joiner) inOrder() (joined, error) {
 	samples, labels := j.samples, j.labels
 	if labels.rows != samples.rows {
-		return nil, mismatch(samples, labels, "they differ in their number of samples")
+		return joined{}, mismatch(samples, labels, "they differ in their number of samples")
 	}
-	order := lists.Positions(samples.rows)
-	if err := j.checkSharedColumns(order); err != nil {
-		return nil, err
-	}
+	result := joined{links: oneEach(lists.Positions(samples.rows))}
 	isNames := func(k *key) bool { return k.isNames && !k.isTarget }
-	if slices.ContainsFunc(j.labelKeys, isNames) {
+	if at := slices.IndexFunc(j.labelKeys, isNames); at >= 0 {
 		samples.notice("its samples have no names, so the rows of %s are taken in order", labels.path)
+		if k := j.labelKeys[at]; !k.isNumbers && k.distinct {
+			result.unusedNames = k.cells
+		}
 	} else if slices.ContainsFunc(j.sampleKeys, isNames) {
 		labels.notice("its rows have no names, so they are taken in the order of %s", samples.path)
 	}
-	return order, nil
+	return result, j.checkSharedColumns(result.rows)
 }
 
 // checkSharedColumns refuses an order under which a column that both files hold differs between them.
@@ -307,12 +381,10 @@ func (j *joiner) adopt(best pairing, all []pairing) error {
 			samples.notice("column %s joins the samples to %s, and is not used as a feature", Printable(samples.name(p.sample.column)), labels.path)
 		}
 	}
-	if best.label.isTarget && !slices.IsSorted(best.order) {
+	if best.label.isTarget && !slices.IsSorted(best.rows) {
 		samples.notice("its rows are joined to those of %s by the values of %s", labels.path, Printable(best.label.heading))
 	}
-	if spare := labels.rows - len(setOf(best.order)); spare > 0 {
-		labels.notice("left out %s with no sample in %s", Count(spare, "row"), samples.path)
-	}
+	j.noticeUneven(best)
 	column := best.sample.column
 	if column == ownNames || !samples.used[column] {
 		return nil

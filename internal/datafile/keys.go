@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/lists"
@@ -70,6 +71,18 @@ func (s *sheet) keys(columns []int) ([]*key, error) {
 	return keys, nil
 }
 
+// countingKey returns the index that a sheet states without storing it, or nil.
+func (s *sheet) countingKey() *key {
+	if !s.countsRows || s.transposed || s.namedByUser {
+		return nil
+	}
+	k := &key{sheet: s, column: ownNames, cells: make([]string, s.rows), distinct: true, isNames: true, isNumbers: true}
+	for i := range k.cells {
+		k.cells[i] = strconv.Itoa(i)
+	}
+	return k
+}
+
 func hasText(values []float64) bool {
 	return slices.ContainsFunc(values, func(value float64) bool { return math.IsInf(value, 0) })
 }
@@ -103,6 +116,8 @@ func (k *key) String() string {
 		return "the row numbers of " + k.sheet.path
 	case k.column == ownNames && k.heading == "":
 		return "the row names of " + k.sheet.path
+	case k.column == ownNames && strings.Contains(k.heading, " and "):
+		return "the columns " + k.heading + " of " + k.sheet.path
 	case k.column == ownNames:
 		return "column " + Printable(k.heading) + " of " + k.sheet.path
 	}
@@ -111,7 +126,7 @@ func (k *key) String() string {
 
 // sharesHeading passes over the headings that programs make up: none, and numbers.
 func (k *key) sharesHeading(other *key) bool {
-	return isText(k.heading) && !blankHeading.MatchString(k.heading) && strings.EqualFold(k.heading, other.heading)
+	return isText(k.heading) && !blankHeading.MatchString(k.heading) && sameHeading(k.heading, other.heading)
 }
 
 // leadsItsFile reports whether the key is a first column of whole numbers, so

@@ -35,11 +35,15 @@ func parseParquet(ctx context.Context, in input, r request) (*sheet, error) {
 	}
 	names := make([]string, len(columns))
 	columns = indexFirst(columns)
+	levels := 0
 	for j, column := range columns {
 		names[j] = column.Name
-		if column.IsIndex && strings.HasPrefix(column.Name, parquet.UnnamedIndex) {
-			names[j] = "" // as pandas heads it in a CSV file
+		if column.IsIndex {
+			levels++
 		}
+	}
+	if levels == 1 && strings.HasPrefix(names[0], parquet.UnnamedIndex) {
+		names[0] = "" // as pandas heads it in a CSV file
 	}
 	f, values := newFrame(b, names, rows), make([]float64, rows*len(columns))
 	for j, column := range columns {
@@ -54,7 +58,12 @@ func parseParquet(ctx context.Context, in input, r request) (*sheet, error) {
 			return nil, err
 		}
 	}
-	return f.denseSheet(values, columns[0].IsIndex), nil
+	s := f.denseSheet(values, levels == 1 || levels > 1 && r.transpose)
+	s.countsRows = file.CountsRows
+	if levels > 1 {
+		s.setIndex(names[:levels], r)
+	}
+	return s, nil
 }
 
 // indexFirst moves pandas' index, which it stores last, to where it stands in a CSV file.

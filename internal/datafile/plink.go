@@ -45,13 +45,13 @@ func parsePLINK(_ context.Context, in input, r request) (*sheet, error) {
 	case r.transpose:
 		return nil, errors.New("a PLINK file says which are its samples, so --transpose does not apply")
 	case r.samples > 0:
-		return nil, errors.New("a PLINK file cannot serve as --y")
+		return nil, errors.New("a .bed file cannot serve as --y or --covariates")
 	case !begins(in.content, plinkHeader):
 		return nil, errors.New("not a .bed file in the order of variants; write one with plink --make-bed")
 	}
 	stem, b := strings.TrimSuffix(in.name, ".gz"), &budget{request: r}
 	stem = strings.TrimSuffix(stem, filepath.Ext(stem))
-	samples, phenotypes, err := readFam(stem+".fam", b)
+	index, phenotypes, err := readFam(stem+".fam", b)
 	if err != nil {
 		return nil, err
 	}
@@ -59,16 +59,16 @@ func parsePLINK(_ context.Context, in input, r request) (*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, d := len(samples.own), len(variants)
+	n, d := len(phenotypes), len(variants)
 	g := &genotypes{content: in.content, samples: n, alleles: alleles, swapped: make([]bool, d)}
 	if err := g.checkShape(); err != nil {
 		return nil, err
 	}
 	s := newSheet(n, d, array{rows: n, cols: d, read: g.read})
 	s.bound = 2
-	s.names, s.genotypes, s.id, s.rowNames = variants, g, "IID", samples.own
-	if !distinct(samples.own) {
-		s.rowNames = samples.full
+	s.names, s.genotypes, s.isPLINK, s.index = variants, g, true, index
+	s.nameIndividuals()
+	if !slices.Equal(s.rowNames, index[1].cells) {
 		s.notice("individual IDs repeat, so the samples are named FID_IID")
 	}
 	if !isInFile(in.content) {
@@ -192,16 +192,14 @@ func readBeside(path string, b *budget) (string, error) {
 	return text, b.spend(2, recordsSize(text))
 }
 
-// individuals are named within their families, and in full.
-type individuals struct{ own, full []string }
-
 // readFam reads lines of family, individual, father, mother, sex and phenotype.
-func readFam(path string, b *budget) (samples individuals, phenotypes []string, err error) {
+func readFam(path string, b *budget) (index []level, phenotypes []string, err error) {
+	var families, individuals []string
 	err = eachPLINKLine(path, b, func(fields []string) {
-		samples.own, samples.full = append(samples.own, kept(fields[1])), append(samples.full, kept(fields[0]+"_"+fields[1]))
+		families, individuals = append(families, kept(fields[0])), append(individuals, kept(fields[1]))
 		phenotypes = append(phenotypes, fields[5])
 	})
-	return samples, phenotypes, err
+	return []level{{"FID", families}, {"IID", individuals}}, phenotypes, err
 }
 
 // readBim reads lines of chromosome, name, centimorgans, position and two alleles.
@@ -221,27 +219,4 @@ func readBim(path string, b *budget) (names []string, alleles []Alleles, err err
 		names, alleles = append(names, kept(name)), append(alleles, Alleles{allele(fields[4]), allele(fields[5])})
 	})
 	return names, alleles, err
-}
-
-// phenotypeSheet reads them by PLINK's rules: −9 is missing, and if there are only 0, 1
-// and 2 besides, those are missing, control and case. It returns nil if all are missing.
-func phenotypeSheet(cells []string) *sheet {
-	values := parseCells(cells)
-	isTrait := func(value float64) bool { return !math.IsNaN(value) && !slices.Contains([]float64{-9, 0, 1, 2}, value) }
-	quantitative := slices.ContainsFunc(values, isTrait)
-	labels := make([]record, len(cells))
-	for i, value := range values {
-		switch {
-		case value == -9 || math.IsNaN(value):
-		case quantitative:
-			labels[i].text = cells[i]
-		default:
-			labels[i].text = []string{"", "control", "case"}[int(value)]
-		}
-	}
-	s := labelSheet(labels, nil)
-	if s != nil {
-		s.names = []string{"phenotype"}
-	}
-	return s
 }

@@ -29,10 +29,13 @@ type Options struct {
 	Fold       string   // the column of the user's own folds
 	Weight     string   // the column of the samples' weights
 	Covariates []string // columns or patterns; ":levels" after one takes its numbers for names
+	// CovariateFile holds covariates: all its columns, unless Covariates names some of them.
+	CovariateFile string
+	Independent   bool // make no group of a sample that has several rows in another file
 
 	Targets    []string // columns of TargetFile if there is one, else of the file itself
 	TargetFile string
-	NoTargets  bool   // TargetFile holds only covariates
+	NoTargets  bool   // read none, even where the format has a place for one
 	Positive   string // a label, even if it is spelled as a missing value is
 
 	// Missing are the file's own codes for a missing value. A sample with no
@@ -51,11 +54,11 @@ type Data struct {
 	Layout     Layout
 	RowNames   []string // nil if the samples have none
 	Targets    []Target
-	Groups     []string  // nil without Options.Group
+	Groups     []string  // those of Options.Group, or else the samples, if some have several rows; or nil
 	Folds      []string  // nil without Options.Fold
 	Weights    []float64 // nil without Options.Weight
 	Covariates []Covariate
-	FileRows   []int    // the row of the file that each sample is, from 0; nil if none was left out
+	FileRows   []int    // the row of the file that each sample is, from 0; nil if none was left out or repeated
 	Notices    []string // what was assumed or passed over
 	Held       int64    // bytes of memory that X takes
 
@@ -77,7 +80,7 @@ func Open(ctx context.Context, path string, opts Options) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := &Data{Held: s.held, options: opts, close: s.close}
+	data := &Data{options: opts, close: s.close}
 	if err := data.fill(ctx, s, opts); err != nil {
 		_ = s.close() // it was only read
 		return nil, s.watches.before(err)
@@ -88,7 +91,7 @@ func Open(ctx context.Context, path string, opts Options) (*Data, error) {
 func (o Options) request() request {
 	r := request{Dialect: o.Dialect, transpose: o.Transpose, id: o.ID, layout: o.Layout, memory: cmp.Or(o.Memory, defaultMemory)}
 	r.missing, r.parts, r.emptyColumns = o.Missing, o.InParts, o.EmptyColumns
-	r.joins = o.TargetFile != ""
+	r.joins, r.features = o.TargetFile != "", o.Features
 	r.claimed = slices.Concat(o.Ignore, o.roleNames())
 	if o.TargetFile == "" {
 		r.claimed = append(r.claimed, o.Targets...)
@@ -101,16 +104,15 @@ func (o Options) request() request {
 
 func (d *Data) fill(ctx context.Context, s *sheet, opts Options) (err error) {
 	ignored := opts.Ignore
-	opts.Ignore = s.dropNonSamples(ignored, opts.Layout)
-	labels := s
+	s.recognisePLINK(opts.request())
+	opts.Ignore = s.dropNonSamples(slices.Concat(s.annotations, ignored), opts.Layout)
+	f := files{samples: s, labels: s}
 	if opts.TargetFile != "" {
-		labels, err = openTargets(ctx, s, opts)
-		if err != nil {
+		if f.labels, err = openBeside(ctx, s, opts.TargetFile, "--y", opts); err != nil {
 			return err
 		}
-		defer labels.close()
-		s.watches = append(s.watches, labels.watches...)
-		reread, err := s.settleHeader(labels, opts.Targets)
+		defer f.labels.close()
+		reread, err := s.settleHeader(f.labels, opts.Targets)
 		if err != nil {
 			return err
 		}
@@ -118,28 +120,37 @@ func (d *Data) fill(ctx context.Context, s *sheet, opts Options) (err error) {
 			opts.Ignore = s.dropNonSamples(ignored, opts.Layout)
 		}
 	} else if s.labels != nil && len(opts.Targets) == 0 {
-		labels = s.labels
+		f.labels = s.labels
 	}
-	if err := takeID(s, labels, opts); err != nil {
+	if opts.CovariateFile != "" {
+		if f.covariates, err = openCovariates(ctx, s, opts); err != nil {
+			return err
+		}
+		defer f.covariates.close()
+	}
+	if err := f.takeID(opts); err != nil {
 		return err
 	}
-	if err := d.takeTargets(s, labels, opts); err != nil {
+	if err := d.takeTargets(f, opts); err != nil {
 		return err
 	}
 	if err := d.takeFeatures(s, opts); err != nil {
 		return err
 	}
-	d.RowNames, d.FileRows, d.Notices = s.rowNames, s.fileRows, s.notices
-	if labels == s {
+	d.RowNames, d.FileRows, d.Held = s.rowNames, s.fileRows, s.held
+	for _, file := range f.all() {
+		d.Notices = append(d.Notices, file.notices...)
+	}
+	d.Notices = lists.Distinct(d.Notices)
+	if f.labels == s {
 		d.Layout.Targets = targetNames(s, d.Targets)
-	} else {
-		d.Notices = append(d.Notices, labels.notices...)
 	}
 	return nil
 }
 
-// takeID names the rows by the column that the user or the model gives. One of the two sheets must have it.
-func takeID(s, labels *sheet, opts Options) error {
+// takeID names the rows by the column that the user or the model gives. One of the sheets must have it.
+func (f files) takeID(opts Options) error {
+	s := f.samples
 	if opts.ID == "" {
 		if opts.Layout != nil && opts.Layout.ID != "" {
 			_ = s.nameRows(opts.Layout.ID) // new samples need no names
@@ -147,8 +158,10 @@ func takeID(s, labels *sheet, opts Options) error {
 		return nil
 	}
 	err := s.nameRows(opts.ID)
-	if labels != s && labels.names != nil && labels.nameRows(opts.ID) == nil && s.rowNames != nil {
-		return nil
+	for _, other := range f.all()[1:] {
+		if other.names != nil && other.nameRows(opts.ID) == nil && s.rowNames != nil {
+			err = nil
+		}
 	}
 	return err
 }
@@ -160,7 +173,9 @@ func (d *Data) takeFeatures(s *sheet, opts Options) error {
 	}
 	if opts.Layout != nil {
 		columns, err = opts.Layout.locate(s, columns)
+		s.readLetters(columns, opts.Missing)
 	} else {
+		s.readLetters(without(columns, s.identifiers(columns)), opts.Missing)
 		columns, err = s.dropStrays(columns, opts.Features != nil)
 	}
 	if err != nil {

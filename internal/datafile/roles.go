@@ -34,7 +34,7 @@ func CovariateName(name string, levels bool) string {
 	return name
 }
 
-// A role is a column of either file that tells something else about the samples.
+// A role is a column of any of the files that tells something else about the samples.
 type role struct {
 	holder *sheet
 	column int
@@ -57,7 +57,7 @@ func (o Options) roleNames() []string {
 }
 
 // findRoles keeps the columns from being features or targets.
-func findRoles(s, labels *sheet, opts Options) (r roles, err error) {
+func (f files) findRoles(opts Options) (r roles, err error) {
 	for _, single := range []struct {
 		role       *role
 		name, flag string
@@ -65,13 +65,13 @@ func findRoles(s, labels *sheet, opts Options) (r roles, err error) {
 		if single.name == "" {
 			continue
 		}
-		single.role.holder = holderOf(s, labels, single.name)
+		single.role.holder = holderOf(f.all(), single.name)
 		if single.role.column, err = single.role.holder.take(single.name, single.flag); err != nil {
 			return r, err
 		}
 	}
 	for _, pattern := range opts.Covariates {
-		found, err := findCovariates(s, labels, pattern, opts.Layout)
+		found, err := f.findCovariates(pattern, opts.Layout)
 		if err != nil {
 			return r, err
 		}
@@ -81,26 +81,37 @@ func findRoles(s, labels *sheet, opts Options) (r roles, err error) {
 	return r, nil
 }
 
-// holderOf returns the sheet that has a column, s if both do. The other's copy is then no target.
-func holderOf(s, labels *sheet, pattern string) *sheet {
-	inLabels, _ := labels.match(pattern, "")
-	if _, err := s.match(pattern, ""); err != nil && inLabels != nil {
-		return labels
-	}
-	if labels != s && labels.names != nil && labels.cols > 1 {
-		for _, twin := range inLabels {
-			labels.used[twin] = true
+// holderOf returns the first of some sheets that has a column, or else the very first.
+// A later one's column of that name then has no other role.
+func holderOf(sheets []*sheet, pattern string) (holder *sheet) {
+	for _, s := range sheets {
+		columns, _ := s.match(pattern, "")
+		switch {
+		case columns == nil:
+		case holder == nil:
+			holder = s
+		case s.names != nil && s.cols > 1:
+			for _, twin := range columns {
+				s.used[twin] = true
+			}
 		}
 	}
-	return s
+	return cmp.Or(holder, sheets[0])
 }
 
 // findCovariates returns the columns that a pattern picks. With a model's layout it is a name.
-func findCovariates(s, labels *sheet, pattern string, layout *Layout) (found []role, err error) {
+func (f files) findCovariates(pattern string, layout *Layout) (found []role, err error) {
 	pattern, levels := strings.CutSuffix(pattern, levelsSuffix)
-	holder := holderOf(s, labels, pattern)
+	s, holder := f.samples, f.covariates
+	if holder == nil || layout != nil || !holder.has(pattern) {
+		holder = holderOf(f.all(), pattern)
+	}
 	columns, err := holder.match(pattern, "--covariate")
 	switch {
+	case err != nil && f.covariates != nil && layout == nil:
+		return nil, f.covariates.noSuchColumn(pattern, "--covariate")
+	case err != nil && f.covariates != nil:
+		return nil, badinput.Errorf("neither %s nor %s has the model's covariate %s", s.path, f.covariates.path, Printable(pattern))
 	case layout != nil && err != nil:
 		return nil, badinput.Errorf("%s lacks the model's covariate %s; if it is in another file, give that to --covariates", s.path, Printable(pattern))
 	case layout != nil && holder.names == nil && holder.cols != layout.Width:
@@ -115,18 +126,31 @@ func findCovariates(s, labels *sheet, pattern string, layout *Layout) (found []r
 	return found, err
 }
 
+func (s *sheet) has(pattern string) bool {
+	columns, _ := s.match(pattern, "")
+	return columns != nil
+}
+
 // checkApart refuses a target that has another role as well, which would give it away.
-func (r roles) checkApart(labels *sheet, targets []int) error {
+func (r roles) checkApart(f files, targets []int) error {
+	labels := f.labels
 	for _, other := range append(slices.Clip(r.covariates), r.weight) {
-		if other.holder == labels && slices.Contains(targets, other.column) {
-			return badinput.Errorf("%s: column %s is a target, and cannot be a covariate or a weight too", labels.path, Printable(labels.name(other.column)))
+		if other.holder == nil {
+			continue
+		}
+		isTarget := func(j int) bool {
+			isCopy := other.holder == f.covariates && sameHeading(labels.name(j), other.holder.name(other.column))
+			return isCopy || other.holder == labels && j == other.column
+		}
+		if slices.ContainsFunc(targets, isTarget) {
+			return badinput.Errorf("%s: column %s is a target, and cannot be a covariate or a weight too", labels.path, Printable(other.holder.name(other.column)))
 		}
 	}
 	return nil
 }
 
 // readRoles reads them, given the samples' rows in each sheet.
-func (d *Data) readRoles(r roles, rowsIn map[*sheet][]int, opts Options) (err error) {
+func (d *Data) readRoles(f files, r roles, rowsIn selection, opts Options) (err error) {
 	if holder := r.group.holder; holder != nil {
 		if d.Groups, err = holder.groups(r.group.column, rowsIn[holder], opts, "group"); err != nil {
 			return err
@@ -144,6 +168,9 @@ func (d *Data) readRoles(r roles, rowsIn map[*sheet][]int, opts Options) (err er
 	}
 	for _, c := range r.covariates {
 		covariate, err := c.covariate(rowsIn[c.holder], opts)
+		if err == nil && c.holder == f.covariates {
+			err = f.checkCopy(covariate, rowsIn[f.samples])
+		}
 		if err != nil {
 			return err
 		}
@@ -168,8 +195,16 @@ func (s *sheet) complete(j int, rows []int, codes missingCodes, what string) (wo
 	return words, values, nil
 }
 
-// groups returns some rows of column j. Groups that differ only as P1 and p1 do are one, since
-// to leave too much out together is safe.
+// levelName spells a number in its shortest form, so that 1.0 is the level 1. One with too many digits for a float64 stays as it is.
+func levelName(cell string, mark byte) string {
+	if value := parseCell(cell, mark); math.Abs(value) < 1<<53 {
+		return Label(value)
+	}
+	return cell
+}
+
+// groups returns some rows of column j. Groups that differ only as P1 and p1 do, or 1 and
+// 1.0, are one, since to leave too much out together is safe.
 func (s *sheet) groups(j int, rows []int, opts Options, what string) ([]string, error) {
 	words, _, err := s.complete(j, rows, newMissingCodes(opts.Missing, s.decimal), what)
 	if err != nil {
@@ -177,11 +212,12 @@ func (s *sheet) groups(j int, rows []int, opts Options, what string) ([]string, 
 	}
 	groups, firstSpelling := make([]string, len(rows)), map[string]string{}
 	for k, word := range words {
-		groups[k] = cmp.Or(firstSpelling[strings.ToLower(word)], word)
-		firstSpelling[strings.ToLower(word)] = groups[k]
+		same := strings.ToLower(levelName(word, s.decimal))
+		groups[k] = cmp.Or(firstSpelling[same], word)
+		firstSpelling[same] = groups[k]
 	}
 	if len(firstSpelling) < len(lists.Distinct(words)) {
-		s.notice("%ss that differ only in letter case count as one", what)
+		s.notice("%ss that differ only in letter case, or in the spelling of a number, count as one", what)
 	}
 	return groups, nil
 }

@@ -32,6 +32,9 @@ type sheet struct {
 	names, rowNames []string // nil if there are none
 	id              string   // the name of the column that rowNames came from
 	namedByUser     bool
+	index           []level                // the columns that name the samples together; nil if one does
+	countsRows      bool                   // the file says that its index is 0, 1, 2 and so on, and stores none
+	annotations     []string               // the headings of a transposed file that are no samples, where its format tells
 	headerDoubt     error                  // stands unless the file of targets lists the first row of the file
 	withHeader      func() (*sheet, error) // reads a transposed file again, if its first row was taken for data
 	firstNumber     int                    // the number of column 0, which stands in for its name
@@ -41,7 +44,8 @@ type sheet struct {
 	labels          *sheet // its first field
 	occurring       []int  // its columns that have an entry; nil if all columns count
 
-	genotypes *genotypes // of a PLINK file
+	genotypes *genotypes // of a .bed file
+	isPLINK   bool       // so that PLINK's IDs and codes apply
 
 	used    map[int]bool // columns that are no features
 	notices []string
@@ -79,14 +83,14 @@ func swapped[T any](at func(i, j int) T) func(i, j int) T {
 	return func(i, j int) T { return at(j, i) }
 }
 
-// keepRows drops all but some rows, which ascend.
+// keepRows drops all but some rows, which ascend and may repeat.
 func (s *sheet) keepRows(rows []int) {
-	if len(rows) == s.rows {
+	if len(rows) == s.rows && !repeats(rows) {
 		return
 	}
 	s.rows, s.rowNames, s.store = len(rows), lists.Pick(s.rowNames, rows), someRows{s.store, rows}
 	s.text, s.line = inRows(s.text, rows), inRows(s.line, rows)
-	s.numberless = nil
+	s.numberless, s.index, s.countsRows = nil, nil, false
 	if s.fileRows != nil {
 		rows = lists.Pick(s.fileRows, rows)
 	}
@@ -150,7 +154,7 @@ func (s *sheet) named(name string) []int {
 	for j, candidate := range s.names {
 		if candidate == name {
 			exact = append(exact, j)
-		} else if strings.EqualFold(candidate, name) {
+		} else if sameHeading(candidate, name) {
 			similar = append(similar, j)
 		}
 	}
@@ -190,7 +194,7 @@ func (s *sheet) noSuchColumn(name, flag string) error {
 
 // nameRows takes the rows' names from a column.
 func (s *sheet) nameRows(column string) error {
-	if s.rowNames != nil && strings.EqualFold(s.id, column) {
+	if s.rowNames != nil && sameHeading(s.id, column) {
 		s.namedByUser = true
 		return nil
 	}

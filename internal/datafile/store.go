@@ -157,7 +157,7 @@ func (a array) copyTo(dst panel, i0, j0 int) error {
 	return nil
 }
 
-// someRows is a part of a store. The rows ascend.
+// someRows is a part of a store. The rows ascend, and may repeat.
 type someRows struct {
 	whole store
 	rows  []int
@@ -171,7 +171,7 @@ func (s someRows) shape() (int, bool) {
 func (s someRows) copyTo(dst panel, i0, j0 int) error {
 	rows := s.rows[i0 : i0+dst.rows]
 	first, last := rows[0], rows[len(rows)-1]
-	if last-first+1 == len(rows) {
+	if last-first+1 == len(rows) && !repeats(rows) {
 		return s.whole.copyTo(dst, first, j0)
 	}
 	span := newPanel(last-first+1, dst.cols, dst.byRows)

@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
@@ -17,26 +16,6 @@ type Target struct {
 	Labels []string  // the cells, if Values is nil
 	// Doubt is set if the text looks like numbers gone wrong. It explains the first bad cell.
 	Doubt error
-}
-
-// openTargets opens a file of targets for the samples of s. Of the dialect it
-// shares only what a user's programs would: the encoding and the decimal mark.
-func openTargets(ctx context.Context, s *sheet, opts Options) (*sheet, error) {
-	r := opts.request()
-	r.Dialect = Dialect{Encoding: opts.Encoding, Decimal: opts.Decimal}
-	r.transpose, r.claimed = false, slices.Concat(opts.Targets, opts.roleNames())
-	r.samples, r.sampleNames = s.rows, s.rowNames
-	labels, err := open(ctx, opts.TargetFile, r)
-	switch {
-	case err != nil:
-		return nil, err
-	case labels.sparse:
-		_ = labels.close() // it was only read
-		return nil, badinput.Errorf("%s is a LIBSVM file, which cannot serve as --y", labels.path)
-	case labels.rows == 1 && labels.cols == s.rows && s.rows > 1:
-		labels.transpose()
-	}
-	return labels, nil
 }
 
 // settleHeader takes the first row of a transposed file for its header, if that
@@ -67,47 +46,64 @@ func (s *sheet) settleHeader(labels *sheet, targets []string) (changed bool, err
 	return true, nil
 }
 
-// takeTargets reads the targets and the other roles from labels, which may be s itself.
-// It drops from s the samples that have no target.
-func (d *Data) takeTargets(s, labels *sheet, opts Options) error {
+// takeTargets reads the targets and the other roles. It leaves in the samples' sheet
+// one row for each row of targets, and so drops the samples that have none.
+func (d *Data) takeTargets(f files, opts Options) error {
+	s, labels := f.samples, f.labels
 	columns, err := namedTargets(labels, opts.Targets)
 	if err != nil {
 		return err
 	}
-	others, err := findRoles(s, labels, opts)
-	if err := cmp.Or(err, others.checkApart(labels, columns)); err != nil {
+	others, err := f.findRoles(opts)
+	if err := cmp.Or(err, others.checkApart(f, columns)); err != nil {
 		return err
 	}
-	var order []int // the row of labels for each sample
-	if opts.TargetFile != "" {
-		order, err = join(s, labels, columns, columns != nil || opts.NoTargets)
-		if err != nil {
+	rows, err := f.join(columns, others.covariates, opts)
+	if err != nil {
+		return err
+	}
+	if f.covariates != nil && opts.Layout == nil {
+		if others.covariates, err = f.completeCovariates(others.covariates, columns); err != nil {
 			return err
 		}
 	}
 	if columns == nil && labels != s && !opts.NoTargets {
-		columns, err = labels.defaultTargets()
-		if err != nil {
+		if columns, err = labels.defaultTargets(); err != nil {
 			return err
 		}
 	}
-	samples := lists.Positions(s.rows)
-	if order == nil {
-		order = samples
+	if err := f.dropWithoutCovariates(others.covariates, rows, opts); err != nil {
+		return err
 	}
-	if len(columns) > 0 {
-		samples, err = d.readTargets(labels, columns, order, opts)
-		if err != nil {
-			return err
-		}
+	if err := d.keepMeasured(f, columns, rows, opts); err != nil {
+		return err
 	}
-	rowsIn := map[*sheet][]int{labels: lists.Pick(order, samples)}
-	rowsIn[s] = samples
-	err = d.readRoles(others, rowsIn, opts)
+	if err := d.readRoles(f, others, rows, opts); err != nil {
+		return err
+	}
 	if labels != s {
 		s.dropCopiesOf(d.Targets, labels)
 	}
-	s.keepRows(samples)
+	d.groupRepeats(s, rows[s], opts)
+	s.keepRows(rows[s])
+	return nil
+}
+
+// keepMeasured reads the targets in some columns, and keeps the rows that have any.
+func (d *Data) keepMeasured(f files, columns []int, rows selection, opts Options) error {
+	if len(columns) == 0 {
+		return nil
+	}
+	labels := f.labels
+	for _, j := range columns {
+		if labels.isPLINK && labels.text != nil {
+			if err := labels.decodePhenotype(j, labels == f.samples.labels, opts); err != nil {
+				return err
+			}
+		}
+	}
+	measured, err := d.readTargets(labels, columns, rows[labels], opts)
+	rows.keep(measured)
 	return err
 }
 

@@ -18,10 +18,11 @@ const Magic = "PAR1"
 
 // A File is a table whose values are still to be read.
 type File struct {
-	Rows     int
-	Columns  []Column
-	Unpacked int64 // bytes of all pages
-	Largest  int64 // bytes of one column of one group of rows, packed or not
+	Rows       int
+	Columns    []Column
+	Unpacked   int64 // bytes of all pages
+	Largest    int64 // bytes of one column of one group of rows, packed or not
+	CountsRows bool  // it is a pandas table whose index is 0, 1, 2 and so on, which has no column
 
 	content io.ReaderAt
 	groups  []format.RowGroup

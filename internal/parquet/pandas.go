@@ -32,8 +32,11 @@ func (f *File) findIndex(metadata []format.KeyValue) {
 		var steps indexRange
 		if json.Unmarshal(level, &name) == nil {
 			stored[name] = true
-		} else if len(pandas.Levels) == 1 && json.Unmarshal(level, &steps) == nil && steps.names(f.Rows) {
-			f.Columns = append(f.Columns, Column{Name: cmp.Or(steps.Name, UnnamedIndex), steps: &steps})
+		} else if len(pandas.Levels) == 1 && json.Unmarshal(level, &steps) == nil && steps.fits(f.Rows) {
+			f.CountsRows = steps.Name == "" && steps.Start == 0 && steps.Step == 1
+			if !f.CountsRows {
+				f.Columns = append(f.Columns, Column{Name: cmp.Or(steps.Name, UnnamedIndex), steps: &steps})
+			}
 		}
 	}
 	for j, column := range f.Columns {
@@ -41,14 +44,13 @@ func (f *File) findIndex(metadata []format.KeyValue) {
 	}
 }
 
-// names reports whether the range says something of so many rows. One of another length is left from a larger table.
-func (r indexRange) names(rows int) bool {
-	onlyCounts := r.Name == "" && r.Start == 0 && r.Step == 1
+// fits reports whether the range has so many rows. One of another length is left from a larger table.
+func (r indexRange) fits(rows int) bool {
 	isWithin := func(k int) bool {
 		value := r.at(k)
 		return r.Step > 0 && value < r.Stop || r.Step < 0 && value > r.Stop
 	}
-	return !onlyCounts && isWithin(rows-1) && !isWithin(rows)
+	return isWithin(rows-1) && !isWithin(rows)
 }
 
 func (r indexRange) at(row int) int64 { return r.Start + int64(row)*r.Step }
