@@ -55,7 +55,11 @@ type Estimator struct {
 	// It may be nil.
 	SampleWeights *mat.Dense
 
-	// Structure, if nil, is found in the data wherever rows are left out.
+	// Series says that the rows are in time order, so that stretches of them are left out,
+	// with margins. Without it the order of the rows changes nothing.
+	Series bool
+	// Structure, if nil, is found in the data wherever rows are left out. One that is
+	// given is taken whole, and its Reach takes the place of Series.
 	Structure *Structure
 	// Groups has a number for each row. Rows that share one are left out together.
 	Groups []int
@@ -70,6 +74,8 @@ type Estimator struct {
 	Quick bool
 	// Budget is the flops after which the graphical lasso gives up; 0 means no limit.
 	Budget float64
+
+	ranks []int // of the rows by their content, which a reduction hands down; see [fit.rankRows]
 
 	leastPenalty float64 // the n·λ at which the candidates start
 }

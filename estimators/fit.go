@@ -16,6 +16,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/catalog"
 	"github.com/ridgeless/ridgeless/internal/finite"
 	"github.com/ridgeless/ridgeless/internal/solve"
+	"github.com/ridgeless/ridgeless/internal/structure"
 )
 
 // Fit fits the n × d matrix x to y, which has a column for each target. It
@@ -80,6 +81,9 @@ func (data *Data) Fit(e Estimator, y mat.Matrix) (*Model, error) {
 	}
 	t := f.s.Temp()
 	defer t.Release()
+	if mayDrawFolds := f.C != nil && !f.Quick; mayDrawFolds && f.ranks == nil {
+		f.ranks = f.rankRows(t, data.plain.x)
+	}
 	if reduce := f.reduction(); reduce != nil {
 		if err := data.settleStructure(t, f); err != nil {
 			return nil, err
@@ -161,7 +165,7 @@ func (f *fit) checkBeside() error {
 			return badinput.Errorf("%s needs %d rows of finite numbers", name, f.n)
 		}
 	}
-	if given.Repeats != nil && len(given.Repeats) != f.n || given.Reach < 0 || given.Reach > 0 && f.n < 4*given.Reach+blocksOfASeries {
+	if given.Repeats != nil && len(given.Repeats) != f.n || given.Reach < 0 || given.Reach > 0 && f.n < 4*given.Reach+structure.Stretches {
 		return badinput.Errorf("Structure does not suit %d rows", f.n)
 	}
 	return nil

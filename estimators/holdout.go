@@ -10,17 +10,16 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/estimate"
+	"github.com/ridgeless/ridgeless/internal/solve"
 	"github.com/ridgeless/ridgeless/internal/structure"
 )
 
 // A Structure is how the rows depend on each other, so that some would give away
 // others that are held out. Its zero value says that they do not.
 type Structure = structure.Structure
-
-// blocksOfASeries is few, since each is left out with its margins, and large folds are dear.
-const blocksOfASeries = 6
 
 // A holdout is the way in which a fit leaves rows out.
 type holdout struct {
@@ -35,15 +34,16 @@ func (f *fit) setHoldout(st Structure) (err error) {
 	var h holdout
 	switch groups := structure.Join(f.Groups, st.Repeats); {
 	case f.Folds != nil:
-		if h.folds, err = structure.Widened(f.Folds, groups, st.Reach); err != nil {
-			return err
-		}
+		h.folds, err = structure.Widened(f.Folds, f.Groups, st)
 	case st.Reach > 0:
-		h.folds = structure.Blocks(f.n, blocksOfASeries, st.Reach)
+		h.folds, err = structure.Widened(structure.Consecutive(f.n, structure.Stretches), f.Groups, st)
 	case groups != nil && slices.Max(groups) < f.n-1:
 		for _, rows := range structure.Members(groups) {
 			h.folds = append(h.folds, structure.Fold{Out: rows, Scored: rows})
 		}
+	}
+	if err != nil {
+		return err
 	}
 	h.impossible = len(h.folds) == 1
 	if free := f.freeBasis(f.Covariates); f.Covariates != nil && free != nil && !h.impossible {
@@ -59,6 +59,27 @@ func (f *fit) setHoldout(st Structure) (err error) {
 	h.relations = st.Relations
 	f.holdout, f.report.Structure = h, st
 	return nil
+}
+
+// rankRows orders the rows by all that they hold. x must be the data as given, since
+// the columns that a reduction makes depend on the order of the rows.
+func (f *fit) rankRows(s *backend.Scope, x gram.Source) []int {
+	var further [][]float64
+	for _, m := range []*mat.Dense{mat.DenseCopyOf(f.given), f.Covariates, f.SampleWeights} {
+		for j := 0; m != nil && j < m.RawMatrix().Cols; j++ {
+			further = append(further, mat.Col(nil, j, m))
+		}
+	}
+	return structure.Ranks(s, x, further...)
+}
+
+// strata numbers each row's class, by the first target in which it is +1.
+func (f *fit) strata() []int {
+	strata := make([]int, f.n)
+	for row := range strata {
+		strata[row] = slices.Index(f.y.RawRowView(row), 1) + 1
+	}
+	return strata
 }
 
 // blindCovariates explains rows that cannot be predicted when they are held out.
@@ -82,7 +103,7 @@ func (f *fit) cannotTune(what, remedy string) error {
 // each returns the folds, also where they are single rows.
 func (h holdout) each(n int) []structure.Fold {
 	if h.folds == nil {
-		return structure.Blocks(n, n, 0)
+		return structure.Alone(n)
 	}
 	return h.folds
 }
@@ -174,8 +195,10 @@ func (data *Data) settleStructure(s *backend.Scope, f *fit) error {
 		return nil
 	}
 	found, err := f.findStructure(s, covariance.Identity)
-	if err == nil && f.Kernel.Kind != "" && f.n > f.d && found.Repeats == nil && found.Reach == 0 {
-		found.Repeats, err = data.repeatsUnderKernel(s, f)
+	if err == nil && f.Kernel.Kind != "" && f.n > f.d && found.Repeats == nil {
+		if found.Repeats, err = data.repeatsUnderKernel(s, f); found.Repeats != nil {
+			found.LooksLikeSeries = false
+		}
 	}
 	if err != nil {
 		return err
@@ -184,6 +207,9 @@ func (data *Data) settleStructure(s *backend.Scope, f *fit) error {
 }
 
 func (f *fit) findStructure(s *backend.Scope, metric covariance.Matrix) (Structure, error) {
+	if f.Series && structure.LongestReach(f.n) == 0 {
+		return Structure{}, badinput.Errorf("%d rows are too few for Estimator.Series, which leaves out stretches of them with a margin", f.n)
+	}
 	design := f.design(f.Covariates)
 	spectrum, err := design.Spectrum(metric)
 	if err != nil {
@@ -191,7 +217,14 @@ func (f *fit) findStructure(s *backend.Scope, metric covariance.Matrix) (Structu
 	}
 	t := s.Temp()
 	defer t.Release()
-	found, err := structure.Find(t, structure.Data{X: f.x, Y: t.FromGonum(f.y), Design: design, Spectrum: spectrum, Measured: f.measured(), Grouped: f.Groups != nil})
+	rows := structure.Data{
+		X: f.x, Y: t.FromGonum(f.y), Design: design, Spectrum: spectrum,
+		Measured: f.measured(), Ties: f.Ties, Grouped: f.Groups != nil, Series: f.Series,
+	}
+	if f.Covariates != nil {
+		rows.WithoutCovariates = func() *solve.Design { return f.design(nil) }
+	}
+	found, err := structure.Find(t, rows)
 	if f.Groups != nil && slices.Equal(structure.Join(f.Groups, found.Repeats), structure.Numbered(f.Groups)) {
 		found.Repeats = nil // the user's groups hold them already
 	}

@@ -71,7 +71,7 @@ func TestNoOptionHidesAStructure(t *testing.T) {
 	for kind, transform := range transforms {
 		for name, option := range options {
 			t.Run(kind+"/"+name, func(t *testing.T) {
-				var e Estimator
+				e := Estimator{Series: kind == "series"}
 				x, y := transform(check.Gaussian(1, n, d)), transform(check.Gaussian(2, n, 1))
 				spread := stat.StdDev(y.RawMatrix().Data, nil)
 				option(&e, y)

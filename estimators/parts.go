@@ -168,7 +168,8 @@ func (f *fit) forPart(p part) Estimator {
 		e.SampleWeights = mat.NewDense(len(p.rows), 1, p.weights)
 	}
 	e.Groups, e.Folds, e.Ties = lists.Pick(e.Groups, p.rows), lists.Pick(e.Folds, p.rows), lists.Pick(e.Ties, p.targets)
-	e.Structure = &Structure{Repeats: lists.Pick(whole.Repeats, p.rows), Reach: min(whole.Reach, max(len(p.rows)-blocksOfASeries, 0)/4)}
+	e.ranks = lists.Pick(e.ranks, p.rows)
+	e.Structure = &Structure{Repeats: lists.Pick(whole.Repeats, p.rows), Reach: min(whole.Reach, max(len(p.rows)-structure.Stretches, 0)/4)}
 	if whole.Relations != nil {
 		e.Structure.Relations = orthonormal(structure.PickRows(whole.Relations, p.rows), !f.NoIntercept)
 	}

@@ -80,9 +80,9 @@ func (f *fit) foldsToRefit(s *backend.Scope, margins *mat.Dense) ([]structure.Fo
 	case f.C == nil:
 		f.notice("the leave-one-out error of %s would take %d refits, and was skipped: use cross-validation", f.definition.Name, refits())
 		return nil, nil
-	case refits() > fewFolds:
+	case f.Folds == nil && refits() > fewFolds:
 		f.notice("the leave-one-out error of %s would take %d refits, so the rows are left out in %d folds", f.definition.Name, refits(), fewFolds)
-		f.holdout.folds, f.report.Folds = structure.Merged(f.holdout.each(f.n), fewFolds), fewFolds
+		f.holdout.folds, f.report.Folds = structure.Merged(f.holdout.each(f.n), f.ranks, f.strata(), fewFolds), fewFolds
 	}
 	return f.holdout.each(f.n), nil
 }

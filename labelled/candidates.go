@@ -27,7 +27,7 @@ func Candidates(names []string, shared estimators.Estimator, data Data, options 
 		if slices.Contains(names[:k], name) {
 			continue
 		}
-		e := estimators.Estimator{Name: name, NoIntercept: shared.NoIntercept, Standardize: shared.Standardize, Precision: shared.Precision, Structure: shared.Structure, Budget: shared.Budget}
+		e := estimators.Estimator{Name: name, NoIntercept: shared.NoIntercept, Standardize: shared.Standardize, Precision: shared.Precision, Series: shared.Series, Structure: shared.Structure, Budget: shared.Budget}
 		kind, _ := e.Kind()
 		if kind.Lambda {
 			e.Lambda, unused.Lambda = shared.Lambda, nil

@@ -86,6 +86,9 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	if err := p.examine(ctx, b, candidates, options.Options); err != nil {
 		return nil, err
 	}
+	if p.structure.LooksLikeSeries {
+		options.Options = options.sharingProgress(2)
+	}
 	folds, units, err := p.folds(ctx, b, options)
 	if err != nil {
 		return nil, err
@@ -138,6 +141,11 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	for _, ranked := range contenders {
 		c.scores[ranked.name] = ranked.scores
 	}
+	if p.structure.LooksLikeSeries {
+		if err := c.addSeriesErrors(ctx, b, data, candidates, options); err != nil {
+			return nil, err
+		}
+	}
 	return c, nil
 }
 
@@ -159,7 +167,8 @@ func (p *problem) examine(ctx context.Context, b backend.Backend, candidates []e
 			p.structure = *first.Structure
 			return nil
 		}
-		plain := estimators.Estimator{NoIntercept: first.NoIntercept, Standardize: first.Standardize, Precision: first.Precision, Groups: p.groups, Covariates: p.covariates}
+		plain := estimators.Estimator{NoIntercept: first.NoIntercept, Standardize: first.Standardize, Precision: first.Precision, Series: first.Series}
+		plain.Groups, plain.Covariates, plain.Ties = p.groups, p.covariates, p.ties()
 		for _, e := range candidates {
 			plain.Kernel = cmp.Or(plain.Kernel, e.Kernel)
 		}

@@ -56,6 +56,9 @@ func (o Options) codeTargets(data Data, candidates ...estimators.Estimator) ([]c
 		if e.Groups != nil || e.Ties != nil || e.Covariates != nil || e.Folds != nil || e.SampleWeights != nil {
 			return nil, badinput.Errorf("the estimator's Groups, Ties, Covariates, Folds and SampleWeights must be nil: they come from the data")
 		}
+		if e.Series && e.Structure != nil {
+			return nil, badinput.Errorf("give Estimator.Series or Estimator.Structure, not both")
+		}
 		if err := o.markWeighted(data, e).Validate(); err != nil {
 			return nil, err
 		}
@@ -116,7 +119,7 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 func (p problem) rows(rows []int) problem {
 	p.x, p.groups, p.targets, p.givenFolds = p.x.Rows(rows), lists.Pick(p.groups, rows), slices.Clone(p.targets), nil
 	p.covariates = structure.PickRows(p.covariates, rows)
-	p.structure = estimators.Structure{Relations: structure.PickRows(p.structure.Relations, rows), Reach: min(p.structure.Reach, len(rows)/6)}
+	p.structure = estimators.Structure{Relations: structure.PickRows(p.structure.Relations, rows), Reach: min(p.structure.Reach, structure.LongestReach(len(rows)))}
 	for k, target := range p.targets {
 		p.targets[k] = target.rows(rows)
 	}
@@ -135,14 +138,22 @@ func (p problem) means(ctx context.Context, o Options) ([]float64, error) {
 func (p problem) fit(data *estimators.Data, e estimators.Estimator) (*estimators.Model, error) {
 	kind, _ := e.Kind()
 	e.Groups, e.Folds, e.Covariates, e.SampleWeights = p.groups, p.givenFolds, p.covariates, p.sampleWeights()
-	for k, target := range p.targets {
+	e.Ties = p.ties()
+	for _, target := range p.targets {
 		if class, absent := target.absentClass(); absent && kind.Classifier {
 			return nil, badinput.Errorf("no sample of the class %s of the target %s is left to fit", datafile.Printable(class), datafile.Printable(target.Name))
 		}
-		e.Ties = append(e.Ties, slices.Repeat([]int{k}, target.Columns())...) // its classes compete, so they are shrunk alike
 	}
 	model, err := data.Fit(e, targetMatrix(p.targets))
 	return model, p.explain(err)
+}
+
+// ties gives the columns of a target one number. Its classes compete, so they are shrunk alike.
+func (p problem) ties() (ties []int) {
+	for k, target := range p.targets {
+		ties = append(ties, slices.Repeat([]int{k}, target.Columns())...)
+	}
+	return ties
 }
 
 // explain puts a failure to read the features before err, and a column's or a target's name in place of its number.
@@ -186,6 +197,11 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	m.settings = settingsOf(e, options, report)
 	for _, target := range report.Targets {
 		m.calibrations = append(m.calibrations, target.calibration)
+	}
+	if m.linear.Structure.LooksLikeSeries {
+		if err := report.addSeriesErrors(ctx, b, data, e, options); err != nil {
+			return nil, nil, err
+		}
 	}
 	return m, report, nil
 }

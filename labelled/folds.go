@@ -28,23 +28,20 @@ func (p problem) units() [][]int {
 // independent of each other.
 func (p problem) folds(ctx context.Context, b backend.Backend, o CompareOptions) (folds []structure.Fold, units [][]int, err error) {
 	units = p.units()
-	if p.givenFolds != nil {
-		folds, err = structure.Widened(p.givenFolds, p.groups, p.structure.Reach)
-		if p.structure.Reach > 0 {
-			units = structure.Members(p.givenFolds)
-		}
-		return folds, units, err
-	}
+	given := p.givenFolds
 	count, err := o.folds(len(units))
-	if err != nil {
+	if given == nil && err != nil {
 		return nil, nil, err
 	}
 	if p.structure.Reach > 0 {
-		folds, units = structure.Blocks(len(p.targets[0].values), count, p.structure.Reach), nil
-		for _, fold := range folds {
-			units = append(units, fold.Scored)
+		if given == nil {
+			given = structure.Consecutive(len(p.targets[0].values), count)
 		}
-		return folds, units, nil
+		units = structure.Members(given)
+	}
+	if given != nil {
+		folds, err = structure.Widened(given, p.groups, p.structure)
+		return folds, units, err
 	}
 	err = backend.Run(ctx, b, 0, func(s *backend.Scope) error {
 		folds = structure.Deal(units, p.ranks(s), p.strata(), count, o.Seed)

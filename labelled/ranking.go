@@ -50,6 +50,11 @@ type Entry struct {
 	R2          *float64 `json:"r2,omitempty"`
 	Correlation *float64 `json:"correlation,omitempty"`
 	AUC         *float64 `json:"auc,omitempty"`
+	// The score on held-out stretches, under the name of its measure, as Estimator.Series would
+	// give it. It is set only without that, where neighbouring rows predict each other.
+	SeriesRMSE     *float64 `json:"series_rmse,omitempty"`
+	SeriesError    *float64 `json:"series_error,omitempty"`
+	SeriesRelative *float64 `json:"series_relative,omitempty"`
 
 	deviations []float64 // of each sample; to first order the score is off by their mean
 }

@@ -50,6 +50,10 @@ type TargetReport struct {
 	// The same errors of the constant: the mean of the other samples, or the commonest class.
 	ConstantRMSE  *float64 `json:"constant_rmse,omitempty"`
 	ConstantError *float64 `json:"constant_error,omitempty"`
+	// The errors on held-out stretches, as Estimator.Series would give them. They are
+	// set only without it, where neighbouring rows predict each other.
+	SeriesRMSE  *float64 `json:"series_rmse,omitempty"`
+	SeriesError *float64 `json:"series_error,omitempty"`
 
 	// Curve is the leave-one-out RMSE at each λ or δ, if one was chosen by it. For
 	// classes it is that of the scores against ±1.

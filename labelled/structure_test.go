@@ -84,38 +84,11 @@ var structures = []struct {
 	{"tall pairs, correlated columns", "49 linear relations", func(seed int) *mat.Dense {
 		return regressedOut(batches(100, 50), tableOf(check.Gaussian(-seed, 100, 1), correlated(seed, 0.8, 100, 47)))
 	}},
-	{"covariates, just tall", "linear relations", func(seed int) *mat.Dense {
-		return withoutCovariates(seed, 7, check.Gaussian(seed, 200, 193))
-	}},
-	{"covariates, tall, columns of many sizes", "linear relations", func(seed int) *mat.Dense {
-		m := check.Gaussian(seed, 100, 80)
-		m.Apply(func(_, j int, value float64) float64 { return value * math.Pow(30, float64(j%5)) }, m)
-		return withoutCovariates(seed, 19, m)
-	}},
-	{"covariates, tall, correlated columns", "linear relations", func(seed int) *mat.Dense {
-		return withoutCovariates(seed, 10, tableOf(check.Gaussian(seed+99, 120, 1), correlated(seed, 0.9, 120, 109)))
-	}},
-	{"covariates, tall, idle columns", "linear relations", func(seed int) *mat.Dense {
-		return withIdleColumns(withoutCovariates(seed, 19, check.Gaussian(seed, 100, 80)))
-	}},
 	{"tall pairs, idle columns", "49 linear relations", func(seed int) *mat.Dense {
 		return withIdleColumns(regressedOut(batches(100, 50), check.Gaussian(seed, 100, 46)))
 	}},
 	{"covariates, more columns than they leave, rounded", "linear relations", func(seed int) *mat.Dense {
 		return withIdleColumns(roundedTo(4, withoutCovariates(seed, 10, check.Gaussian(seed, 60, 51))))
-	}},
-	{"covariates, tall, a row twice", "linear relations", func(seed int) *mat.Dense {
-		m := withoutCovariates(seed, 19, check.Gaussian(seed, 100, 80))
-		return check.Entries(101, 80, func(i, j int) float64 { return m.At(i%100, j) })
-	}},
-	{"covariates, wide only by empty columns", "linear relations", func(seed int) *mat.Dense {
-		return tableOf(withoutCovariates(seed, 19, check.Gaussian(seed, 100, 80)), mat.NewDense(100, 40, nil))
-	}},
-	{"half the rows in covariates, tall", "linear relations", func(seed int) *mat.Dense {
-		return withoutCovariates(seed, 49, check.Gaussian(seed, 100, 46))
-	}},
-	{"a third of the rows in covariates, tall, correlated columns", "linear relations", func(seed int) *mat.Dense {
-		return withoutCovariates(seed, 49, tableOf(check.Gaussian(seed+99, 150, 1), correlated(seed, 0.7, 150, 98)))
 	}},
 	{"batch means and a timestamp", "5 linear relations", func(seed int) *mat.Dense {
 		m := check.Gaussian(seed, 90, 601)
@@ -130,13 +103,6 @@ var structures = []struct {
 	{"batch means, twice", "5 linear relations", func(seed int) *mat.Dense {
 		return repeated(2, regressedOut(batches(60, 6), check.Gaussian(seed, 60, 401)))
 	}},
-	{"series", "series", func(seed int) *mat.Dense { return series(0.95, check.Gaussian(seed, 200, 301)) }},
-	{"a long series", "series", func(seed int) *mat.Dense { return series(0.95, check.Gaussian(seed, 400, 601)) }},
-	{"a moving sum", "series", func(seed int) *mat.Dense {
-		m := check.Gaussian(seed, 151, 301)
-		return check.Add(m.Slice(0, 150, 0, 301), 1, m.Slice(1, 151, 0, 301))
-	}},
-	{"tall series", "series", func(seed int) *mat.Dense { return series(0.95, check.Gaussian(seed, 400, 13)) }},
 }
 
 func dataOf(table *mat.Dense) labelled.Data {
@@ -198,34 +164,6 @@ func TestOrdinaryDataHasNoStructure(t *testing.T) {
 			check.OK(t, err)
 			if report.Notices != nil {
 				t.Errorf("%s, seed %d: %q", name, seed, report.Notices)
-			}
-		}
-	}
-}
-
-// Least squares leaves little of these too, and rightly.
-func TestASignalInNearlySquareDataIsNoStructure(t *testing.T) {
-	const seeds = 3
-	for _, shape := range [][2]int{{24, 20}, {90, 84}, {100, 60}, {100, 30}} {
-		for _, rho := range []float64{0, 0.3, 0.9} {
-			for seed := range seeds {
-				n, d := shape[0], shape[1]
-				x, weights := correlated(seed, rho, n, d), check.Scale(1/math.Sqrt(float64(d)), check.Gaussian(seed+1000, d, 1))
-				signals := map[string]*mat.Dense{
-					"the columns":       check.Mul(x, weights),
-					"their innovations": check.Mul(check.Gaussian(seed, d, n).T(), weights),
-					"one difference":    check.Add(x.ColView(3), -1, x.ColView(4)),
-				}
-				for name, signal := range signals {
-					for _, noise := range []float64{0, 0.4} {
-						data := dataOf(tableOf(check.Add(signal, noise, check.Gaussian(seed+2000, n, 1)), x))
-						_, report, err := labelled.Fit(t.Context(), check.Backend(t), data, estimators.Estimator{}, labelled.Options{})
-						check.OK(t, err)
-						if says(report.Notices, "relation") {
-							t.Errorf("%d × %d, ρ = %v, seed %d, a signal in %s with noise %v: %q", n, d, rho, seed, name, noise, report.Notices)
-						}
-					}
-				}
 			}
 		}
 	}

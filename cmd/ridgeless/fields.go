@@ -4,6 +4,8 @@ import "strings"
 
 // inFlags turns the fields that the library's errors and notices name into the flags that set them.
 var inFlags = strings.NewReplacer(
+	"Estimator.Covariates", "--covariate",
+	"Estimator.Series", "--series",
 	"Estimator.Standardize", "--standardize",
 	"Estimator.Structure", "--independent",
 	"Data.Folds", "folds from --fold",

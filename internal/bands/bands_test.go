@@ -14,7 +14,9 @@ import (
 func TestTheLossIsThatOfRefitsAndHasItsGradient(t *testing.T) {
 	const n, step = 24, 1e-5
 	for _, d := range []int{6, 45} {
-		for _, folds := range [][]structure.Fold{structure.Blocks(n, n, 0), structure.Blocks(n, 4, 2)} {
+		stretches, err := structure.Widened(structure.Consecutive(n, 4), nil, structure.Structure{Reach: 2})
+		check.OK(t, err)
+		for _, folds := range [][]structure.Fold{structure.Alone(n), stretches} {
 			s, x, y := check.Scope(t), check.Gaussian(1, n, d), check.Gaussian(2, n, 2)
 			constant := check.Entries(n, 1, func(int, int) float64 { return 1 / math.Sqrt(n) })
 			p, err := New(s, solve.New(s, gram.Resident(s.FromGonum(x)), true), constant, slices.Repeat([]int{0, 1, 2}, d/3), folds)

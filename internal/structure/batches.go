@@ -1,59 +1,124 @@
 package structure
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
-// centredBatches returns the relations of tall data whose columns, and one of whose targets,
-// have the same mean in each of some batches of rows. It returns nil if it finds none.
-func (f *search) centredBatches() *mat.Dense {
-	const firstSeeds, mostSeeds = 16, 256
-	free := f.n - f.Design.Freedom()
-	if free > 1 { // beside covariates, a batch's mean is no longer that of all
+// batchRelations returns the relations of data whose columns have the same mean in each of
+// some batches of rows, or nil if it finds none. Such batches need no gap of their own,
+// and may take up most of the rows' dimensions, as pairs do.
+func (f *search) batchRelations(twins []int) *mat.Dense {
+	const mostRowsPerColumn, nearConstant = 4, math.Sqrt2
+	freedom := f.freedom(twins)
+	for _, c := range f.cuts(leastGap) {
+		if c.kept >= freedom || freedom >= mostRowsPerColumn*c.kept || f.fadesOut(c) {
+			continue
+		}
+		// The blocks of a balanced design have equal means too, so in tall data a target must share them.
+		tall := f.isTall()
+		switch {
+		case tall && (f.WithoutCovariates != nil || freedom < fewestTallRows || f.leastSquaresError(c.kept, twins) > nearConstant):
+			continue
+		case f.WithoutCovariates != nil:
+			return f.batchRelationsWithoutCovariates(twins)
+		}
+		batches := f.centredBatches(c)
+		if batches == nil || tall && !f.targetIsCentred(batches) {
+			continue
+		}
+		if basis := f.basisOf(batches); tall || f.reachesInto(basis) < 1.0/(2*leastGap) {
+			return f.s.ToGonum(basis)
+		}
+	}
+	return nil
+}
+
+// batchRelationsWithoutCovariates looks at the columns as given, since taking the covariates
+// from them has moved their means.
+func (f *search) batchRelationsWithoutCovariates(twins []int) *mat.Dense {
+	data := f.Data
+	data.Design, data.WithoutCovariates = f.WithoutCovariates(), nil
+	var err error
+	if data.Spectrum, err = data.Design.Spectrum(covariance.Identity); err != nil {
 		return nil
 	}
-	var batches [][]int
-	rest := lists.Positions(f.n)
+	return newSearch(f.s, data).batchRelations(twins)
+}
+
+// centredBatches returns disjoint sets of rows whose indicators lie beyond a cut.
+func (f *search) centredBatches(c cut) (batches [][]int) {
+	const firstSeeds, mostSeeds = 16, 256
+	ranks, rest := Ranks(f.s, f.X), lists.Positions(f.n)
+	slices.SortFunc(rest, func(a, b int) int { return ranks[a] - ranks[b] })
 	for seeds, before := firstSeeds, -1; len(batches) > before && len(rest) > 0; seeds = mostSeeds {
 		before = len(batches)
-		for _, rows := range f.batchesOf(rest[:min(seeds, len(rest))]) {
+		for _, rows := range f.batchesOf(rest[:min(seeds, len(rest))], c) {
 			others := slices.DeleteFunc(slices.Clone(rest), func(row int) bool { return slices.Contains(rows, row) })
 			if len(others)+len(rows) == len(rest) {
 				batches, rest = append(batches, rows), others
 			}
 		}
 	}
-	if len(rest) == 0 && free == 1 { // the intercept stands for the last
-		batches = batches[:len(batches)-1]
-	}
-	if len(batches) == 0 {
-		return nil
+	return batches
+}
+
+// basisOf returns orthonormal columns that span the indicators of batches, beside any intercept.
+func (f *search) basisOf(batches [][]int) backend.Matrix {
+	if hasIntercept := f.Design.Freedom() < f.n; hasIntercept && len(slices.Concat(batches...)) == f.n {
+		batches = batches[1:] // the intercept stands for one
 	}
 	basis := f.Design.LessFree(f.s, f.indicators(f.s, batches))
 	f.s.QR(basis, f.s.New(basis.Cols, basis.Cols), true)
-	if !(f.leastShare(f.s.Mul(basis.T(), f.plain), basis.Cols) < obeyed) {
-		return nil
-	}
-	return f.s.ToGonum(basis)
+	return basis
 }
 
-// batchesOf returns the batches that it reaches from some rows. A batch's indicator lies in
-// the null space and is its own square, so to square and project in turn is drawn to it.
-func (f *search) batchesOf(seeds []int) (batches [][]int) {
-	const rounds, inNullSpace = 12, 1e-3
+// targetIsCentred reports whether some target has the same mean in most batches. The others
+// may have lost a sample.
+func (f *search) targetIsCentred(batches [][]int) bool {
+	const most = 0.75
+	for target := range slices.Chunk(f.s.Values(f.plain), f.n) {
+		means := make([]float64, len(batches))
+		for k, rows := range batches {
+			means[k] = stat.Mean(lists.Pick(target, rows), nil)
+		}
+		usual, variance := 0.0, floats.Dot(target, target)/float64(f.Design.Freedom())
+		if len(batches) > 1 {
+			usual = slices.Sorted(slices.Values(means))[len(means)/2]
+		}
+		agreeing := 0.0
+		for k, rows := range batches {
+			if byChance := variance / float64(len(rows)); math.Pow(means[k]-usual, 2) < obeyed*byChance {
+				agreeing++
+			}
+		}
+		if agreeing >= most*float64(len(batches)) {
+			return true
+		}
+	}
+	return false
+}
+
+// batchesOf returns the batches that it reaches from some rows. A batch's indicator lies beyond
+// the cut and is its own square, so to square and project in turn is drawn to it.
+func (f *search) batchesOf(seeds []int, c cut) (batches [][]int) {
+	const rounds = 12
+	inNullSpace := max(1e-3, 1/(c.gap*c.gap)) // what rounding of the data leaves of an indicator
 	t := f.s.Temp()
 	defer t.Release()
-	v := f.unfitted(t, f.indicators(t, slices.Collect(slices.Chunk(seeds, 1))))
+	v := f.unfitted(t, f.indicators(t, slices.Collect(slices.Chunk(seeds, 1))), c.kept)
 	for range rounds {
 		u := t.Temp()
 		u.DivideBy(v, u.Columns(backend.AbsMax, v, v))
-		u.Copy(v, f.unfitted(u, u.Hadamard(v, v)))
+		u.Copy(v, f.unfitted(u, u.Hadamard(v, v), c.kept))
 		u.Release()
 	}
 	var guesses [][]int
@@ -61,7 +126,7 @@ func (f *search) batchesOf(seeds []int) (batches [][]int) {
 		half := floats.Max(column) / 2
 		guesses = append(guesses, slices.DeleteFunc(lists.Positions(f.n), func(row int) bool { return !(column[row] > half) }))
 	}
-	for k, seen := range t.Values(t.ColumnSquares(f.coordinates(t, f.indicators(t, guesses))).T()) {
+	for k, seen := range t.Values(t.ColumnSquares(f.coordinates(t, f.indicators(t, guesses), c.kept)).T()) {
 		if size := len(guesses[k]); size > 1 && size < f.n && seen < inNullSpace*float64(size) {
 			batches = append(batches, guesses[k])
 		}

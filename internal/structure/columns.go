@@ -22,14 +22,26 @@ func (f *search) isTall() bool {
 	return floats.Count(func(square float64) bool { return square > least }, squares) <= freedom
 }
 
-// coordinates returns those of m along the left singular vectors of X.
-func (f *search) coordinates(s *backend.Scope, m backend.Matrix) backend.Matrix {
-	return s.Mul(f.Spectrum.U.T(), f.Design.Reduce(s, m))
+// coordinates returns those of m along so many leading left singular vectors of X.
+func (f *search) coordinates(s *backend.Scope, m backend.Matrix, kept int) backend.Matrix {
+	return s.Mul(f.Spectrum.U.ColRange(0, kept).T(), f.Design.Reduce(s, m))
 }
 
-// unfitted returns m less its projection on the columns of X.
-func (f *search) unfitted(s *backend.Scope, m backend.Matrix) backend.Matrix {
-	return s.Sub(m, f.Design.Lift(s, s.Mul(f.Spectrum.U, f.coordinates(s, m))))
+// unfitted returns m less its projection on those vectors.
+func (f *search) unfitted(s *backend.Scope, m backend.Matrix, kept int) backend.Matrix {
+	return s.Sub(m, f.Design.Lift(s, s.Mul(f.Spectrum.U.ColRange(0, kept), f.coordinates(s, m, kept))))
+}
+
+// randomMixtures returns Gaussian weights, with a row for each of those vectors. The sign
+// of a singular vector changes with the order of the rows, so the target orients them.
+func (f *search) randomMixtures(s *backend.Scope, kept, count int) backend.Matrix {
+	signs := s.Values(f.coordinates(s, f.plain.Col(0), kept))
+	for k, along := range signs {
+		signs[k] = math.Copysign(1, along)
+	}
+	weights := s.New(kept, count)
+	s.Draw(backend.Gaussian, 0, 0, 0, weights)
+	return s.Hadamard(weights, s.FromVector(signs))
 }
 
 // unitColumns returns the coordinates of the columns at unit length, so that their units decide
@@ -39,7 +51,7 @@ func (f *search) unitColumns(s *backend.Scope, count int) (basis, others backend
 	s.NormalizeColumns(x, x, 1)
 	// A column that adds nothing still takes a row of the triangle. Random mixing leaves enough for the rest.
 	r, order := s.New(f.d, f.d), make([]int, f.d)
-	s.QR(s.Mul(f.random(f.d, x.Rows), x), r, false)
+	s.QR(s.Mul(f.randomMixtures(s, x.Rows, f.d).T(), x), r, false)
 	floats.Argsort(s.Values(s.Hadamard(r.Diagonal(), r.Diagonal())), order)
 	sorted := s.New(x.Rows, f.d)
 	s.Gather(x, order, sorted)

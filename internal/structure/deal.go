@@ -44,6 +44,20 @@ func Deal(units [][]int, ranks, strata []int, count int, seed uint64) []Fold {
 	return folds
 }
 
+// Merged deals folds into so many larger ones, as [Deal] does.
+func Merged(folds []Fold, ranks, strata []int, count int) []Fold {
+	units, outWith := make([][]int, len(folds)), make([][]int, len(ranks))
+	for k, fold := range folds {
+		units[k], outWith[fold.Scored[0]] = fold.Scored, fold.Out
+	}
+	merged := Deal(units, ranks, strata, count, 0)
+	for k, fold := range merged {
+		out := slices.Concat(lists.Pick(outWith, fold.Scored)...)
+		merged[k].Out = slices.Compact(slices.Sorted(slices.Values(out)))
+	}
+	return merged
+}
+
 // shuffled returns the units in an order that only the seed and the ranks decide, each with its rows by rank.
 func shuffled(units [][]int, ranks []int, seed uint64) [][]int {
 	byRank := func(a, b int) int { return ranks[a] - ranks[b] }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
 // A Fold is rows that are left out of a fit together. Both lists ascend.
@@ -12,60 +13,68 @@ type Fold struct {
 	Scored []int // those of them whose errors count
 }
 
-// Blocks divides n rows of a series into so many runs. Each is left out with the rows
-// within reach of it.
-func Blocks(n, count, reach int) (folds []Fold) {
-	for k := range count {
-		first, end := k*n/count, (k+1)*n/count
-		folds = append(folds, Fold{Out: run(max(first-reach, 0), min(end+reach, n)), Scored: run(first, end)})
+// Alone returns a fold for each of n rows.
+func Alone(n int) []Fold {
+	folds := make([]Fold, n)
+	for row := range folds {
+		rows := []int{row}
+		folds[row] = Fold{Out: rows, Scored: rows}
 	}
 	return folds
 }
 
-// Widened returns the user's own folds, which have a number for each row. Each is left
-// out with the rows that would give it away: those that share a group with one of its
-// rows, or lie within reach of one. groups may be nil.
-func Widened(given, groups []int, reach int) (folds []Fold, err error) {
-	n := len(given)
-	if groups == nil {
-		groups = run(0, n)
+// Consecutive divides n rows into so many runs, and returns the number of each row's run.
+func Consecutive(n, count int) (runs []int) {
+	for k := range count {
+		runs = append(runs, slices.Repeat([]int{k}, (k+1)*n/count-k*n/count)...)
 	}
+	return runs
+}
+
+// Widened returns the folds that score the rows as given, by a number for each row. A fold is left
+// out with the rows that would give it away: the copies of its rows, the rest of their
+// groups, and those within the reach of a series. groups may be nil.
+func Widened(given, groups []int, st Structure) (folds []Fold, err error) {
+	n, tied := len(given), Join(groups, st.Repeats)
 	for _, rows := range Members(Numbered(given)) {
-		near, touched := make([]bool, n), map[int]bool{}
-		for _, row := range rows {
-			touched[groups[row]] = true
-			for other := max(row-reach, 0); other < min(row+reach+1, n); other++ {
-				near[other] = true
+		near, kin := withinReach(rows, st.Reach, n), sharingGroups(rows, tied)
+		out := slices.Compact(slices.Sorted(slices.Values(slices.Concat(near, kin))))
+		if left := n - len(out); 4*left < n-len(rows) {
+			cause := "the folds cut through the groups: keep each group in one fold"
+			switch {
+			case len(near) > len(kin):
+				cause = "the folds cut through the series: make each fold a stretch of consecutive rows, or leave out Estimator.Series"
+			case 2*len(sharingGroups(rows, st.Repeats)) > len(rows)+len(kin):
+				cause = "the folds part the copies of repeated rows: keep those in one fold, or take them to be independent with Estimator.Structure"
 			}
-		}
-		out := slices.DeleteFunc(run(0, n), func(row int) bool { return !near[row] && !touched[groups[row]] })
-		if 4*(n-len(out)) < n-len(rows) {
-			return nil, badinput.Errorf("the folds cut through groups, repeated rows or a series, so that only %d of %d rows do not give a fold away: "+
-				"keep such rows in one fold, or take them to be independent with Estimator.Structure", n-len(out), n)
+			return nil, badinput.Errorf("only %d of the %d rows do not give a fold away, since %s", left, n, cause)
 		}
 		folds = append(folds, Fold{Out: out, Scored: rows})
 	}
 	return folds, nil
 }
 
-// Merged deals folds into so many larger ones.
-func Merged(folds []Fold, count int) []Fold {
-	merged := make([]Fold, count)
-	for k, fold := range folds {
-		into := &merged[k%count]
-		into.Out, into.Scored = append(into.Out, fold.Out...), append(into.Scored, fold.Scored...)
+// withinReach returns those of n rows that lie at most so far from some rows, which ascend.
+func withinReach(rows []int, reach, n int) (near []int) {
+	next := 0
+	for _, row := range rows {
+		for next = max(next, row-reach); next <= min(row+reach, n-1); next++ {
+			near = append(near, next)
+		}
 	}
-	for k, fold := range merged {
-		merged[k] = Fold{slices.Compact(slices.Sorted(slices.Values(fold.Out))), slices.Sorted(slices.Values(fold.Scored))}
-	}
-	return merged
+	return near
 }
 
-func run(first, end int) (rows []int) {
-	for row := first; row < end; row++ {
-		rows = append(rows, row)
+// sharingGroups returns all the rows of the groups that some rows are in. groups may be nil.
+func sharingGroups(rows, groups []int) []int {
+	if groups == nil {
+		return rows
 	}
-	return rows
+	touched := map[int]bool{}
+	for _, row := range rows {
+		touched[groups[row]] = true
+	}
+	return slices.DeleteFunc(lists.Positions(len(groups)), func(row int) bool { return !touched[groups[row]] })
 }
 
 // Members returns the rows of each group, for groups that are [Numbered].
@@ -98,7 +107,7 @@ func Join(a, b []int) []int {
 		return Numbered(slices.Concat(a, b))
 	}
 	a = Numbered(a)
-	parent := run(0, distinct(a))
+	parent := lists.Positions(distinct(a))
 	root := func(group int) int {
 		for parent[group] != group {
 			parent[group] = parent[parent[group]]

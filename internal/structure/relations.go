@@ -7,16 +7,18 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 )
 
+// leastGap is the ratio of singular values that sets relations apart from the rest.
+const leastGap = 8
+
 // relations returns the linear relations among the rows, beyond those between twins,
 // or nil if there are none. They are the left singular vectors below a gap.
 func (f *search) relations(twins []int) *mat.Dense {
-	const leastGap = 8
 	copies := 0
 	if twins != nil {
 		copies = f.n - distinct(twins)
 	}
 	for _, c := range f.cuts(leastGap) {
-		count := f.Design.Freedom() - copies - c.kept
+		count := f.freedom(twins) - c.kept
 		// With more than half the rows in relations, X is simply of low rank.
 		if count < 1 || 2*count > f.n-copies || c.kept == f.d || f.fadesOut(c) {
 			continue
@@ -26,7 +28,7 @@ func (f *search) relations(twins []int) *mat.Dense {
 			return f.s.ToGonum(found)
 		}
 	}
-	return f.tallRelations(twins, f.Design.Freedom()-copies)
+	return f.batchRelations(twins)
 }
 
 // fadesOut reports whether the spectrum sinks into rounding before a cut, as that of smooth curves does.
@@ -42,7 +44,7 @@ func (f *search) below(c cut, twins []int, count int) backend.Matrix {
 	projector, kept := f.Design.LessFree(t, t.Identity(f.n)), f.Design.Lift(t, f.Spectrum.U.ColRange(0, c.kept))
 	t.Gemm(-1, kept, kept.T(), 1, projector)
 	if twins != nil {
-		t.AddScaled(projector, -1, f.withinGroups(twins, t.Identity(f.n)))
+		t.AddScaled(projector, -1, f.withinGroups(t, twins, t.Identity(f.n)))
 	}
 	_ = t.Eigh(projector, t.New(f.n, 1)) // what is not finite passes no test
 	return f.s.Clone(projector.ColRange(f.n-count, f.n))

@@ -1,6 +1,7 @@
 // Package structure finds what ties the rows of a data set together, so that some
 // would give away others that are held out: repeated rows, linear relations that were
-// put there by regressing something out, and an order in time.
+// put there by regressing something out, and an order in time. Only the last depends on
+// the order of the rows, and folds respect it only where the user has declared it.
 package structure
 
 import (
@@ -24,6 +25,13 @@ type Structure struct {
 	// Reach is how far apart two rows of a series must be not to predict each other. It is
 	// 0 where the order of the rows means nothing.
 	Reach int
+
+	// The rest is what the numbers suggest and cannot prove, so that no fold depends on it.
+
+	// LooksLikeSeries says that neighbouring rows predict each other, though nobody has called them a series.
+	LooksLikeSeries bool
+	// FitsClosely says that least squares fits tall data as well as it would if covariates had been regressed out.
+	FitsClosely bool
 }
 
 // Notices says what was found, and what is done about it.
@@ -41,7 +49,14 @@ func (st Structure) Notices() (notices []string) {
 			"that would give a held-out row away, so it is fitted as a covariate in every fold (Estimator.Structure overrides this)")
 	}
 	if st.Reach > 0 {
-		notices = append(notices, fmt.Sprintf("the rows are a series in which neighbours predict each other, so blocks of them are left out, with %d more on each side", st.Reach))
+		notices = append(notices, fmt.Sprintf("the rows are a series, so stretches of them are left out, with %d more on each side", st.Reach))
+	}
+	if st.LooksLikeSeries {
+		notices = append(notices, "neighbouring rows predict each other; if they are in time order, give Estimator.Series, which tunes and tests on held-out stretches")
+	}
+	if st.FitsClosely {
+		notices = append(notices, "least squares fits closely, with over a third as many features as samples; if covariates were regressed out of the data beforehand, "+
+			"it would fit noise as closely, and the held-out error would be far too small: in that case give them as Estimator.Covariates")
 	}
 	return notices
 }
@@ -53,7 +68,12 @@ type Data struct {
 	Design   *solve.Design   // of X
 	Spectrum *solve.Spectrum // of the design, in any metric that is not singular
 	Measured [][]int         // the rows that each target has, where Y holds its mean in the others; may be nil
+	Ties     []int           // a number for each target, which the columns of one set of classes share; may be nil
 	Grouped  bool            // the user has said which rows belong together
+	Series   bool            // the user has said that the rows are in time order
+
+	// WithoutCovariates returns the design beside the intercept alone. It is nil if Design is that.
+	WithoutCovariates func() *solve.Design
 }
 
 // search holds what its steps share.
@@ -64,20 +84,29 @@ type search struct {
 	plain backend.Matrix // what the free columns leave of Y
 }
 
+func newSearch(s *backend.Scope, data Data) *search {
+	f := &search{Data: data, s: s, plain: data.Design.LessFree(s, data.Y)}
+	f.n, f.d = data.X.Dims()
+	return f
+}
+
 // Find returns the structure of the rows. Ordinary wide data costs it no pass over X.
 func Find(s *backend.Scope, data Data) (Structure, error) {
 	t := s.Temp()
 	defer t.Release()
-	f := &search{Data: data, s: t, plain: data.Design.LessFree(t, data.Y)}
-	f.n, f.d = data.X.Dims()
+	f := newSearch(t, data)
 	var found Structure
 	twins := f.twins()
 	found.Relations = f.relations(twins)
 	if twins != nil && f.targetsRepeat(twins) {
 		found.Repeats = twins
 	}
-	if found.Repeats == nil && !data.Grouped {
+	found.FitsClosely = found.Relations == nil && f.fitsClosely(twins)
+	switch {
+	case data.Series:
 		found.Reach = f.reach()
+	case found.Repeats == nil && !data.Grouped: // copies and groups also make neighbours alike
+		found.LooksLikeSeries = f.looksLikeSeries()
 	}
 	return found, t.Err()
 }
@@ -90,10 +119,10 @@ type cut struct {
 
 // cuts returns the gaps of at least the given size, and the end of the spectrum if
 // that leaves some of the samples' space, in the order of what they keep.
-func (f *search) cuts(leastGap float64) (cuts []cut) {
+func (f *search) cuts(least float64) (cuts []cut) {
 	values := f.Spectrum.Values
 	for k := 1; k < len(values); k++ {
-		if gap := math.Sqrt(values[k-1] / values[k]); gap >= leastGap {
+		if gap := math.Sqrt(values[k-1] / values[k]); gap >= least {
 			cuts = append(cuts, cut{k, gap})
 		}
 	}
@@ -112,15 +141,21 @@ func (f *search) sampledColumns(s *backend.Scope) backend.Matrix {
 	return columns
 }
 
-// reachesInto returns how much of the columns of X lies along the columns of z, as a
-// share of what chance would put there. A gap in the spectrum that comes only from
+// reachesInto returns how much of the columns of X lies along the orthonormal columns of z,
+// as a share of what chance would put there. A gap in the spectrum that comes only from
 // the sizes of the columns does not make this small.
 func (f *search) reachesInto(z backend.Matrix) float64 {
 	t := f.s.Temp()
 	defer t.Release()
 	columns := f.sampledColumns(t)
 	along := t.Mul(z.T(), columns)
-	return t.Dot(along, along) / (t.Dot(z, z) * t.Dot(columns, columns) / float64(f.Design.Freedom()))
+	return f.shareOfChance(t.Dot(along, along), z.Cols, t.Dot(columns, columns))
+}
+
+// shareOfChance compares the part of a sum of squares that lies in so many dimensions with
+// what chance would put there.
+func (f *search) shareOfChance(part float64, dimensions int, whole float64) float64 {
+	return part / float64(dimensions) / (whole / float64(f.Design.Freedom()))
 }
 
 // leastShare returns, for the target where it is least, how much of it lies in a part
@@ -129,7 +164,7 @@ func (f *search) leastShare(part backend.Matrix, dimensions int) float64 {
 	least, wholes := math.Inf(1), f.s.Values(f.s.ColumnSquares(f.plain).T())
 	for k, square := range f.s.Values(f.s.ColumnSquares(part).T()) {
 		if wholes[k] > 0 {
-			least = min(least, square/float64(dimensions)/(wholes[k]/float64(f.Design.Freedom())))
+			least = min(least, f.shareOfChance(square, dimensions, wholes[k]))
 		}
 	}
 	return least

@@ -32,17 +32,21 @@ func (f *search) twins() []int {
 		switch {
 		case copies == 0, most != nil && copies <= f.n-distinct(most):
 		case c.gap < plainGap && 10*copies < f.n: // a few close relatives
-		case f.reachesInto(f.withinGroups(labels, f.random(f.n, 8))) < 0.1:
+		case f.spreadWithin(labels) < 0.1:
 			most = labels
 		}
 	}
 	return most
 }
 
-func (f *search) random(rows, cols int) backend.Matrix {
-	m := f.s.New(rows, cols)
-	f.s.Draw(backend.Gaussian, 0, 0, 0, m)
-	return m
+// spreadWithin returns how much the columns of X vary between rows that share a label, as a
+// share of what chance would give.
+func (f *search) spreadWithin(labels []int) float64 {
+	t := f.s.Temp()
+	defer t.Release()
+	columns := f.sampledColumns(t)
+	within := f.withinGroups(t, labels, columns)
+	return f.shareOfChance(t.Dot(within, within), f.n-distinct(labels), t.Dot(columns, columns))
 }
 
 // coinciding numbers the rows, in the order in which they first appear. Two share a
@@ -53,7 +57,7 @@ func (f *search) coinciding(kept int, share float64) []int {
 	const dimensions, rowsOfADimension = 24, 20
 	t := f.s.Temp()
 	defer t.Release()
-	projection := t.Mul(f.Spectrum.U.ColRange(0, kept), f.random(kept, dimensions))
+	projection := t.Mul(f.Spectrum.U.ColRange(0, kept), f.randomMixtures(t, kept, dimensions))
 	number := func(rows int) []int {
 		points := t.Values(f.Design.LiftFirst(t, projection, rows).T())
 		return numberPoints(slices.Collect(slices.Chunk(points, dimensions)), share, rowsOfADimension*kept)
@@ -94,8 +98,8 @@ func numberPoints(points [][]float64, share float64, most int) []int {
 }
 
 // withinGroups returns z less its means over the rows that share a label.
-func (f *search) withinGroups(labels []int, z backend.Matrix) backend.Matrix {
-	rows := f.s.ToGonum(z)
+func (f *search) withinGroups(s *backend.Scope, labels []int, z backend.Matrix) backend.Matrix {
+	rows := s.ToGonum(z)
 	sums, counts := mat.NewDense(distinct(labels), z.Cols, nil), make([]float64, distinct(labels))
 	for i, label := range labels {
 		floats.Add(sums.RawRowView(label), rows.RawRowView(i))
@@ -104,7 +108,7 @@ func (f *search) withinGroups(labels []int, z backend.Matrix) backend.Matrix {
 	for i, label := range labels {
 		floats.AddScaled(rows.RawRowView(i), -1/counts[label], sums.RawRowView(label))
 	}
-	return f.s.FromGonum(rows)
+	return s.FromGonum(rows)
 }
 
 // targetsRepeat reports whether twins agree in some target too. Otherwise they are
@@ -114,7 +118,7 @@ func (f *search) targetsRepeat(twins []int) bool {
 		return f.measuredTargetsRepeat(twins)
 	}
 	copies := f.n - distinct(twins)
-	return f.agree(f.leastShare(f.withinGroups(twins, f.plain), copies), copies, twins)
+	return f.agree(f.leastShare(f.withinGroups(f.s, twins, f.plain), copies), copies, twins)
 }
 
 // agree reports whether so many copies, whose targets differ by a share of what chance would give, repeat those.

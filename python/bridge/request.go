@@ -57,6 +57,8 @@ func (n *number) UnmarshalJSON(text []byte) error {
 
 // inPython turns the fields that the library's errors and notices name into Python's parameters.
 var inPython = strings.NewReplacer(
+	"Estimator.Covariates", "covariates=",
+	"Estimator.Series", "series=True",
 	"Estimator.Standardize", "standardize=True",
 	"Estimator.Structure", "independent=True",
 	"Data.Folds", "folds=",

@@ -39,6 +39,7 @@ type study struct {
 	Standardize  bool      `json:"standardize"`
 	Impute       string    `json:"impute"`
 	Independent  bool      `json:"independent"`
+	Series       bool      `json:"series"`
 	Precision    string    `json:"precision"`
 }
 
@@ -86,6 +87,7 @@ func (s study) settings(data labelled.Data) (e estimators.Estimator, options lab
 		NoIntercept: s.FitIntercept != nil && !*s.FitIntercept,
 		Standardize: s.Standardize,
 		Precision:   s.Precision,
+		Series:      s.Series,
 	}
 	if s.Independent {
 		e.Structure = &estimators.Structure{}

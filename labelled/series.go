@@ -1,0 +1,89 @@
+package labelled
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/badinput"
+)
+
+// Rows whose neighbours predict each other may be a series in time, or only a sorted table.
+// The numbers cannot tell, so this file adds the errors of the first reading to those of the second.
+
+// addSeriesErrors adds the errors of the same fit with Estimator.Series.
+func (r *Report) addSeriesErrors(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) error {
+	data.Folds, options.Progress = nil, nil
+	_, series, err := Fit(ctx, b, data, asSeries(e), options)
+	if err != nil {
+		return noticeNoSeriesErrors(&r.Notices, err)
+	}
+	for k, target := range series.Targets {
+		r.Targets[k].SeriesRMSE, r.Targets[k].SeriesError = target.RMSE, target.Error
+	}
+	return nil
+}
+
+// addSeriesErrors adds the scores of the same comparison with Estimator.Series.
+func (c *Comparison) addSeriesErrors(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) error {
+	var ranked []estimators.Estimator
+	for _, e := range candidates {
+		if c.scores[Describe(e)] != nil {
+			ranked = append(ranked, asSeries(e))
+		}
+	}
+	data.Folds = nil
+	series, err := Compare(ctx, b, data, ranked, options)
+	if err != nil {
+		return noticeNoSeriesErrors(&c.Notices, err)
+	}
+	for k, ranking := range c.Targets {
+		ranking.addSeriesScores(series.Targets[k])
+	}
+	if c.Overall != nil {
+		c.Overall.addSeriesScores(*series.Overall)
+	}
+	return nil
+}
+
+func (r Ranking) addSeriesScores(series Ranking) {
+	for _, scored := range series.Entries {
+		at := slices.IndexFunc(r.Entries, func(e Entry) bool { return e.Estimator == scored.Estimator })
+		if at < 0 {
+			continue
+		}
+		switch entry := &r.Entries[at]; r.Measure {
+		case RMSE:
+			entry.SeriesRMSE = new(scored.Score)
+		case ErrorRate:
+			entry.SeriesError = new(scored.Score)
+		case Relative:
+			entry.SeriesRelative = new(scored.Score)
+		}
+	}
+}
+
+func asSeries(e estimators.Estimator) estimators.Estimator {
+	e.Series, e.Structure = true, nil
+	return e
+}
+
+// noticeNoSeriesErrors turns a refusal of stretches, which nobody asked for, into a notice. It returns any other error.
+func noticeNoSeriesErrors(notices *[]string, err error) error {
+	if !errors.Is(err, badinput.Err) {
+		return err
+	}
+	*notices = append(*notices, fmt.Sprintf("there is no error on held-out stretches: %v", err))
+	return nil
+}
+
+// sharingProgress returns the options of each of so many equal parts of the work.
+func (o Options) sharingProgress(parts float64) Options {
+	if progress := o.Progress; progress != nil {
+		o.Progress = func(share float64) { progress(share / parts) }
+	}
+	return o
+}
