@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -52,8 +54,29 @@ func (f folder) check(mark string, names []string) error {
 	return nil
 }
 
+// checkResults refuses to go on where another program has put a file in place of one that
+// these settings ask for.
+func (f folder) checkResults(s *settings.Settings) error {
+	err := cmp.Or(
+		outfile.SweepSummary.Check(f.path(summaryName)),
+		outfile.SweepTrials.Check(f.path(trialsName)),
+		outfile.SweepTimings.Check(f.path(timingsName)),
+	)
+	page := f.path(reportName)
+	if !outfile.SweepPage.Holds(page) && outfile.EarlySweepPage.Holds(page) {
+		return err
+	}
+	for _, format := range s.Plot.Formats {
+		err = cmp.Or(err, outfile.Plot.Check(f.path(plotStem+format)))
+	}
+	return cmp.Or(err, outfile.SweepPage.Check(page))
+}
+
 // claim makes the folder a sweep's, with these settings.
 func (f folder) claim(s *settings.Settings) error {
+	if err := cmp.Or(outfile.Settings.Check(f.path(settingsName)), f.checkResults(s)); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(f.path(storeName), 0o777); err != nil {
 		return err
 	}

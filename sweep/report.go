@@ -12,6 +12,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/internal/relay"
 	"github.com/ridgeless/ridgeless/sweep/internal/figure"
@@ -43,6 +44,9 @@ func Report(ctx context.Context, o Options) (*Result, error) {
 func report(ctx context.Context, f folder, o Options) (*Result, error) {
 	s, err := settings.Load(f.path(settingsName))
 	if err != nil {
+		return nil, err
+	}
+	if err := f.checkResults(s); err != nil {
 		return nil, err
 	}
 	p, err := newPlan(ctx, s, o)
@@ -85,7 +89,7 @@ func (p *plan) publish(ctx context.Context) (*summary.Table, error) {
 type output struct {
 	name  string
 	write func(io.Writer) error
-	// An unasked one is written only over an earlier file, which must not stay beside new tables.
+	// An unasked plot is written only over an earlier one of ours, which must not stay beside new tables.
 	unasked bool
 }
 
@@ -113,14 +117,14 @@ func (p *plan) outputs(ctx context.Context, results *gathered) (*summary.Table, 
 	p.logLines(plotter.Slopes())
 	for _, format := range plot.Formats {
 		out := output{name: plotStem + format, unasked: !slices.Contains(p.settings.Plot.Formats, format)}
-		out.write = func(w io.Writer) error { return main.Write(w, format) }
+		out.write = outfile.Plot.Marked(func(w io.Writer) error { return main.Write(w, format) })
 		if !out.unasked {
 			out.write = ahead(out.write) // a PNG takes as long as all the rest
 		}
 		outputs = append(outputs, out)
 	}
 	report, err := page.New(t, plotter, p.status(), slices.Concat(p.missing(), p.failures()))
-	return t, append(outputs, output{name: reportName, write: report.Write}), cmp.Or(ctx.Err(), results.Err(), err)
+	return t, append(outputs, output{name: reportName, write: outfile.SweepPage.Marked(report.Write)}), cmp.Or(ctx.Err(), results.Err(), err)
 }
 
 // ahead starts a write into memory at once, and returns one that copies from there.
@@ -167,7 +171,10 @@ func (p *plan) write(outputs []output) error {
 	atomicfile.RemoveAbandoned(string(p.folder))
 	var names []string
 	for _, out := range outputs {
-		if out.unasked && !p.folder.has(out.name) {
+		if out.unasked && !outfile.Plot.Holds(p.folder.path(out.name)) {
+			if p.folder.has(out.name) {
+				p.logf("notice: %s stays as it is, since it lacks the mark of a plot that ridgeless wrote", out.name)
+			}
 			continue
 		}
 		if err := atomicfile.Write(p.folder.path(out.name), out.write); err != nil {

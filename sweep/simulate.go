@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/model"
 	"github.com/ridgeless/ridgeless/internal/npy"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/internal/progress"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -47,7 +49,7 @@ func Simulate(ctx context.Context, s *settings.Settings, o Options) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.Label(first.Values), err)
 		}
-		if err := errors.Join(f.check(simulationName, arrayNames), f.checkRoom(8*entries)); err != nil {
+		if err := errors.Join(f.checkSimulation(), f.checkRoom(8*entries)); err != nil {
 			return err
 		}
 		o.logf("%s", selection.Reason)
@@ -68,6 +70,11 @@ func Simulate(ctx context.Context, s *settings.Settings, o Options) error {
 		bar.Printf("wrote the data of %s in %s", s.Label(first.Values), f)
 		return nil
 	})
+}
+
+// checkSimulation refuses arrays that lack our record of their settings beside them.
+func (f folder) checkSimulation() error {
+	return cmp.Or(f.check(simulationName, arrayNames), outfile.Settings.Check(f.path(simulationName)))
 }
 
 // checkRoom refuses data that would fill the disk.

@@ -15,8 +15,8 @@ import (
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/bench"
 	"github.com/ridgeless/ridgeless/cpu"
-	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -100,7 +100,7 @@ func (b *benchCommand) checkArguments(c *cli.Context) error {
 func (b *benchCommand) run(c *cli.Context) error {
 	args := c.Args().Slice()
 	if b.plot != "" {
-		if err := cmp.Or(plot.CheckPath(b.plot), checkOutput(b.plot, args...), plotOutput.checkReplaces(b.plot)); err != nil {
+		if err := cmp.Or(plot.CheckPath(b.plot), checkOutput(b.plot, args...), outfile.Plot.Check(b.plot)); err != nil {
 			return err
 		}
 	}
@@ -202,7 +202,9 @@ func (b *benchCommand) makeFolder(stem string) error {
 	if err := os.MkdirAll(b.out, 0o777); err != nil {
 		return badinput.Errorf("--out: %w", err)
 	}
-	return checkBenchFolder(b.out, stem)
+	stem = filepath.Join(b.out, stem)
+	return cmp.Or(outfile.BenchRecord.Check(stem+".json"), outfile.BenchTable.Check(stem+".csv"),
+		outfile.Plot.Check(stem+".svg"), outfile.Plot.Check(stem+".png"))
 }
 
 // write prints first, so that a file that cannot be written loses no result.
@@ -221,6 +223,6 @@ func (b *benchCommand) write(c *cli.Context, output benchOutput, name string) er
 		return err
 	}
 	stem := filepath.Join(b.out, name)
-	return cmp.Or(err, atomicfile.Write(stem+".json", output.WriteJSON), atomicfile.Write(stem+".csv", output.WriteCSV),
+	return cmp.Or(err, outfile.BenchRecord.Write(stem+".json", output.WriteJSON), outfile.BenchTable.Write(stem+".csv", output.WriteCSV),
 		output.SavePlot(stem+".svg"), output.SavePlot(stem+".png"))
 }

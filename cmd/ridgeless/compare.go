@@ -54,7 +54,7 @@ func (cmd *compareCommand) run(c *cli.Context) error {
 		return badinput.Errorf("--folds must be at least 2, not %d", cmd.folds)
 	}
 	path := c.Args().First()
-	if err := cmp.Or(refuseBoth(c, "fold", "folds"), refuseBoth(c, "fold", "seed"), cmd.parse(c, path), plotOutput.checkReplaces(cmd.plot)); err != nil {
+	if err := cmp.Or(refuseBoth(c, "fold", "folds"), refuseBoth(c, "fold", "seed"), cmd.parse(c, path)); err != nil {
 		return err
 	}
 	file, data, err := cmd.open(c, path)

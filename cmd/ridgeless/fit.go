@@ -10,9 +10,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/internal/progress"
 	"github.com/ridgeless/ridgeless/internal/table"
@@ -94,7 +94,7 @@ func (f *fitCommand) check(c *cli.Context, path string) error {
 	if err := cmp.Or(checkOutput(f.out), f.estimator.Validate()); err != nil {
 		return err
 	}
-	if err := cmp.Or(modelOutput.checkReplaces(f.out), weightsOutput.checkReplaces(f.weights), plotOutput.checkReplaces(f.plot)); err != nil {
+	if err := cmp.Or(outfile.Model.Check(f.out), outfile.Weights.Check(f.weights)); err != nil {
 		return err
 	}
 	if f.weights != "" && f.kernel != "" {
@@ -128,7 +128,7 @@ func (f *fitCommand) save(file *datafile.Data, model *labelled.Model, report *la
 		}
 	}
 	if f.weights != "" {
-		err := atomicfile.Write(f.weights, func(w io.Writer) error { return writeWeights(w, model) })
+		err := outfile.Weights.Write(f.weights, func(w io.Writer) error { return writeWeights(w, model) })
 		if err != nil {
 			return err
 		}
@@ -138,7 +138,7 @@ func (f *fitCommand) save(file *datafile.Data, model *labelled.Model, report *la
 			return err
 		}
 	}
-	return model.Save(f.out)
+	return outfile.Model.Write(f.out, model.Write)
 }
 
 func writeWeights(w io.Writer, model *labelled.Model) error {

@@ -13,9 +13,9 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/internal/progress"
 )
 
@@ -64,7 +64,7 @@ func (g *glassoCommand) run(c *cli.Context) error {
 	if !(g.options.Tol > 0) { // the library takes 0 for the default
 		return badinput.Errorf("--tol must be above 0, not %g", g.options.Tol)
 	}
-	if err := cmp.Or(g.options.Validate(), checkOutput(g.out, path), precisionOutput.checkReplaces(g.out)); err != nil {
+	if err := cmp.Or(g.options.Validate(), checkOutput(g.out, path), outfile.Precision.Check(g.out)); err != nil {
 		return err
 	}
 	if g.precomputed && g.noCenter {
@@ -105,7 +105,7 @@ func (g *glassoCommand) write(c *cli.Context, data *datafile.Data, theta *glasso
 	for j := range d {
 		comments = append(comments, fmt.Sprintf("feature %d: %s", j+1, datafile.Printable(data.Layout.Name(j))))
 	}
-	err := atomicfile.Write(g.out, func(w io.Writer) error { return theta.WriteMatrixMarket(w, comments) })
+	err := outfile.Precision.Write(g.out, func(w io.Writer) error { return theta.WriteMatrixMarket(w, comments) })
 	if err != nil {
 		return err
 	}

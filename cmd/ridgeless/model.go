@@ -16,6 +16,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
 	"github.com/ridgeless/ridgeless/internal/estimate"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/labelled"
 )
@@ -91,7 +92,7 @@ func (f *modelFlags) parse(c *cli.Context, path string, outputs ...string) (err 
 	if f.plot != "" {
 		err = plot.CheckPath(f.plot)
 	}
-	return cmp.Or(err, checkOutputs(append(outputs, f.plot, f.heldOut), inputs))
+	return cmp.Or(err, checkOutputs(append(outputs, f.plot, f.heldOut), inputs), outfile.Plot.Check(f.plot), outfile.HeldOut.Check(f.heldOut))
 }
 
 func (f *modelFlags) specFiles() []*covariance.File {
@@ -135,7 +136,7 @@ func (f *modelFlags) label(c *cli.Context, file *datafile.Data) (data labelled.D
 		return data, err
 	}
 	f.estimator.Bands, err = labelled.Bands(data, f.bands...)
-	return data, cmp.Or(err, checkHeldOut(f.heldOut, file))
+	return data, err
 }
 
 // selectBackendBeside is selectBackend for a job that shares --memory with the data that has been read.

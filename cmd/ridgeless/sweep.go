@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/internal/plot"
 	"github.com/ridgeless/ridgeless/internal/presets"
 	"github.com/ridgeless/ridgeless/internal/slurm"
@@ -120,7 +121,7 @@ ridgeless theory double-descent --plot limits.pdf`,
 func runTheory(c *cli.Context, s *settings.Settings, options sweep.Options) error {
 	path := c.String("plot")
 	if c.IsSet("plot") {
-		if err := cmp.Or(checkOutput(path), plot.CheckPath(path), plotOutput.checkReplaces(path)); err != nil {
+		if err := cmp.Or(checkOutput(path), plot.CheckPath(path), outfile.Plot.Check(path)); err != nil {
 			return err
 		}
 	}
@@ -146,9 +147,6 @@ very X that sweep uses under sampler = "direct".`,
 	}
 	return specCommand(command, "the folder of the arrays, `DIR`", func(c *cli.Context, s *settings.Settings, options sweep.Options) error {
 		if err := requireFlag(c, "out"); err != nil {
-			return err
-		}
-		if err := checkSimulationFolder(options.Out); err != nil {
 			return err
 		}
 		return sweep.Simulate(c.Context, s, options)

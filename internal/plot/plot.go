@@ -18,8 +18,8 @@ import (
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/ridgeless/ridgeless/internal/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 )
 
 // Formats lists the file formats.
@@ -141,12 +141,13 @@ func formatOf(path string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }
 
-// Save writes the figure atomically, in the format that ends the file's name.
+// Save writes the figure atomically, in the format that ends the file's name. It
+// replaces only another plot.
 func (f Figure) Save(path string) error {
 	if err := CheckPath(path); err != nil {
 		return err
 	}
-	return atomicfile.Write(path, func(w io.Writer) error { return f.Write(w, formatOf(path)) })
+	return outfile.Plot.Write(path, func(w io.Writer) error { return f.Write(w, formatOf(path)) })
 }
 
 // Write writes the figure in one of the [Formats].

@@ -9,17 +9,33 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
 // A Writer writes rows. Its first error sticks, and Flush returns it.
 type Writer struct {
 	csv    *csv.Writer
 	fields []string
+	padTo  int // the decimals of the next finite number, unless it is 0
+}
+
+// MostDecimals is the most digits that [Number] puts after the point.
+const MostDecimals = 20
+
+// A Padded writer has a table pad its first finite number with zeros, to more than
+// [MostDecimals] decimals. That marks the table, and changes no value.
+type Padded struct {
+	io.Writer
+	Decimals int
 }
 
 // NewWriter starts a table with the given header.
 func NewWriter(w io.Writer, header ...string) *Writer {
 	t := &Writer{csv: csv.NewWriter(w)}
+	if padded, ok := w.(Padded); ok {
+		t.padTo = padded.Decimals
+	}
 	for _, name := range header {
 		t.fields = append(t.fields, Text(name))
 	}
@@ -37,12 +53,21 @@ func (t *Writer) Row(values ...any) {
 		case nil:
 		case float64:
 			field = Number(value)
+			if t.padTo > 0 && !finite.Not(value) {
+				field, t.padTo = pad(field, t.padTo), 0
+			}
 		default:
 			field = Text(fmt.Sprint(value))
 		}
 		t.fields = append(t.fields, field)
 	}
 	_ = t.csv.Write(t.fields)
+}
+
+func pad(number string, decimals int) string {
+	mantissa, _, _ := strings.Cut(number, "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	return whole + "." + fraction + strings.Repeat("0", decimals-len(fraction)) + number[len(mantissa):]
 }
 
 // Flush ends the table.
