@@ -6,7 +6,7 @@ WHEEL = dist/ridgeless-*.whl
 
 $(PYTHON_ENV)/bin/python:
 	micromamba create --quiet --yes --override-channels -c conda-forge --prefix $(abspath $(PYTHON_ENV)) \
-		python=3.11 numpy=2.4 scipy=1.17 scikit-learn=1.9 pandas=3.0 'libblas=*=*openblas' \
+		python=3.11 numpy=2.4 scipy=1.17 scikit-learn=1.9 pandas=3.0 narwhals=2.27 polars=1.44 'libblas=*=*openblas' \
 		python-build=1.6 hatchling=1.32 pip pytest=9.1 ruff=0.16 mypy=2.3
 
 .PHONY: wheel test-python lint-python bench-python

@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -82,6 +83,10 @@ func graphicalLasso(c *call, r glassoRequest) (any, error) {
 		Starts: lend(&c.lent, theta.Start), Rows: lend(&c.lent, theta.Index), Values: lend(&c.lent, theta.Value),
 		Location: lend(&c.lent, location), Breach: theta.Breach, AlphaMax: theta.AlphaMax,
 	}, nil
+}
+
+func savePrecision(_ *call, r fileRequest) (any, error) {
+	return done{}, outfile.Precision.Write(r.Path, r.write)
 }
 
 // hostMemory returns the bytes that are allowed, or else those that are free.

@@ -7,15 +7,16 @@
 package main
 
 var operations = map[string]operation{
-	"fit":      taking(fit),
-	"predict":  taking(predict),
-	"compare":  taking(compare),
-	"save":     taking(save),
-	"load":     taking(load),
-	"glasso":   taking(graphicalLasso),
-	"sweep":    taking(runSweep),
-	"theory":   taking(theory),
-	"simulate": taking(simulate),
+	"fit":            taking(fit),
+	"predict":        taking(predict),
+	"compare":        taking(compare),
+	"save":           taking(save),
+	"check_model":    taking(checkModel),
+	"glasso":         taking(graphicalLasso),
+	"save_precision": taking(savePrecision),
+	"sweep":          taking(runSweep),
+	"theory":         taking(theory),
+	"simulate":       taking(simulate),
 }
 
 func main() {}

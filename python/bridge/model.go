@@ -2,8 +2,11 @@ package main
 
 import (
 	"bytes"
+	"io"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/outfile"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -19,24 +22,27 @@ func readModel(file *array) (*labelled.Model, error) {
 }
 
 type fileRequest struct {
-	Path  string `json:"path"`
-	Model *array `json:"model"`
+	Path    string `json:"path"`
+	Content *array `json:"content"`
 }
 
+func (r fileRequest) write(w io.Writer) error {
+	_, err := w.Write(valuesOf[byte](r.Content))
+	return err
+}
+
+// save writes Python's own bytes, which may have a member more than the engine's.
 func save(_ *call, r fileRequest) (any, error) {
-	model, err := readModel(r.Model)
-	if err != nil {
-		return nil, err
-	}
-	return done{}, model.Save(r.Path)
+	return done{}, outfile.Model.Write(r.Path, r.write)
 }
 
-func load(c *call, r fileRequest) (any, error) {
-	model, err := labelled.Load(r.Path)
+// checkModel refuses a file that is no model.
+func checkModel(_ *call, r fileRequest) (any, error) {
+	_, err := readModel(r.Content)
 	if err != nil {
-		return nil, err
+		return nil, badinput.Errorf("%s: %w", r.Path, err)
 	}
-	return c.lendModel(model)
+	return done{}, nil
 }
 
 type predictRequest struct {

@@ -1,11 +1,15 @@
 """What every estimator shares."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
 
-from . import _engine
+from . import _columns, _engine, _names
+from ._columns import Data
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -19,6 +23,26 @@ class Computing(BaseEstimator):
 
     def _compute(self) -> dict[str, Any]:
         return _engine.compute(self.backend, self.threads, self.memory, self.progress)
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Keep the earlier fit whole if a new one raises."""
+        earlier = vars(self).copy()
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = earlier
+            raise
+
+    def _validate(self, X: Data, *, reset: bool, **checks: Any) -> Data:
+        """Return X as an array or a sparse matrix. Note its columns, or check them."""
+        headings = _columns.headings(X)
+        X = validate_data(self, _columns.unmasked(X), reset=reset, **checks)
+        if reset:
+            self._headings = headings
+        else:
+            _names.check_columns(getattr(self, "_headings", None), headings)
+        return X
 
     def _feature_names(self) -> list[str] | None:
         return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None

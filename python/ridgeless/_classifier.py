@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from . import _data
-from ._data import Data
+from . import _columns, _data, _names
+from ._columns import Column, Data
 from ._linear import LinearModel
 
 
@@ -45,6 +46,9 @@ class Classifier(ClassifierMixin, LinearModel):
     class_weight: str | Mapping[Any, float] | None = None
     probability: bool = False
 
+    __metadata_request__predict_proba = {"covariates": True}
+    __metadata_request__decision_function = {"covariates": True}
+
     def predict(self, X: Data, *, covariates: Data = None) -> NDArray[Any]:
         """Return the class of each row of X."""
         return self._as_classes(self._predict(X, covariates)["labels"])
@@ -63,6 +67,14 @@ class Classifier(ClassifierMixin, LinearModel):
         """Return a score for each class, or for two classes that of `classes_[1]` alone."""
         scores: NDArray[np.float64] = self._predict(X, covariates)["scores"]
         return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def score(
+        self, X: Data, y: Data, sample_weight: Data = None, *, covariates: Data = None
+    ) -> float:
+        """Return the share of the samples that get their own label."""
+        _names.check_rows(X=X, y=y, sample_weight=sample_weight, covariates=covariates)
+        labels, weights = self.predict(X, covariates=covariates), _data.weights(sample_weight)
+        return float(accuracy_score(_columns.unmasked(y), labels, sample_weight=weights))
 
     @property
     def coef_(self) -> NDArray[np.float64]:
@@ -101,9 +113,11 @@ class Classifier(ClassifierMixin, LinearModel):
         return classes
 
     def _add_targets(self, request: dict[str, Any], y: Data) -> None:
-        name = _data.columns(y, "y")[0][0]
-        values = column_or_1d(y, warn=True)
-        target = _data.numbers_or_labels(name, values)
+        name = _columns.columns(y, "y")[0].name
+        values = column_or_1d(_columns.unmasked(y), warn=True)
+        if pd.isna(values).any():
+            raise ValueError(f"Input y contains NaN, at index {pd.isna(values).argmax()}.")
+        target = _data.numbers_or_labels(Column(name, values))
         check_classification_targets(values)
         if "values" in target and np.abs(values).max(initial=0) > 2**53:
             raise ValueError("y has labels beyond 2**53: give them as strings")
@@ -119,16 +133,26 @@ class Classifier(ClassifierMixin, LinearModel):
     def _learn_targets(self, y: Data) -> None:
         self._has_target_axis = False
         names = np.array(self._class_names())
-        if y is not None:
-            labels = np.unique(np.asarray(y))  # which is the engine's order
-            kind = np.float64 if labels.dtype.kind in "fiu" else str
-            fitted = np.isin(labels.astype(kind), names.astype(kind))  # some may have no weight
-            self.classes_ = labels[fitted]
+        if y is None:
+            saved = self._model.classes
+            self.classes_ = _as_numbers_if_distinct(names) if saved is None else saved
             return
-        try:
-            self.classes_ = pd.to_numeric(names)
-        except ValueError:
-            self.classes_ = names
+        labels = np.unique(np.asarray(y))  # which is the engine's order
+        kind = np.float64 if labels.dtype.kind in "fiu" else str
+        fitted = np.isin(labels.astype(kind), names.astype(kind))  # some may have no weight
+        self.classes_ = labels[fitted]
+
+    def _file_content(self) -> NDArray[np.uint8]:
+        return self._model.with_classes(self.classes_)
 
     def _class_names(self) -> Any:
         return self._report["targets"][0]["classes"]
+
+
+def _as_numbers_if_distinct(labels: NDArray[np.str_]) -> Any:
+    """Read the labels of a text file as pandas would, unless two would become one."""
+    try:
+        numbers = pd.to_numeric(labels)
+    except ValueError:
+        return labels
+    return numbers if len(np.unique(numbers)) == len(labels) else labels

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from sklearn.utils import check_array
 
-from . import _data, _engine
-from ._data import Data
+from . import _columns, _data, _engine, _names
+from ._columns import Data
 
 
 def compare(
@@ -50,15 +50,19 @@ def compare(
         `measure`, how far it is `behind` the best, and the standard errors of both. Several
         targets are also ranked together, with no `target`.
     """
-    names = _data.names(X)
-    X = check_array(X, input_name="X", **_data.X_CHECKS)
+    _names.check_rows(
+        X=X, y=y, sample_weight=sample_weight, covariates=covariates, groups=groups, folds=folds
+    )
+    X, covariates = _data.split_covariates(X, covariates, options.pop("covariate_columns", None))
+    headings = _columns.headings(X)
+    X = check_array(_columns.unmasked(X), input_name="X", **_data.X_CHECKS)
     counted = isinstance(folds, Integral)
     request = {
-        **_data.options(options, names),
+        **_data.options(options, headings),
         **_engine.compute(backend, threads, memory, progress),
         "X": _data.features(X),
-        "names": names,
-        "targets": [_data.numbers_or_labels(*column) for column in _data.columns(y, "y")],
+        "names": _data.names(headings),
+        "targets": [_data.numbers_or_labels(column) for column in _columns.columns(y, "y")],
         "classify": classify,
         "groups": _data.labels("groups", groups),
         "estimators": [estimators] if isinstance(estimators, str) else list(estimators),

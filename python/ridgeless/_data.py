@@ -1,7 +1,7 @@
-"""Turns arrays, DataFrames and sparse matrices into the parts of a request."""
+"""Turns arrays, data frames and sparse matrices into the parts of a request."""
 
 import os
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,8 @@ import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.utils import assert_all_finite, check_array
 
-Data = Any  # an array, a DataFrame, a sparse matrix or nested lists
+from . import _columns, _names
+from ._columns import Column, Data
 
 # How scikit-learn checks X. The engine looks for NaN itself, which saves a pass.
 X_CHECKS = {
@@ -51,55 +52,59 @@ def naming_gaps(X: Data, *, imputes: bool, advice: str = "") -> Iterator[None]:
         raise
 
 
-def names(X: Data) -> list[str] | None:
-    """Return the names of a DataFrame's columns, if all are strings."""
-    columns = list(getattr(X, "columns", []))
-    return columns if columns and all(isinstance(name, str) for name in columns) else None
+def names(headings: list[Any] | None) -> list[str] | None:
+    """Return the headings of a data frame's columns, if all are text."""
+    return headings if headings and all(isinstance(name, str) for name in headings) else None
 
 
-def columns(table: Data, stem: str) -> list[tuple[str, NDArray[Any]]]:
-    """Return the names and the values of the columns of a vector or a table."""
-    if isinstance(table, pd.DataFrame):
-        return [(str(name), _values(column)) for name, column in table.items()]
-    values = _values(table)
-    if values.ndim == 1:
-        name = getattr(table, "name", None)
-        return [(stem if name is None else str(name), values)]
-    if values.ndim != 2:
-        raise ValueError(f"{stem} must have one or two axes, not the shape {values.shape}")
-    return [(f"{stem}{k + 1}", column) for k, column in enumerate(values.T)]
-
-
-def _values(column: Data) -> NDArray[Any]:
-    """Return a column as an array. Categories are labels, even if they are numbers."""
-    categorical = isinstance(getattr(column, "dtype", None), pd.CategoricalDtype)
-    return np.asarray(column.astype(object) if categorical else column)
-
-
-def numbers(name: str, values: NDArray[Any]) -> dict[str, Any]:
+def numbers(column: Column) -> dict[str, Any]:
     """Return a column of numbers as the engine takes it."""
+    values = column.values
+    if values.dtype == object:
+        values = np.where(pd.isna(values), np.nan, values)
     if values.dtype.kind != "f":
         values = check_array(values, ensure_2d=False, dtype=float, ensure_all_finite=False)
     if np.isinf(values).any():
-        raise ValueError(f"Input {name} contains infinity.")
-    return {"name": name, "values": np.ascontiguousarray(values, np.float64)}
+        raise ValueError(f"Input {column.name} contains infinity.")
+    return {"name": column.name, "values": np.ascontiguousarray(values, np.float64)}
 
 
-def numbers_or_labels(name: str, values: NDArray[Any]) -> dict[str, Any]:
+def numbers_or_labels(column: Column) -> dict[str, Any]:
     """Return a column as the engine takes it: as labels, unless it holds numbers."""
-    if values.dtype.kind in "fiu":
-        return numbers(name, values)
-    gaps_as_blanks = np.where(pd.isna(values), "", values.astype(object))
-    return {"name": name, "labels": labels(name, gaps_as_blanks)}
+    if column.holds_numbers():
+        return numbers(column)
+    gaps_as_blanks = np.where(pd.isna(column.values), "", column.values.astype(object))
+    return {"name": column.name, "labels": labels(column.name, gaps_as_blanks)}
 
 
-def covariates(table: Data, with_levels: Container[str] = ()) -> list[dict[str, Any]]:
-    """Return the columns of a table, which may be None. Those with levels are labels."""
+def split_covariates(X: Data, covariates: Data, names: Sequence[str] | None) -> tuple[Data, Data]:
+    """Return the features and the covariates, which are the named columns of X if there are any."""
+    if names is None or len(names) == 0:
+        return X, covariates
+    if covariates is not None:
+        raise ValueError("give covariates or covariate_columns, not both")
+    names = [names] if isinstance(names, str) else names
+    headings = _columns.headings(X) or []
+    if absent := [name for name in names if name not in headings]:
+        raise ValueError(
+            f"covariate_columns needs X to be a data frame with a column {absent[0]!r}"
+        )
+    return _columns.split(X, names)
+
+
+def covariates(table: Data, terms: Any = ()) -> list[dict[str, Any]]:
+    """Return the columns of a table, which may be None, as a fitted model's terms need them."""
     if table is None:
         return []
+    columns = _columns.columns(table, "covariate")
+    known = [term["name"] for term in terms]
+    fitted_without_names = known == _columns.default_names("covariate", len(columns))
+    if fitted_without_names and not any(column.name in known for column in columns):
+        columns = [column._replace(name=name) for column, name in zip(columns, known, strict=True)]
+    levels = {term["name"]: term["levels"] for term in terms if "levels" in term}
     return [
-        numbers_or_labels(name, values.astype(object) if name in with_levels else values)
-        for name, values in columns(table, "covariate")
+        numbers_or_labels(_columns.as_levels(c, levels[c.name]) if c.name in levels else c)
+        for c in columns
     ]
 
 
@@ -109,6 +114,7 @@ def weights(values: Data) -> NDArray[np.float64] | None:
         return None
     if np.asarray(values).ndim != 1:
         raise ValueError("sample_weight must have one axis, with a weight for each sample")
+    values = _columns.unmasked(values)
     checked = check_array(values, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     return np.ascontiguousarray(checked)
 
@@ -117,18 +123,19 @@ def labels(name: str, values: Data) -> list[str] | None:
     """Return a label for each sample, as text."""
     if values is None:
         return None
-    values = np.asarray(values)
-    if values.ndim != 1:
-        raise ValueError(f"{name} must have one axis, not the shape {values.shape}")
+    shape = np.asarray(values).shape
+    if len(shape) != 1:
+        raise ValueError(f"{name} must have one axis, not the shape {shape}")
+    values = _columns.columns(values, name)[0].values
     if pd.isna(values).any():
         raise ValueError(f"Input {name} contains NaN, at index {pd.isna(values).argmax()}.")
-    return [str(value) for value in values.tolist()]
+    return [_columns.label(value) for value in values.tolist()]
 
 
-def options(given: Mapping[str, Any], feature_names: list[str] | None) -> dict[str, Any]:
+def options(given: Mapping[str, Any], headings: list[Any] | None) -> dict[str, Any]:
     """Return the options of a fit as the engine takes them."""
     matrices = {
-        role: _matrix(role, given[role], feature_names)
+        role: _matrix(role, given[role], headings)
         for role in ("covariance", "prior")
         if role in given
     }
@@ -136,24 +143,11 @@ def options(given: Mapping[str, Any], feature_names: list[str] | None) -> dict[s
     return {**given, **matrices, "bands": [bands] if isinstance(bands, str) else bands}
 
 
-def _matrix(role: str, value: Any, feature_names: list[str] | None) -> object:
+def _matrix(role: str, value: Any, headings: list[Any] | None) -> object:
     if value is None or isinstance(value, str | os.PathLike):
         return value
-    if feature_names and isinstance(value, pd.Series | pd.DataFrame):
-        value = _in_order(role, value, feature_names)
+    value = _names.in_order_of(headings, role, _columns.unmasked(value))
     if scipy.sparse.issparse(value):
         value = value.toarray()
     matrix = check_array(np.atleast_2d(value), dtype=np.float64, input_name=role)
     return np.ascontiguousarray(matrix)
-
-
-def _in_order(role: str, table: Any, feature_names: list[str]) -> Any:
-    """Match the rows and columns of a table to the features, where they have names."""
-    for axis, index in enumerate(table.axes):
-        if index.inferred_type != "string" or len(index) == 1:
-            continue
-        absent = pd.Index(feature_names).difference(index)
-        if len(absent) > 0:
-            raise ValueError(f"{role} lacks the feature {absent[0]!r}")
-        table = table.reindex(feature_names, axis=axis)
-    return table

@@ -77,7 +77,7 @@ def call(
                 case {"failure": {"kind": kind, "message": message}}:
                     raise _EXCEPTIONS[kind](message)
                 case {"notice": notice}:
-                    warnings.warn(notice, RidgelessWarning, stacklevel=_callers_level())
+                    warn(notice)
                 case {"log": log} if request.get("progress"):
                     print(log, end="", file=sys.stderr, flush=True)
                 case {"question": {"name": name, "X": X, "y": y}} if functions:
@@ -85,6 +85,11 @@ def call(
                     _library().ridgeless_answer(handle, weights.ctypes.data, weights.size)
     finally:
         _library().ridgeless_close(handle)
+
+
+def warn(notice: str) -> None:
+    """Give a notice as a warning at the user's own line."""
+    warnings.warn(notice, RidgelessWarning, stacklevel=_callers_level())
 
 
 def compute(

@@ -1,21 +1,23 @@
 """The graphical lasso, as one of scikit-learn's estimators of a covariance."""
 
 import io
+import re
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import scipy.io
 import scipy.linalg
 import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.covariance import EmpiricalCovariance
-from sklearn.utils.validation import check_is_fitted, check_symmetric, validate_data
+from sklearn.utils.validation import check_is_fitted, check_symmetric
 
 from . import _data, _engine
 from ._base import Computing
-from ._data import Data
+from ._columns import Data
 
 
 @dataclass(eq=False, repr=False)
@@ -55,12 +57,19 @@ class GraphicalLasso(Computing, EmpiricalCovariance):
         """Estimate Θ from the rows of X."""
         if self.covariance not in (None, "precomputed"):
             raise ValueError(f'covariance must be "precomputed" or None, not {self.covariance!r}')
-        precomputed = self.covariance is not None
+        with self._all_or_nothing():
+            self._fit(X, precomputed=self.covariance is not None)
+        return self
+
+    def _fit(self, X: Data, *, precomputed: bool) -> None:
         if precomputed:
-            X = check_symmetric(validate_data(self, X, dtype=np.float64), raise_exception=True)
+            if isinstance(X, pd.DataFrame) and set(X.index) == set(X.columns):
+                X = X.loc[X.columns]
+            X = self._validate(X, reset=True, dtype=np.float64)
+            X = check_symmetric(X, raise_exception=True)
         else:
             fewest = 1 if self.assume_centered else 2
-            X = validate_data(self, X, ensure_min_samples=fewest, **_data.X_CHECKS)
+            X = self._validate(X, reset=True, ensure_min_samples=fewest, **_data.X_CHECKS)
         request = {
             **self._compute(),
             "X": _data.features(X),
@@ -76,7 +85,6 @@ class GraphicalLasso(Computing, EmpiricalCovariance):
         self.sparse_precision_ = scipy.sparse.csc_array(entries)
         self.location_ = result["location"]
         self.breach_, self.alpha_max_ = result["breach"], result["alpha_max"]
-        return self
 
     @property
     def precision_(self) -> NDArray[np.float64]:
@@ -94,14 +102,15 @@ class GraphicalLasso(Computing, EmpiricalCovariance):
         return self.precision_
 
     def save(self, path: _engine.FilePath) -> None:
-        """Write Θ in Matrix Market form, as `ridgeless glasso` does."""
+        """Write Θ in Matrix Market form, as `ridgeless glasso` does. It replaces only its like."""
         check_is_fitted(self, "sparse_precision_")
         lines = [f"graphical lasso of the covariances: alpha {self.alpha}, tol {self.tol}"]
         for j, name in enumerate(self._feature_names() or []):
             lines.append(f"feature {j + 1}: {' '.join(name.split())}")
         comment, content = "\n".join(" " + line for line in lines), io.BytesIO()
         scipy.io.mmwrite(content, self.sparse_precision_, comment=comment, symmetry="symmetric")
-        Path(path).write_bytes(content.getvalue())
+        written = np.frombuffer(content.getvalue(), np.uint8)
+        _engine.call("save_precision", {"path": path, "content": written})
 
     @classmethod
     def load(cls, path: _engine.FilePath) -> Self:
@@ -110,6 +119,9 @@ class GraphicalLasso(Computing, EmpiricalCovariance):
         estimator.sparse_precision_ = scipy.sparse.csc_array(scipy.io.mmread(path, spmatrix=False))
         estimator.n_features_in_ = estimator.sparse_precision_.shape[0]
         estimator.location_ = np.zeros(estimator.n_features_in_)
+        names = re.findall(r"(?m)^% feature \d+: (.*)$", Path(path).read_text("utf-8", "replace"))
+        if len(names) == estimator.n_features_in_ and not all(map(str.isdecimal, names)):
+            estimator.feature_names_in_ = np.array(names, dtype=object)
         return estimator
 
     def __sklearn_tags__(self) -> Any:

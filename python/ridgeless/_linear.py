@@ -8,14 +8,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from . import _data, _engine
+from . import _columns, _data, _engine, _names
 from ._base import Computing
-from ._data import Data
+from ._columns import Data
 from ._model import ModelFile
 
 _IMPUTE = 'A model that is fitted with impute="mean" fills such cells.'
+_COVARIATES = (
+    "Give covariates=. For scikit-learn's searches and cross-validation, which pass a scorer "
+    "only X, keep the covariates in X and name them in covariate_columns."
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -36,6 +40,9 @@ class LinearModel(Computing):
     bands : list of str, optional
         Patterns such as "snp*", or ranges "FIRST:LAST" that hold both ends. The features of
         each get a penalty of their own. Columns without names go by their numbers, from 0.
+    covariate_columns : list of str, optional
+        The columns of X, a data frame, that are covariates and not features. They go wherever
+        X goes, so every splitter and scorer of scikit-learn works with them.
     fit_intercept : bool
         Fit an intercept, which has no penalty.
     standardize : bool
@@ -61,11 +68,17 @@ class LinearModel(Computing):
     prior: Data = None
     kernel: str | None = None
     bands: Sequence[str] | None = None
+    covariate_columns: Sequence[str] | None = None
     fit_intercept: bool = True
     standardize: bool = False
     impute: str | None = None
     independent: bool = False
     precision: str = "double"
+
+    # Under scikit-learn's metadata routing, a model that is given covariates always needs them.
+    __metadata_request__fit = {"covariates": True}
+    __metadata_request__score = {"covariates": True}
+    __metadata_request__predict = {"covariates": True}
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         """End the docstring of each of our estimators with the shared parameters."""
@@ -102,30 +115,37 @@ class LinearModel(Computing):
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        X = validate_data(self, X, **_data.X_CHECKS)
-        names = self._feature_names()
-        request = {
-            **_data.options(self._options(), names),
-            **self._compute(),
-            "sample_weight": _data.weights(sample_weight),
-            "covariates": _data.covariates(covariates),
-            "folds": _data.labels("folds", folds),
-            "X": _data.features(X),
-            "names": names,
-            "groups": _data.labels("groups", groups),
-        }
-        self._add_targets(request, y)
-        with _data.naming_gaps(X, imputes=self.impute is not None, advice=_IMPUTE):
-            result = _engine.call("fit", request)
-        self._model, self._report = ModelFile(result["model"]), result["report"]
-        self._curves, self._held_out = result["curves"], result["held_out"]
-        self._learn_targets(y)
+        _names.check_rows(
+            X=X, y=y, sample_weight=sample_weight, covariates=covariates, groups=groups, folds=folds
+        )
+        X, covariates = _data.split_covariates(X, covariates, self.covariate_columns)
+        with self._all_or_nothing():
+            X = self._validate(X, reset=True, **_data.X_CHECKS)
+            request = {
+                **_data.options(self._options(), self._headings),
+                **self._compute(),
+                "sample_weight": _data.weights(sample_weight),
+                "covariates": _data.covariates(covariates),
+                "folds": _data.labels("folds", folds),
+                "X": _data.features(X),
+                "names": self._feature_names(),
+                "groups": _data.labels("groups", groups),
+            }
+            self._add_targets(request, y)
+            with _data.naming_gaps(X, imputes=self.impute is not None, advice=_IMPUTE):
+                result = _engine.call("fit", request)
+            self._model, self._report = ModelFile(result["model"]), result["report"]
+            self._curves, self._held_out = result["curves"], result["held_out"]
+            self._learn_targets(y)
         return self
 
     def save(self, path: _engine.FilePath) -> None:
-        """Write the file that `ridgeless.load`, `ridgeless predict` and NumPy read."""
+        """Write the file that `ridgeless.load`, `ridgeless predict` and NumPy read.
+
+        It replaces only another model.
+        """
         check_is_fitted(self)
-        _engine.call("save", {"path": path, "model": self._model.content})
+        _engine.call("save", {"path": path, "content": self._file_content()})
 
     @property
     def penalty_(self) -> Any:
@@ -160,9 +180,13 @@ class LinearModel(Computing):
         ]
         return pd.DataFrame(rows, columns=["target", "value", "rmse"])
 
+    def _file_content(self) -> NDArray[np.uint8]:
+        return self._model.content
+
     def _options(self) -> dict[str, Any]:
         """Return our own parameters, and none that a user's subclass adds."""
-        return {name: getattr(self, name) for name in self._option_names()}
+        names = [name for name in self._option_names() if name != "covariate_columns"]
+        return {name: getattr(self, name) for name in names}
 
     @classmethod
     def _option_names(cls) -> list[str]:
@@ -195,18 +219,29 @@ class LinearModel(Computing):
 
     def _predict(self, X: Data, covariates: Data, **extras: object) -> Any:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_data.X_CHECKS)
-        terms = [] if covariates is None else self._model.meta.get("covariates", [])
-        with_levels = [term["name"] for term in terms if "levels" in term]
+        _names.check_rows(X=X, covariates=covariates)
+        X, covariates = self._find_covariates(X, covariates)
+        X = self._validate(X, reset=False, **_data.X_CHECKS)
         request = {
             **self._compute(),
             **extras,
             "model": self._model.content,
             "X": _data.features(X),
-            "covariates": _data.covariates(covariates, with_levels),
+            "covariates": _data.covariates(covariates, self._model.covariates),
         }
         with _data.naming_gaps(X, imputes=self.impute is not None, advice=_IMPUTE):
             return _engine.call("predict", request)
+
+    def _find_covariates(self, X: Data, covariates: Data) -> tuple[Data, Data]:
+        """Return the features and the covariates of new samples. The latter may be among X."""
+        needed = [term["name"] for term in self._model.covariates]
+        if covariates is not None or not needed:
+            return X, covariates
+        features = self._feature_names() or []
+        others = set(_columns.headings(X) or []).difference(features)
+        if absent := [name for name in needed if name not in others]:
+            raise ValueError(f"the model needs the covariate {absent[0]}. {_COVARIATES}")
+        return _columns.split(X, needed)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

@@ -17,8 +17,8 @@ def load(path: _engine.FilePath) -> Ridge | Interpolator | Classifier:
 
     The file holds all that predicting needs, but no held-out results.
     """
-    Path(path).stat()  # a missing file is a FileNotFoundError
-    model = ModelFile(_engine.call("load", {"path": path}))
+    model = ModelFile(np.frombuffer(Path(path).read_bytes(), np.uint8))
+    _engine.call("check_model", {"path": path, "content": model.content})
     features, targets, settings = (model.meta[key] for key in ("features", "targets", "settings"))
     classifies = any("classes" in target for target in targets)
     if classifies and len(targets) > 1:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zipfile
 from functools import cached_property
 from typing import Any
 
@@ -22,6 +23,30 @@ class ModelFile:
     def meta(self) -> Any:
         """The features, targets and settings."""
         return json.loads(self._member("meta.json"))
+
+    @property
+    def covariates(self) -> Any:
+        """The name of each covariate, and any levels."""
+        return self.meta.get("covariates", [])
+
+    @property
+    def classes(self) -> Any:
+        """The labels as the Python that saved them had them; None in the command's files."""
+        try:
+            return self._member("classes")
+        except AttributeError:
+            return None
+
+    def with_classes(self, classes: NDArray[Any]) -> NDArray[np.uint8]:
+        """Return the content with the labels as an array, since meta.json holds only their text."""
+        if classes.dtype == object:  # which NumPy would pickle
+            classes = np.array(classes.tolist())
+        if self.classes is not None or classes.dtype == object:
+            return self.content
+        content = io.BytesIO(self.content.data)
+        with zipfile.ZipFile(content, "a") as archive, archive.open("classes.npy", "w") as member:
+            np.save(member, classes)
+        return np.frombuffer(content.getbuffer(), np.uint8)
 
     @cached_property
     def weights(self) -> NDArray[np.float64]:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
-from . import _data
-from ._data import Data
+from . import _columns, _data, _names
+from ._columns import Data
 from ._linear import LinearModel
 
 
@@ -27,6 +28,20 @@ class Regressor(RegressorMixin, LinearModel):
         result = self._predict(X, covariates, level=level)
         scores, half_widths = result["scores"], result["half_widths"]
         return self._like_y(scores - half_widths), self._like_y(scores + half_widths)
+
+    def score(
+        self, X: Data, y: Data, sample_weight: Data = None, *, covariates: Data = None
+    ) -> float:
+        """Return R², averaged over the targets. A data frame's targets are found by name."""
+        _names.check_rows(X=X, y=y, sample_weight=sample_weight, covariates=covariates)
+        predictions = self.predict(X, covariates=covariates)
+        targets = _columns.columns(y, "y")
+        by_name = {target.name: target for target in targets}
+        fitted = [target["name"] for target in self._report["targets"]]
+        if _columns.is_frame(y) and by_name.keys() >= set(fitted):
+            targets = [by_name[name] for name in fitted]
+        truth = np.column_stack([_data.numbers(target)["values"] for target in targets])
+        return float(r2_score(truth, predictions, sample_weight=_data.weights(sample_weight)))
 
     @property
     def held_out_(self) -> NDArray[np.float64]:
@@ -60,7 +75,7 @@ class Regressor(RegressorMixin, LinearModel):
         return scores if self._has_target_axis else scores[:, 0]
 
     def _add_targets(self, request: dict[str, Any], y: Data) -> None:
-        request["targets"] = [_data.numbers(*column) for column in _data.columns(y, "y")]
+        request["targets"] = [_data.numbers(column) for column in _columns.columns(y, "y")]
 
     def _learn_targets(self, y: Data) -> None:
         several = len(self._report["targets"]) > 1
