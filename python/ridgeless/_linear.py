@@ -51,6 +51,8 @@ class LinearModel(Computing):
         Fill NaN in X with the mean of its column.
     independent : bool
         Look for no repeated rows, relations or order in time when holding samples out.
+    series : bool
+        The rows are in time order, so stretches of them are held out.
     precision : "double" or "mixed"
         "mixed" multiplies in float32 where that hardly changes the answer.
     backend : str, optional
@@ -73,6 +75,7 @@ class LinearModel(Computing):
     standardize: bool = False
     impute: str | None = None
     independent: bool = False
+    series: bool = False
     precision: str = "double"
 
     # Under scikit-learn's metadata routing, a model that is given covariates always needs them.
