@@ -31,7 +31,10 @@ func openCovariates(ctx context.Context, s *sheet, opts Options) (*sheet, error)
 // covariates, all the columns of that file. No other file's column of the same name keeps another role.
 func (f files) completeCovariates(named []role, targets []int) ([]role, error) {
 	file := f.covariates
-	columns := without(file.freeColumns(), slices.Concat(file.leadingIndexes(file.allColumns()), file.identifiers(file.allColumns())))
+	columns := file.freeColumns()
+	names := slices.Concat(file.leadingIndexes(columns), file.identifiers(columns))
+	file.noticeLeftOut(names, "of identifiers")
+	columns = without(columns, names)
 	for _, j := range targets { // the same file may hold both
 		if f.labels.names != nil {
 			columns = without(columns, file.named(f.labels.name(j)))

@@ -69,7 +69,7 @@ func (f files) join(targets []int, covariates []role, opts Options) (selection, 
 		return rows, nil
 	}
 	named := slices.ContainsFunc(covariates, func(r role) bool { return r.holder == f.covariates })
-	j := joiner{samples: s, labels: f.covariates, targetsGiven: named || opts.Layout != nil, byUser: opts.ID != ""}
+	j := joiner{samples: s, labels: f.covariates, targetsGiven: named || opts.Layout != nil, ofCovariates: true, byUser: opts.ID != ""}
 	if ofCovariates, err = j.join(nil); err != nil {
 		return nil, err
 	}

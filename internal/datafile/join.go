@@ -17,6 +17,7 @@ type joiner struct {
 	samples, labels       *sheet
 	sampleKeys, labelKeys []*key
 	targetsGiven          bool // else every column that is no key will be one
+	ofCovariates          bool // labels is the file of covariates
 	byUser                bool // --id names the key
 }
 
@@ -371,10 +372,13 @@ func (j *joiner) adopt(best pairing, all []pairing) error {
 	samples, labels := j.samples, j.labels
 	for _, p := range all {
 		staysTarget := p.label.isTarget || j.isLastTarget(p.label) || !j.targetsGiven && p.label.fractional
+		if j.ofCovariates && p.label != best.label && !p.label.isNames {
+			continue // a covariate that both files hold
+		}
 		staysFeature := p.sample.fractional && p.sample != best.sample
 		if p.label.column != ownNames && !staysTarget && !labels.used[p.label.column] {
 			labels.used[p.label.column] = true
-			labels.notice("column %s holds the samples' names, and is not used as a target", Printable(labels.name(p.label.column)))
+			labels.notice("column %s holds the samples' names, and is not used as data", Printable(labels.name(p.label.column)))
 		}
 		if p.sample.column != ownNames && !staysTarget && !staysFeature && !samples.used[p.sample.column] {
 			samples.used[p.sample.column] = true

@@ -113,6 +113,14 @@ def parquet_types() -> None:
     long.to_parquet("long.parquet", row_group_size=600, data_page_size=64, write_batch_size=100)
 
 
+def parquet_indexes() -> None:
+    values = {"a": [1.5, 2.5, 3.5]}
+    pd.DataFrame(values).to_parquet("counted.parquet")
+    pd.DataFrame({"y": [9, 7, 8]}, [2, 0, 1]).to_parquet("shuffled.parquet")
+    levels = pd.MultiIndex.from_tuples([(5, 0), (5, 30), (6, 0)], names=["animal", "day"])
+    pd.DataFrame(values, levels).to_parquet("levels.parquet")
+
+
 def workbook() -> None:
     book = openpyxl.Workbook()
     sheet = book.create_sheet("Run 1")
@@ -160,5 +168,6 @@ def genotypes() -> None:
 os.chdir(Path(__file__).parent)
 same_table()
 parquet_types()
+parquet_indexes()
 workbook()
 genotypes()
