@@ -125,7 +125,7 @@ func describeComparison(data labelled.Data, c *labelled.Comparison) string {
 		rankings = append(slices.Clip(rankings), *c.Overall)
 	}
 	for _, r := range rankings {
-		rows := [][]string{{subjectOf(r), measureNames[r.Measure], "behind the best", "R²", "correlation", "balanced error", "AUC"}}
+		rows := [][]string{{subjectOf(r), measureNames[r.Measure], "behind the best", onStretches, "R²", "correlation", "balanced error", "AUC"}}
 		if 0 < r.N && r.N < c.N {
 			rows[0][0] += fmt.Sprintf(" (%d samples)", r.N)
 		}
@@ -134,11 +134,15 @@ func describeComparison(data labelled.Data, c *labelled.Comparison) string {
 			if place > 0 {
 				behind = plusOrMinus(e.Behind, e.BehindSE)
 			}
-			rows = append(rows, []string{e.Estimator, plusOrMinus(e.Score, e.SE), behind, rounded(e.R2), rounded(e.Correlation), rounded(e.BalancedError), rounded(e.AUC)})
+			rows = append(rows, []string{
+				e.Estimator, plusOrMinus(e.Score, e.SE), behind, rounded(scoreOnStretches(e)),
+				rounded(e.R2), rounded(e.Correlation), rounded(e.BalancedError), rounded(e.AUC),
+			})
 		}
 		text.WriteString("\n" + table.Aligned(rows))
 	}
 	text.WriteString("\n± is one standard error. A gap under two of its own may be chance.\n")
+	text.WriteString(explainStretchesOfComparison(c))
 	for _, failure := range c.Failures {
 		fmt.Fprintf(&text, "%s has no rank: %s\n", failure.Estimator, failure.Reason)
 	}

@@ -177,6 +177,7 @@ model      %s
 
 `, report.N, report.D, report.Rank, data.Features, labelled.Describe(f.estimator), report.Solver, f.out)
 	text.WriteString(describeTargets(report, data.SampleWeights != nil))
+	text.WriteString(explainStretchesOfFit(report))
 	if f.bands != nil {
 		text.WriteString("\n" + describeBands(report.Targets))
 	}
@@ -200,7 +201,7 @@ func (f *fitCommand) chosen(report *labelled.Report) (settings []string) {
 
 func describeTargets(report *labelled.Report, weighted bool) string {
 	left := "leave-" + cmp.Or(report.LeftOut, "one") + "-out"
-	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", left + " RMSE", left + " error", "constant", "R²", "correlation", "balanced error", "AUC", "classes"}}
+	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", left + " RMSE", left + " error", "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
 	hasGaps := slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return t.N < report.N })
 	for _, t := range report.Targets {
 		samples, mistakes := "", rounded(t.Error)
@@ -212,7 +213,8 @@ func describeTargets(report *labelled.Report, weighted bool) string {
 		}
 		rows = append(rows, []string{
 			datafile.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(t.RMSE), mistakes,
-			rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
+			rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(cmp.Or(t.SeriesRMSE, t.SeriesError)),
+			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
 		})
 	}
 	return table.Aligned(rows)

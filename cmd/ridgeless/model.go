@@ -43,6 +43,7 @@ func (f *modelFlags) flags() []cli.Flag {
 		&cli.GenericFlag{Name: "target", Value: repeated(&f.data.Targets), Usage: "the `COLUMN` to predict, or a pattern of them (repeatable)"},
 		&cli.StringFlag{Name: "y", Destination: &f.data.TargetFile, Usage: "read the targets from this `FILE`; rows with names are joined by name"},
 		&cli.StringFlag{Name: "group", Destination: &f.data.Group, Usage: "leave out together the samples that share a value in this `COLUMN`"},
+		&cli.BoolFlag{Name: "series", Destination: &f.estimator.Series, Usage: "the rows are in time order: leave out stretches of them, with margins"},
 		&cli.BoolFlag{Name: "independent", Destination: &f.independent, Usage: "take the samples to be independent, and look for no repeats, relations or order in time"},
 		&cli.BoolFlag{Name: "classify", Destination: &f.options.Classify, Usage: "take the target for labels (implied by text, or by a classifier)"},
 		&cli.StringFlag{Name: "positive", Destination: &f.options.Positive, Usage: "the `LABEL` that is +1, against all others (default: the later of two in sort order)"},
@@ -66,6 +67,9 @@ func (f *modelFlags) parse(c *cli.Context, path string, outputs ...string) (err 
 	}
 	if c.IsSet("snr") {
 		f.estimator.SNR = &f.snr
+	}
+	if f.independent && f.estimator.Series {
+		return badinput.Errorf("give --series or --independent, not both")
 	}
 	if f.independent {
 		f.estimator.Structure = &estimators.Structure{}
