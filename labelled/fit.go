@@ -190,9 +190,13 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 		_, badFeature := checked(ctx, p.x, options.Impute, new([]string))
 		err = cmp.Or(badFeature, err)
 	}
+	if err == nil {
+		err = p.x.CheckCodes(ctx) // the search went along with the fit's own reading
+	}
 	if err != nil {
 		return nil, nil, err
 	}
+	m.features.Range = p.x.Range()
 	report := newReport(p, e, m.linear, b)
 	m.settings = settingsOf(e, options, report)
 	for _, target := range report.Targets {

@@ -28,7 +28,7 @@ func (f *dataFlags) flags() []cli.Flag {
 		&cli.GenericFlag{Name: "features", Value: repeated(&f.Features), Usage: "keep only the columns that fit this `PATTERN`, such as 'x*' (repeatable)"},
 		&cli.GenericFlag{Name: "ignore", Value: repeated(&f.Ignore), Usage: "drop this `COLUMN`, or those that fit a pattern; with --transpose, a row or a column (repeatable)"},
 		&cli.StringFlag{Name: "id", Destination: &f.ID, Usage: "the `COLUMN` that names the samples"},
-		&cli.GenericFlag{Name: "missing", Value: repeated(&f.Missing), Usage: "the file's own `TEXT` for a missing value, such as -9; '' says that none is to be guessed (repeatable)"},
+		&cli.GenericFlag{Name: "missing", Value: repeated(&f.Missing), Usage: "the file's own `TEXT` for a missing value, such as -9; '' says that numbers which look like such a code are meant (repeatable)"},
 		&cli.BoolFlag{Name: "transpose", Destination: &f.Transpose, Usage: "read the features from rows, and the samples from columns"},
 		&cli.BoolFlag{Name: "header", Destination: &f.header, Usage: "the first row names the columns (default: tell from the file)"},
 		&cli.BoolFlag{Name: "no-header", Destination: &f.noHeader, Usage: "the first row is data"},

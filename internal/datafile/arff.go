@@ -45,6 +45,13 @@ func parseARFF(ctx context.Context, text string, r request) (*sheet, error) {
 		return nil, err
 	}
 	s.line = func(i, _ int) int { return a.samples[i].line }
+	levels := map[int]int{}
+	for j, declared := range a.attributes {
+		if declared.labels != nil {
+			levels[j] = len(declared.labels)
+		}
+	}
+	s.declareCategories(levels)
 	return s, nil
 }
 

@@ -1,6 +1,9 @@
 package datafile
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Borrow returns a matrix over another program's n × d values, which it converts a
 // panel at a time and never copies whole. They must not change while it is in use.
@@ -30,6 +33,17 @@ func borrowed(n, d int, values store) *Matrix {
 	s := newSheet(n, d, values)
 	s.path = "X"
 	return newMatrix(s, nil)
+}
+
+// WithCodes returns a borrowed matrix as a file is read under Options.Missing, and the codes for a
+// model to keep. The model is nil unless the samples are new ones; its own codes then apply too.
+func (m *Matrix) WithCodes(missing []string, model *Layout) (*Matrix, []string) {
+	if model != nil {
+		missing = slices.Concat(model.Missing, missing)
+	}
+	codes := newMissingCodes(missing, '.')
+	m.unchecked.bound, m.unchecked.fromZero = m.bound, true
+	return codes.features(m.unchecked, nil, model), codes.remembered()
 }
 
 type compressedColumns struct {

@@ -73,7 +73,7 @@ func parseZip(ctx context.Context, in input, r request) (*sheet, error) {
 		return slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == name })
 	}
 	switch {
-	case has("xl/workbook.xml"):
+	case has("_rels/.rels"), has("xl/workbook.xml"):
 		return parseWorkbook(ctx, archive, in, r)
 	case has("format.npy") && has("shape.npy") && has("data.npy") && in.key == "":
 		return parseSciPy(archive, in, r)

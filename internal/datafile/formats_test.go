@@ -61,8 +61,9 @@ func replacing(old, new string) func(string) string {
 
 func TestGeneTables(t *testing.T) {
 	const (
-		series = "!Series_title\t\"a 5\" dish\n\n" + seriesBegin + "\n\"ID_REF\"\t\"GSM1\"\t\"GSM2\"\n7892\t1.232\t2\n7893\t914\t4\n"
-		gct    = "#1.2\n2\t2\nName\tDescription\t101\t102\ng1\tthe \"first\t1\t2\ng2\t17\t3\t4\n"
+		series    = "!Series_title\t\"a 5\" dish\n\n" + seriesBegin + "\n\"ID_REF\"\t\"GSM1\"\t\"GSM2\"\n7892\t1.232\t2\n7893\t914\t4\n"
+		gct       = "#1.2\n2\t2\nName\tDescription\t101\t102\ng1\tthe \"first\t1\t2\ng2\t17\t3\t4\n"
+		annotated = "#1.3\n1\t3\t1\t2\nid\tsymbol\ta\tb\tc\ndose\tna\t5\t-666\t6\nsite\tna\t5\"dish\tu\tu\ng1\tA\t1\t2\t3\n"
 	)
 	turned := Options{Transpose: true}
 	run(t, []example{
@@ -76,6 +77,8 @@ func TestGeneTables(t *testing.T) {
 		{name: "GCT joined", file: gct, targets: "id,y\n102,8\n101,7\n", opts: turned, want: "g1,g2 101[1 3] 102[2 4] y=[7 8]", notice: "names"},
 		{name: "GCT 1.3", file: "#1.3\n2\t2\t2\t1\nid\tsymbol\tmass\ta\tb\ndose\tna\tna\t5\t6\ng1\tA\t9\t1\t2\ng2\tB\t8\t3\t4\n", opts: turned,
 			want: "g1,g2 a[1 3] b[2 4]", notice: "left out 1 row about the samples"},
+		{name: "an annotation as the target", file: annotated, opts: Options{Transpose: true, Targets: []string{"Dose"}}, want: "g1 a[1] c[3] dose=[5 6]", notice: "about the samples: site"},
+		{name: "annotations by a pattern and as groups", file: annotated, opts: Options{Transpose: true, Targets: []string{"d*"}, Group: "site"}, want: `g1 a[1] c[3] dose=[5 6] groups=[5"dish u]`, notice: "1 sample whose"},
 		{name: "GCT cut short", file: gct[:strings.Index(gct, "g2")], fault: "calls for 2 rows, and there are 1"},
 		{name: "GCT with another width", file: strings.Replace(gct, "2\t2", "2\t3", 1), fault: "calls for 3 samples"},
 		{name: "GCT that claims too much", file: "#1.2\n99999999999999999999\t2\n", fault: "cut short or damaged"},
@@ -172,6 +175,90 @@ func TestWorkbooks(t *testing.T) {
 		{name: "far cells", file: with(replacing("</sheetData>", farCells.String()+"</sheetData>")), opts: Options{Memory: 1 << 23}, fault: "--memory"},
 		{name: "claims a terabyte", file: zipOf("xl/workbook.xml", "", 1<<40), fault: "300 times its size"},
 		{name: "the old format", file: "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", fault: "save it as .xlsx"},
+	})
+}
+
+// workbookOf returns one whose parts have unusual names, given the content of its sheet and of its calcPr.
+func workbookOf(rows, afterRows, calculation string) string {
+	const (
+		main    = ` xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"`
+		kinds   = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+		listing = `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">`
+	)
+	link := func(kind, target string) string {
+		return fmt.Sprintf(`<Relationship Id="r%s" Type="%s/%[1]s" Target="%[3]s"/>`, kind, kinds, target)
+	}
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for name, content := range map[string]string{
+		"_rels/.rels":            listing + link("officeDocument", "/wb/book.xml") + "</Relationships>",
+		"wb/book.xml":            `<workbook` + main + ` xmlns:r="` + kinds + `"><sheets><sheet name="S" sheetId="1" r:id="rworksheet"/></sheets><calcPr ` + calculation + `/></workbook>`,
+		"wb/_rels/book.xml.rels": listing + link("worksheet", "one.xml") + link("sharedStrings", "words.xml") + "</Relationships>",
+		"wb/words.xml":           `<sst` + main + `><si><t>a</t></si><si><t>b</t></si><si><t>Trial</t></si></sst>`,
+		"wb/one.xml":             `<worksheet` + main + `><sheetData>` + rows + `</sheetData>` + afterRows + `</worksheet>`,
+	} {
+		member, _ := archive.Create(name)
+		io.WriteString(member, content)
+	}
+	archive.Close()
+	return file.String()
+}
+
+func TestPartsFormulasAndMergedCells(t *testing.T) {
+	const header, first = `<row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row>`, `<row><c><v>1.5</v></c><c><v>2</v></c></row>`
+	formula := func(result string) string {
+		return header + `<row><c><v>1</v></c><c r="B2"><f>A2-1</f>` + result + `</c></row>`
+	}
+	merged := func(ranges ...string) string {
+		return `<mergeCells><mergeCell ref="` + strings.Join(ranges, `"/><mergeCell ref="`) + `"/></mergeCells>`
+	}
+	const short, title = `<row><c><v>3</v></c></row>`, `<row><c t="s"><v>2</v></c></row>`
+	run(t, []example{
+		{name: "other names", file: workbookOf(header+first, "", ""), want: "a,b [1.5 2]"},
+		{name: "a document", file: rezipped(t, workbookOf(header, "", ""), "wb/book.xml", func(string) string { return "<document/>" }), fault: "holds no .xlsx workbook"},
+		{name: "a computed zero", file: workbookOf(formula("<v>0</v>"), "", ""), want: "a,b [1 0]"},
+		{name: "a zero that stands in", file: workbookOf(formula("<v>0</v>"), "", `fullCalcOnLoad="1"`), fault: "the formula in B2 was never computed"},
+		{name: "a result that the writer gave", file: workbookOf(formula("<v>7</v>"), "", `fullCalcOnLoad="1"`), want: "a,b [1 7]"},
+		{name: "no result", file: workbookOf(formula("<v/>"), "", ""), fault: "the formula in B2 was never computed"},
+		{name: "merged down", file: workbookOf(header+first+short, merged("B2:B9"), ""), want: "a,b [1.5 2] [3 2]"},
+		{name: "merged across", file: workbookOf(title+header+first+short, merged("A1:B1", "A4:B4"), ""), want: "a,b [1.5 2] [3 3]", notice: "as a title"},
+		{name: "merged nowhere", file: workbookOf(header+first, merged("B2:2"), ""), fault: "damaged"},
+	})
+}
+
+func TestParquetAsJavaAndRWriteIt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	whole := fixture(t, "prefixed.parquet")
+	footer := footerOf(whole)
+	withoutValue := strings.Replace(footer, "remark\x18\x06absent", "remark", 1)
+	if withoutValue == footer {
+		t.Fatal("the file lacks the key")
+	}
+	file := whole[:len(whole)-8-len(footer)] + withoutValue + string(binary.LittleEndian.AppendUint32(nil, uint32(len(withoutValue)))) + parquetMagic
+	data, err := read(t, write(t, "x", file), Options{Targets: []string{"name"}, Covariates: []string{"batch"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want []string
+	for i := range 300 {
+		if i%7 != 0 {
+			want = append(want, fmt.Sprint("plot-", i*i))
+		}
+	}
+	if !slices.Equal(data.Targets[0].Labels, want) || !data.Covariates[0].Levels {
+		t.Errorf("got the names %q, and levels: %v", data.Targets[0].Labels, data.Covariates[0].Levels)
+	}
+}
+
+func TestDeclaredCategories(t *testing.T) {
+	const declarations = "@relation r\n@attribute site {1,2,99}\n@attribute flag {0,1}\n"
+	const file = declarations + "@data\n1,0\n2,1\n99,1\n1,0\n2,0\n"
+	run(t, []example{
+		{name: "a target", file: file, opts: target("site"), want: `flag [0] [1] [1] [0] [0] site=["1" "2" "99" "1" "2"]`},
+		{name: "a feature", file: file, want: "flag [0] [1] [1] [0] [0]", notice: "left out 1 column of categories"},
+		{name: "asked for", file: file, opts: Options{Features: []string{"site"}, Missing: []string{""}}, want: "site [1] [2] [99] [1] [2]"},
+		{name: "nothing else", file: file, opts: target("flag"), fault: "--features by its numbers"},
+		{name: "after the rows' names", file: "@relation r\n@attribute s string\n@attribute y {1,2}\n@attribute a real\n@data\np,1,5\nq,2,6\n", opts: target("y"), want: `a p[5] q[6] y=["1" "2"]`, notice: "row names"},
 	})
 }
 
@@ -361,7 +448,7 @@ func TestCutAndDamagedFiles(t *testing.T) {
 		}
 		return err
 	}
-	for _, name := range []string{"table.xlsx", "table.parquet", "long.parquet", "types.lz4.parquet", "types.v2.parquet", "table.csr.npz", "table.mtx", "genotypes.bed", "genes.gct", "genes.series.txt"} {
+	for _, name := range []string{"table.xlsx", "table.parquet", "long.parquet", "prefixed.parquet", "types.lz4.parquet", "types.v2.parquet", "table.csr.npz", "table.mtx", "genotypes.bed", "genes.gct", "genes.series.txt"} {
 		whole := fixture(t, name)
 		first, last := 3, len(whole)-1
 		if !slices.Contains([]string{".xlsx", ".parquet", ".npz", ".bed"}, filepath.Ext(name)) {

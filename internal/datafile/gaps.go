@@ -17,8 +17,8 @@ func (d *Data) readTargets(s *sheet, columns, order []int, opts Options) (sample
 	if err != nil {
 		return nil, err
 	}
-	codes, err := newMissingCodes(opts.Missing, s.decimal).withGuesses(s, columns)
-	if err != nil {
+	codes := newMissingCodes(opts.Missing, s.decimal)
+	if err := codes.refuseOthers(s, slices.DeleteFunc(slices.Clone(columns), s.isCategory)); err != nil {
 		return nil, err
 	}
 	measured, hasAny := make([][]bool, len(columns)), make([]bool, len(order))

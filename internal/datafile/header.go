@@ -11,102 +11,168 @@ import (
 	"github.com/ridgeless/ridgeless/internal/finite"
 )
 
-// countTitles returns how many records stand above the table: comments, and
-// lines of text that are much shorter than its rows or have a header below them.
-func countTitles(records []record, profiles []profile, delimiter byte) int {
-	width, _ := usualWidth(profiles)
-	last := profiles[len(profiles)-1]
-	for i, r := range records[:len(profiles)-1] {
-		c := r.cursor(delimiter)
-		first, p, next := c.next(), profiles[i], profiles[i+1]
-		headerBelow := next.numbers == 0 && last.numbers > 0
-		comment := strings.HasPrefix(r.text, "#") && (next.numbers == 0 || strings.HasPrefix(records[i+1].text, "#"))
-		short := p.filled < last.extent-1 && (p.fields < width-1 || p.extent <= 2 && p.numbers == 0) ||
-			p.extent == 1 && p.fields == 2 && last.extent == 2 && last.numbers == 0
-		if !comment && !(isText(first) && (short || headerBelow && p.filled < last.extent)) {
-			return i
-		}
-	}
-	return len(profiles) - 1
+// An answer is what a rule says to the question whether the first row is a header.
+type answer int
+
+const (
+	undecided answer = iota // the next rule is asked
+	yes
+	no
+	sayWhich // the file can be read in both ways, so the user must tell
+)
+
+// A firstRow is the row in question, with what the rules compare it to.
+type firstRow struct {
+	request
+	cells []string
+	rows  []record // all, from this one on
+
+	// In the columns in which the next row has no text:
+	words          int
+	numbers, below []float64
 }
 
-// hasHeader tells whether the first of some rows names the columns.
+// hasHeader tells whether the first of some rows names the columns. The first rule that answers decides.
 func (r request) hasHeader(rows []record) (bool, error) {
 	if r.Header == HeaderPresent || r.Header == HeaderAbsent {
 		return r.Header == HeaderPresent, nil
 	}
-	first, second := rows[0].fields(r.Delimiter), rows[min(1, len(rows)-1)].fields(r.Delimiter)
-	if r.transpose && r.claims(first[0]) || first[0] != "" && slices.Contains(r.sampleNames, first[0]) && len(rows) >= r.samples && len(first) > 1 {
-		return false, nil
-	}
-	if !r.transpose && r.recognises(first) || r.beginsWithHeading(first, rows[1:]) {
-		return true, nil
-	}
-
-	// Compare the row with the one below, in the columns where that has a number.
-	var above, below []float64
-	words := 0
-	for j, field := range first {
-		if j < len(second) && len(rows) > 1 && isText(second[j]) {
-			continue
+	f := r.firstRowOf(rows)
+	for _, rule := range []func() answer{f.byKnownNames, f.byWords, f.byCountOfSamples, f.byNumbers} {
+		switch rule() {
+		case yes:
+			return true, nil
+		case no:
+			return false, nil
+		case sayWhich:
+			return false, fmt.Errorf("line %d (%s) may be a header or data; say which with --header or --no-header", rows[0].line, Abridge(f.cells))
 		}
-		if value := parseCell(field, r.Decimal); finite.Is(value) {
-			above = append(above, value)
-			if j < len(second) {
-				below = append(below, parseCell(second[j], r.Decimal))
-			}
-		} else if isWord(field) {
-			words++
-		}
-	}
-	const long = 8 // so many sorted values are no accident
-	counting, cornerless := counts(above, 0), first[0] == ""
-	fromOne := len(above) > 1 && counts(above, 1)
-	unmarked := !strings.ContainsAny(strings.Join(first, ""), ".,")
-	namesAColumn := !r.transpose && distinct(first) && unmarked && slices.ContainsFunc(first, r.claims)
-	doubt := fmt.Errorf("line %d (%s) may be a header or data; say which with --header or --no-header", rows[0].line, Abridge(first))
-	switch {
-	case r.Header == HeaderIfText && len(first) == 1 && words == 1 && slices.ContainsFunc(strings.Fields(first[0]), isNumber):
-		return false, doubt
-	case words > 0 && (words >= len(above) || len(above) > 2 && monotone(above)):
-		return true, nil
-	case len(above) == 0:
-		return !r.repeatsLabel(rows) && slices.ContainsFunc(first, isWord), nil
-	case r.samples > 0 && words == 0:
-		return counting && len(rows) != r.samples || (fromOne || namesAColumn) && len(rows) == r.samples+1, nil
-	case namesAColumn && r.claimsBeyond(first), r.claimsOneBesideNames(first, below), (namesAColumn || fromOne && r.Header == HeaderDetect) && unmarked && mostlyFractions(below):
-		return true, nil
-	case counting && len(above) >= long, fromOne && len(above) >= long && r.Header == HeaderDetect, cornerless && (counting || len(above) >= long && monotone(above)):
-		return true, nil
-	case r.Header == HeaderIfText && words == 0:
-		return false, nil
-	case counting && len(above) > 1 && !integers(below) && unmarked:
-		return true, nil
-	case words > 0, counting && len(above) > 2, fromOne && (cornerless || len(above) > 3 && !monotone(below)),
-		len(above) >= long && looksLikeNames(above, below):
-		return false, doubt
 	}
 	return false, nil
 }
 
-func (r request) claims(name string) bool {
-	return name != "" && slices.ContainsFunc(r.claimed, func(c string) bool { return strings.EqualFold(c, name) })
+func (r request) firstRowOf(rows []record) firstRow {
+	f := firstRow{request: r, cells: rows[0].fields(r.Delimiter), rows: rows}
+	var next []string
+	if len(rows) > 1 {
+		next = rows[1].fields(r.Delimiter)
+	}
+	for j, cell := range f.cells {
+		value := parseCell(cell, r.Decimal)
+		switch {
+		case j < len(next) && isText(next[j]):
+		case finite.Is(value):
+			f.numbers = append(f.numbers, value)
+			if j < len(next) {
+				f.below = append(f.below, parseCell(next[j], r.Decimal))
+			}
+		case isWord(cell) && !slices.Contains(r.missing, cell):
+			f.words++
+		}
+	}
+	return f
 }
 
-// claimsBeyond reports whether the user named a field of a row by a number that is no column's.
-func (r request) claimsBeyond(row []string) bool {
-	return slices.ContainsFunc(row, func(field string) bool {
-		number, err := strconv.Atoi(field)
-		return r.claims(field) && err == nil && (number < 1 || number > len(row))
+// byKnownNames looks for the names of columns and of rows that the user, the model or the other file gave, and for the usual headings.
+func (f firstRow) byKnownNames() answer {
+	corner := f.cells[0]
+	namesSample := corner != "" && len(f.cells) > 1 && len(f.rows) >= f.samples && slices.Contains(f.sampleNames, corner)
+	switch {
+	case namesSample, f.transpose && f.claims(corner):
+		return no
+	case !f.transpose && f.recognises(f.cells), f.beginsWithHeading(f.cells, f.rows[1:]):
+		return yes
+	}
+	return undecided
+}
+
+// byWords takes a row for a header if it has words where the next has numbers, or has no number at all.
+func (f firstRow) byWords() answer {
+	isRemark := f.Header == HeaderIfText && len(f.cells) == 1 && slices.ContainsFunc(strings.Fields(f.cells[0]), isNumber)
+	switch {
+	case f.words > 0 && isRemark: // such as "about 2.5", at the top of a vector
+		return sayWhich
+	case f.words > 0 && f.words >= len(f.numbers):
+		return yes
+	case len(f.numbers) > 0:
+		return undecided
+	case slices.ContainsFunc(f.cells, isWord) && !f.repeatsLabel(f.rows):
+		return yes
+	}
+	return no
+}
+
+// byCountOfSamples judges a row of numbers in a file of targets, which has a row for each sample unless it names them.
+func (f firstRow) byCountOfSamples() answer {
+	if f.samples == 0 || f.words > 0 {
+		return undecided
+	}
+	hasSpareRow := len(f.rows) == f.samples+1
+	if counts(f.numbers, 0) && len(f.rows) != f.samples || hasSpareRow && (f.countsColumns() || f.holdsClaimedNumber()) {
+		return yes
+	}
+	return no
+}
+
+// manyValues in order are no accident.
+const manyValues = 8
+
+// byNumbers judges a row that is mostly numbers. It takes two signs to make it a header, and with one the user must tell.
+func (f firstRow) byNumbers() answer {
+	isMarked := f.words > 0 || f.cells[0] == "" // by a heading, or by the empty corner above an index
+	isMany := len(f.numbers) >= manyValues && len(f.rows) > 1
+	isUnlikeNextRow := f.isWhole() && mostlyFractions(f.below)
+	isPandas := len(f.numbers) > 1 && counts(f.numbers, 0) && f.isWhole() && !integers(f.below)
+	mayBeNames := f.mayBeNames()
+	switch {
+	case isPandas, f.countsColumns() && (isMarked || isMany || isUnlikeNextRow):
+		return yes
+	case isMarked && mayBeNames, f.holdsClaimedNumber() && (isUnlikeNextRow || f.claimsNoColumnsNumber()):
+		return yes
+	case f.words > 0, mayBeNames && f.Header == HeaderDetect:
+		return sayWhich
+	}
+	return no
+}
+
+// countsColumns reports whether the numbers are those that pandas or R give to columns without names.
+func (f firstRow) countsColumns() bool {
+	return counts(f.numbers, 0) || len(f.numbers) > 1 && counts(f.numbers, 1)
+}
+
+// mayBeNames reports whether the numbers differ from those of the next row as names would.
+func (f firstRow) mayBeNames() bool {
+	const fewest = 3
+	switch {
+	case len(f.numbers) < fewest:
+		return false
+	case counts(f.numbers, 0), counts(f.numbers, 1) && !monotone(f.below), f.isWhole() && mostlyFractions(f.below):
+		return true
+	}
+	isClaimed := !f.transpose && slices.ContainsFunc(f.cells, f.claims)
+	return (len(f.numbers) >= manyValues || isClaimed && len(f.numbers) > fewest+1) && looksLikeNames(f.numbers, f.below)
+}
+
+// isWhole reports whether the cells all differ, and none of the numbers has a decimal mark.
+func (f firstRow) isWhole() bool {
+	return distinct(f.cells) && !slices.ContainsFunc(f.cells, func(cell string) bool { return strings.ContainsAny(cell, ".,") && isNumber(cell) })
+}
+
+// holdsClaimedNumber reports whether the user asked for a column by one of the row's whole numbers.
+func (f firstRow) holdsClaimedNumber() bool {
+	return !f.transpose && f.isWhole() && slices.ContainsFunc(f.cells, f.claims)
+}
+
+// claimsNoColumnsNumber reports whether such a number lies beyond those of the columns, as a year does.
+func (f firstRow) claimsNoColumnsNumber() bool {
+	return slices.ContainsFunc(f.cells, func(cell string) bool {
+		number, err := strconv.Atoi(cell)
+		return f.claims(cell) && err == nil && (number < 1 || number > len(f.cells))
 	})
 }
 
-// claimsOneBesideNames reports whether the user named a field of a row whose others are wavelengths or the like.
-func (r request) claimsOneBesideNames(row []string, below []float64) bool {
-	const fewest = 4
-	others := parseCells(slices.DeleteFunc(slices.Clone(row), func(field string) bool { return r.claims(field) || !isNumber(field) }))
-	return !r.transpose && slices.ContainsFunc(row, r.claims) && len(others) >= fewest && len(below) > 0 &&
-		monotone(others) && slices.Min(others) > slices.Max(below)
+func (r request) claims(name string) bool {
+	return name != "" && slices.ContainsFunc(r.claimed, func(c string) bool { return strings.EqualFold(c, name) })
 }
 
 var featuresHeading = regexp.MustCompile(`(?i)^(name|(gene|probe|feature|transcript|protein|marker|snp)s?[ ._-]?(id|name|symbol)?|id_ref|entrez|wavelength|wavenumber)$`)
@@ -162,16 +228,18 @@ func isSpoiltNumber(cell string) bool {
 
 func isWord(cell string) bool { return isText(cell) && !isSpoiltNumber(cell) }
 
-// looksLikeNames tells wavelengths, years or identifiers from the values beside them.
+// looksLikeNames tells many wavelengths, years or identifiers from the values beside them.
 func looksLikeNames(values, beside []float64) bool {
 	if len(beside) == 0 {
 		return false
 	}
 	rises, falls := steps(values)
-	if 4*max(rises, falls) >= 3*(len(values)-1) && slices.Min(values) > slices.Max(beside) { // as of two detectors that overlap
+	isNearlySorted := 4*max(rises, falls) >= 3*(len(values)-1)              // as the wavelengths of two detectors that overlap are
+	isAbove := slices.Sorted(slices.Values(values))[1] > slices.Max(beside) // but for one, which may head the target
+	switch {
+	case isNearlySorted && isAbove:
 		return true
-	}
-	if monotone(values) {
+	case monotone(values):
 		return !monotone(beside)
 	}
 	return integers(values) && !integers(beside) && len(slices.Compact(slices.Sorted(slices.Values(values)))) == len(values)
@@ -217,44 +285,4 @@ func counts(values []float64, from int) bool {
 		}
 	}
 	return true
-}
-
-// What heads an index: nothing, or the name that pandas gives to that when it reads it back.
-var blankHeading = regexp.MustCompile(`^(Unnamed: \d+(\.\d+)*)?$`)
-
-// namesRows tells whether the first column, headed by corner, holds the rows' names.
-func (r request) namesRows(corner string, headed bool, rows []record) bool {
-	switch {
-	case headed && r.id != "" && strings.EqualFold(corner, r.id):
-		return true
-	case !r.transpose && (r.claims(corner) || r.id == corner && !headed):
-		return false
-	case headed && blankHeading.MatchString(corner), headed && r.transpose && (featuresHeading.MatchString(corner) || headsNames(corner)):
-		return true
-	case r.layout != nil && !r.transpose && slices.Contains(r.layout.Names, corner):
-		return false
-	}
-	names, values, beside := make([]string, len(rows)), make([]float64, len(rows)), make([]float64, len(rows))
-	words := 0
-	for i, row := range rows {
-		c := row.cursor(r.Delimiter)
-		names[i] = c.next()
-		values[i], beside[i] = parseCell(names[i], r.Decimal), parseCell(c.next(), r.Decimal)
-		if isWord(names[i]) {
-			words++
-		}
-	}
-	if r.transpose {
-		return 2*words > len(rows) || r.layout != nil && r.layout.among(names) != nil || headed && len(rows) >= 8 && looksLikeNames(values, beside)
-	}
-	return words == len(rows) && distinct(names) && (r.id == "" || r.samples > 0)
-}
-
-// isTotal reports whether a row's name marks it as a summary of the others.
-func isTotal(name string) bool {
-	return slices.Contains([]string{"total", "totals", "grand total", "sum", "mean", "average"}, strings.ToLower(strings.TrimSuffix(name, ":")))
-}
-
-func totalsRow(name string) error {
-	return fmt.Errorf("the last row, %q, looks like a summary of the others; delete it, or rename it if it is a sample", name)
 }

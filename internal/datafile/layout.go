@@ -26,6 +26,7 @@ type Layout struct {
 	Alleles []Alleles `json:"alleles,omitempty"` // of each feature, if the file was PLINK's
 
 	Missing []string `json:"missing,omitempty"` // the file's own codes for a missing value, as in Options
+	Range   Range    `json:"range,omitzero"`    // of the fitted values, if they were searched for other codes
 }
 
 // Valid reports whether the fields agree, which those from a file may not.

@@ -3,7 +3,6 @@ package datafile
 import (
 	"cmp"
 	"context"
-	"iter"
 	"math"
 	"sync/atomic"
 
@@ -34,7 +33,8 @@ type content struct {
 	spares  spares
 	watches watches
 
-	unchecked *sheet // explains a bad cell; the check lets go of it, and so of the file's text
+	unchecked *sheet      // explains a bad cell; the check lets go of it, and so of the file's text
+	search    *codeSearch // nil if every number is meant as one
 	gaps      Gaps
 	failure   atomic.Pointer[error]
 }
@@ -115,19 +115,28 @@ type Gaps struct {
 	First error // says where one is; nil if there is none
 }
 
-// Check refuses a value that is neither a finite number nor missing. It reads
-// the file only once.
+// Check refuses a value that is neither a finite number nor missing, or that looks like
+// a code for a missing value. It reads the file only once.
 func (m *Matrix) Check(ctx context.Context) (Gaps, error) {
 	s := m.unchecked
 	if s == nil {
 		return m.gaps, nil
 	}
-	if s.scanned && s.oddities&notFinite == 0 {
-		m.unchecked = nil
-		return m.gaps, nil
+	gaps, err := m.findGaps(ctx, s)
+	if err == nil {
+		err = m.CheckCodes(ctx)
 	}
-	var gaps Gaps
-	err := m.walkSuspects(ctx, func(first int, p panel) error {
+	if err = m.watches.before(err); err == nil {
+		m.unchecked, m.gaps = nil, gaps
+	}
+	return m.gaps, err
+}
+
+func (m *Matrix) findGaps(ctx context.Context, s *sheet) (gaps Gaps, err error) {
+	if s.scanned && s.oddities&notFinite == 0 {
+		return gaps, nil
+	}
+	err = m.walkSuspects(ctx, func(first int, p panel) error {
 		if finite.Is(floats.Sum(p.values)) {
 			return nil
 		}
@@ -146,11 +155,7 @@ func (m *Matrix) Check(ctx context.Context) (Gaps, error) {
 		}
 		return nil
 	})
-	err = m.watches.before(err)
-	if err == nil {
-		m.unchecked, m.gaps = nil, gaps
-	}
-	return m.gaps, err
+	return gaps, err
 }
 
 // CheckComplete is Check for a use that allows no missing value.
@@ -190,9 +195,13 @@ func (m *Matrix) Means(ctx context.Context) ([]float64, error) {
 }
 
 func (m *Matrix) walk(ctx context.Context, visit func(first int, p panel) error) error {
+	return m.walkFrom(ctx, 0, visit)
+}
+
+func (m *Matrix) walkFrom(ctx context.Context, start int, visit func(first int, p panel) error) error {
 	const panelValues = 1 << 21
 	width := max(panelValues/m.n, 16)
-	for first := 0; first < m.d && ctx.Err() == nil; first += width {
+	for first := start; first < m.d && ctx.Err() == nil; first += width {
 		p, err := m.panel(first, min(first+width, m.d))
 		if err == nil {
 			err = visit(first, p)
@@ -203,29 +212,6 @@ func (m *Matrix) walk(ctx context.Context, visit func(first int, p panel) error)
 		m.spares.keep(p)
 	}
 	return ctx.Err()
-}
-
-// values yields every entry with its column, in small panels, so that a search can end early.
-func (m *Matrix) values() iter.Seq2[int, float64] {
-	const panelValues = 1 << 17
-	width := max(panelValues/m.n, 8)
-	return func(yield func(int, float64) bool) {
-		for first := 0; first < m.d; first += width {
-			p := m.mustPanel(first, min(first+width, m.d))
-			for k, run := range p.runs() {
-				for at, value := range run {
-					j := k
-					if p.byRows {
-						j = at
-					}
-					if !yield(first+j, value) {
-						return
-					}
-				}
-			}
-			m.spares.keep(p)
-		}
-	}
 }
 
 func (m *Matrix) column(j int) int {
@@ -255,6 +241,7 @@ func (m *Matrix) stored(i0, i1, j0, j1 int) (panel, error) {
 			return p, inFile(m.path, err)
 		}
 	}
+	searchBlock(m, p.values, i0, i1, j0, j1)
 	return p, nil
 }
 

@@ -13,6 +13,9 @@ import (
 
 // place tells a user where a cell is.
 func (s *sheet) place(i, j int) string {
+	if s.fromZero {
+		return fmt.Sprintf("at [%d, %d]", i, j)
+	}
 	row, column := fmt.Sprintf("row %d", s.fileRow(i)+1), "column "+s.name(j)
 	if s.names != nil {
 		column = "column " + quote(s.names[j])

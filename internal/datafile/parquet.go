@@ -46,6 +46,7 @@ func parseParquet(ctx context.Context, in input, r request) (*sheet, error) {
 		names[0] = "" // as pandas heads it in a CSV file
 	}
 	f, values := newFrame(b, names, rows), make([]float64, rows*len(columns))
+	categories := map[int]int{}
 	for j, column := range columns {
 		err := file.Read(column, func(i int, cell parquet.Cell) (err error) {
 			values[j*rows+i], err = f.putParquetCell(i, j, cell, r.Decimal)
@@ -57,8 +58,12 @@ func parseParquet(ctx context.Context, in input, r request) (*sheet, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		if column.IsCategory {
+			categories[j] = countNumbers(values[j*rows:][:rows])
+		}
 	}
 	s := f.denseSheet(values, levels == 1 || levels > 1 && r.transpose)
+	s.declareCategories(categories)
 	s.countsRows = file.CountsRows
 	if levels > 1 {
 		s.setIndex(names[:levels], r)

@@ -127,7 +127,11 @@ func (d *Data) eachBlock(rows int, notices []string, visit func(Block) error) er
 		for _, c := range d.Covariates {
 			covariates = append(covariates, c.rows(first, min(first+rows, m.n)))
 		}
-		if err := visit(Block{newMatrix(&block, m.columns), block.rowNames, covariates, notices}); err != nil {
+		x := newMatrix(&block, m.columns)
+		if m.search != nil {
+			x.search = newCodeSearch(m.search.wanted, m.search.predicting)
+		}
+		if err := visit(Block{x, block.rowNames, covariates, notices}); err != nil {
 			return err
 		}
 		notices = nil

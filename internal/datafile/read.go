@@ -7,7 +7,6 @@ package datafile
 import (
 	"cmp"
 	"context"
-	"math"
 	"path"
 	"slices"
 	"strings"
@@ -39,7 +38,8 @@ type Options struct {
 	Positive   string // a label, even if it is spelled as a missing value is
 
 	// Missing are the file's own codes for a missing value. A sample with no
-	// target is left out. The empty code says that no other is to be guessed.
+	// target is left out. A number that only looks like a code is refused, unless
+	// the empty code says that it is meant as a number.
 	Missing []string
 
 	Layout       *Layout // asks for the very features that a model was fitted to
@@ -184,21 +184,14 @@ func (d *Data) takeFeatures(s *sheet, opts Options) error {
 	if len(columns) == s.cols && slices.IsSorted(columns) {
 		columns = nil
 	}
-	codes, err := newMissingCodes(opts.Missing, s.decimal).withGuesses(s, columns)
-	if err != nil {
-		return err
-	}
-	s.mask(codes)
-	d.X, d.Layout = newMatrix(s, columns), layoutOf(s, columns)
-	d.Layout.Missing = slices.DeleteFunc(lists.Distinct(codes.words), isUsualGap)
+	codes := newMissingCodes(opts.Missing, s.decimal)
+	d.X, d.Layout = codes.features(s, columns, opts.Layout), layoutOf(s, columns)
+	d.Layout.Missing = codes.remembered()
 	if opts.Layout == nil {
 		s.noticeCounter(d.X.column(0))
 	}
 	return nil
 }
-
-// isUsualGap reports whether a word is missing in any file, and so need not be remembered.
-func isUsualGap(word string) bool { return word != "" && math.IsNaN(parseCell(word, '.')) }
 
 // chosenColumns returns the columns that the options leave for features, in ascending order.
 func chosenColumns(s *sheet, opts Options) ([]int, error) {

@@ -234,10 +234,10 @@ func (s *sheet) weights(j int, rows []int, opts Options) ([]float64, error) {
 
 func (r role) covariate(rows []int, opts Options) (c Covariate, err error) {
 	s, j := r.holder, r.column
-	c.Name, c.Levels = s.name(j), r.levels
+	c.Name, c.Levels = s.name(j), r.levels || s.isCategory(j)
 	codes := newMissingCodes(opts.Missing, s.decimal)
-	if !c.Levels {
-		if codes, err = codes.withGuesses(s, []int{j}); err != nil {
+	if !c.Levels && opts.Layout == nil {
+		if err := codes.refuseOthers(s, []int{j}); err != nil {
 			return c, err
 		}
 	}

@@ -29,6 +29,9 @@ type sheet struct {
 	oddities   oddities
 	numberless []int // what textColumns has found
 
+	categories map[int]int // the number of levels of each column that the format declares to hold categories
+	fromZero   bool        // it is a Python program's array, whose cells are named by their indices
+
 	names, rowNames []string // nil if there are none
 	id              string   // the name of the column that rowNames came from
 	namedByUser     bool

@@ -152,7 +152,10 @@ func (s *sheet) dropStrays(columns []int, chosen bool) ([]int, error) {
 	s.noticeLeftOut(without(names, naming), "of identifiers")
 	s.noticeLeftOut(without(text, slices.Concat(naming, indexes)), "without any number")
 	s.noticeLeftOut(counters, "of an aligner's totals")
-	return features, nil
+	if chosen {
+		return features, nil
+	}
+	return s.withoutCategories(features)
 }
 
 func (s *sheet) noticeLeftOut(columns []int, what string) {

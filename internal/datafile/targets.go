@@ -185,7 +185,7 @@ func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 			words = append(words, i)
 		}
 	}
-	if words == nil {
+	if words == nil && !s.isCategory(j) {
 		t.Values = lists.Pick(values, rows)
 		return t, nil
 	}
@@ -198,7 +198,8 @@ func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 			return t, err
 		}
 	}
-	if len(words) < len(rows) || len(rows) > 2 && distinct(t.Labels) {
+	mayBeNumbers := len(words) < len(rows) || len(rows) > 2 && distinct(t.Labels)
+	if mayBeNumbers && !s.isCategory(j) {
 		t.Doubt = badinput.Errorf("%s: %s: %s is not a finite number; if the target holds labels, add --classify, and if this marks a missing value, give it to --missing",
 			s.path, s.place(words[0], j), quote(s.word(words[0], j, 0)))
 		if s.hasSecondHeader() {

@@ -25,13 +25,15 @@ type File struct {
 	CountsRows bool  // it is a pandas table whose index is 0, 1, 2 and so on, which has no column
 
 	content io.ReaderAt
-	groups  []format.RowGroup
+	groups  []rowGroup
+	spend   func(count, size int64) error
 }
 
 // A Column is a field at the top of the schema.
 type Column struct {
-	Name    string
-	IsIndex bool // of a pandas table
+	Name       string
+	IsIndex    bool // of a pandas table
+	IsCategory bool // its values only name levels, even if they are numbers
 
 	schema *format.SchemaElement
 	chunk  int         // its place in a group of rows
@@ -47,11 +49,11 @@ func Open(content io.ReaderAt, size int64, spend func(count, size int64) error) 
 	if err != nil {
 		return nil, err
 	}
-	var meta format.FileMetaData
+	var meta fileMetaData
 	if _, err := decodeThrift(footer, &meta, spend); err != nil {
 		return nil, err
 	}
-	f := &File{content: content, groups: meta.RowGroups}
+	f := &File{content: content, groups: meta.RowGroups, spend: spend}
 	chunks, err := f.findColumns(meta.Schema)
 	if err != nil {
 		return nil, err
@@ -63,6 +65,7 @@ func Open(content io.ReaderAt, size int64, spend func(count, size int64) error) 
 		return nil, damaged("its counts of rows disagree")
 	}
 	f.findIndex(meta.KeyValueMetadata)
+	f.findCategories(meta.KeyValueMetadata)
 	return f, nil
 }
 

@@ -14,7 +14,7 @@ import (
 // Read visits the cells of a column in order.
 func (f *File) Read(column Column, visit func(row int, cell Cell) error) (err error) {
 	defer recoverDamage(&err)
-	r := &chunkReader{column: column, visit: visit}
+	r := &chunkReader{column: column, visit: visit, spend: f.spend}
 	for _, group := range f.groups {
 		r.meta, r.end, r.dictionary = &group.Columns[column.chunk].MetaData, r.row+int(group.NumRows), nil
 		if err := r.readChunk(f.content); err != nil {
@@ -28,7 +28,8 @@ func (f *File) Read(column Column, visit func(row int, cell Cell) error) (err er
 type chunkReader struct {
 	column     Column
 	visit      func(row int, cell Cell) error
-	meta       *format.ColumnMetaData
+	meta       *columnMetaData
+	spend      func(count, size int64) error
 	row, end   int
 	dictionary []Cell
 }
@@ -181,6 +182,8 @@ func (r *chunkReader) decode(encoding format.Encoding, data []byte, count int) (
 	case encoding == format.RLE && r.column.schema.Type.V == format.Boolean:
 		runs, _ := cutPrefixed(data)
 		return lookUpRuns(runs, 1, count, truthValues)
+	case encoding == format.DeltaByteArray:
+		return decodePrefixed(r.column.schema, data, count, r.spend)
 	}
 	return decodeCells(r.column.schema, encoding, data, count)
 }

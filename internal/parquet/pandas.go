@@ -3,8 +3,6 @@ package parquet
 import (
 	"cmp"
 	"encoding/json"
-
-	"github.com/parquet-go/parquet-go/format"
 )
 
 // UnnamedIndex begins what pandas calls a level of its index that has no name.
@@ -17,7 +15,7 @@ type indexRange struct {
 }
 
 // findIndex marks the columns of a pandas table's index, and adds one for a range that does more than count the rows.
-func (f *File) findIndex(metadata []format.KeyValue) {
+func (f *File) findIndex(metadata []keyValue) {
 	var pandas struct {
 		Levels []json.RawMessage `json:"index_columns"`
 	}

@@ -35,6 +35,11 @@ type boundedReader struct {
 
 type thriftReader = thrift.Reader
 
+// Discard is how the decoder passes over the text of a field that it does not know. The interface lacks it.
+func (r *boundedReader) Discard(count int) (int, error) {
+	return r.thriftReader.(interface{ Discard(int) (int, error) }).Discard(count)
+}
+
 var errNesting = errors.New("its metadata nests too deep")
 
 func (r *boundedReader) ReadField() (thrift.Field, error) {
