@@ -115,6 +115,9 @@ func (o Options) Of(s *backend.Scope, x gram.Source, design func() *solve.Design
 	variances := gram.ColumnSquares(s, x)
 	floats.Scale(1/float64(n), variances)
 	largest := floats.Max(variances)
+	if largest == 0 && n == 1 {
+		return covariance.Identity, badinput.Errorf("one sample has no covariance to estimate")
+	}
 	if largest == 0 {
 		return covariance.Identity, badinput.Errorf("every column is constant, so there is no covariance to estimate")
 	}

@@ -2,6 +2,7 @@
 
 from importlib.metadata import version as _version
 
+from ._checks import expected_failed_checks
 from ._classifier import Classifier
 from ._compare import compare
 from ._engine import RidgelessWarning
@@ -21,6 +22,7 @@ __all__ = [
     "Simulation",
     "SweepResult",
     "compare",
+    "expected_failed_checks",
     "load",
     "simulate",
     "sweep",

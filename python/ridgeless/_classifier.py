@@ -145,6 +145,11 @@ class Classifier(ClassifierMixin, LinearModel):
     def _file_content(self) -> NDArray[np.uint8]:
         return self._model.with_classes(self.classes_)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = self.method == "cluster"  # the labels only name its sides
+        return tags
+
     def _class_names(self) -> Any:
         return self._report["targets"][0]["classes"]
 

@@ -127,4 +127,5 @@ class GraphicalLasso(Computing, EmpiricalCovariance):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self.covariance is None
+        tags.input_tags.pairwise = self.covariance is not None
         return tags

@@ -19,7 +19,6 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
 import ridgeless
 from ridgeless import Classifier, GraphicalLasso, Interpolator, Ridge
@@ -29,15 +28,6 @@ Command = Callable[..., str]
 
 def named(X: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(X).add_prefix("x")
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    "estimator", [Ridge(), Interpolator(), Classifier(), GraphicalLasso()], ids=repr
-)
-def test_scikit_learns_checks(estimator: Any) -> None:
-    results = check_estimator(estimator, on_fail=None)
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 
 def test_pipelines_searches_and_workers(X: np.ndarray, y: np.ndarray) -> None:
