@@ -66,6 +66,8 @@ var inPython = strings.NewReplacer(
 	"Options.Classify", "ridgeless.Classifier",
 	"Options.Impute", `impute="mean"`,
 	"Options.Out", "out=",
+	"--missing ''", "missing=()",
+	"--missing ", "missing=",
 	"in the overrides:", "in the settings:",
 	"lambda must be a finite", "penalty must be a finite",
 	"takes no lambda", "takes no penalty",

@@ -38,6 +38,7 @@ type study struct {
 	FitIntercept *bool     `json:"fit_intercept"`
 	Standardize  bool      `json:"standardize"`
 	Impute       string    `json:"impute"`
+	Missing      []string  `json:"missing"`
 	Independent  bool      `json:"independent"`
 	Series       bool      `json:"series"`
 	Precision    string    `json:"precision"`
@@ -58,11 +59,11 @@ func columnsAs[T labelled.Target | labelled.Covariate](columns []column) (conver
 }
 
 func (s study) data() labelled.Data {
-	x := s.X.matrix()
+	x, codes := s.X.matrix().WithCodes(s.Missing, nil)
 	_, d := x.Dims()
 	return labelled.Data{
 		X:             x,
-		Features:      labelled.Features{Count: d, Width: d, Names: s.Names},
+		Features:      labelled.Features{Count: d, Width: d, Names: s.Names, Missing: codes},
 		Targets:       columnsAs[labelled.Target](s.Targets),
 		Covariates:    columnsAs[labelled.Covariate](s.Covariates),
 		SampleWeights: valuesOf[float64](s.SampleWeight),

@@ -140,7 +140,26 @@ def options(given: Mapping[str, Any], headings: list[Any] | None) -> dict[str, A
         if role in given
     }
     bands = given.get("bands")
-    return {**given, **matrices, "bands": [bands] if isinstance(bands, str) else bands}
+    return {
+        **given,
+        **matrices,
+        "bands": [bands] if isinstance(bands, str) else bands,
+        "missing": codes(given.get("missing")),
+    }
+
+
+def codes(missing: Any) -> list[str] | None:
+    """Return the codes for a missing value as the engine takes them.
+
+    Each is also given as float32 rounds it. The empty text says that there are no others.
+    """
+    if missing is None:
+        return None
+    values = np.ravel(missing)
+    if values.dtype.kind not in "fiu" or np.isinf(values).any():
+        raise ValueError(f"missing must be a number or a list of numbers, not {missing!r}")
+    spellings = [*values.tolist(), *values.astype(np.float32).tolist()]
+    return [*(str(value) for value in dict.fromkeys(spellings)), ""]
 
 
 def _matrix(role: str, value: Any, headings: list[Any] | None) -> object:

@@ -49,6 +49,9 @@ class LinearModel(Computing):
         Divide each feature by its standard deviation. `coef_` stays in the data's units.
     impute : "mean", optional
         Fill NaN in X with the mean of its column.
+    missing : number or list of numbers, optional
+        The codes that stand for NaN in X, such as -9. By default a number that looks like one
+        is refused. An empty list says that there is none.
     independent : bool
         Look for no repeated rows, relations or order in time when holding samples out.
     series : bool
@@ -74,6 +77,7 @@ class LinearModel(Computing):
     fit_intercept: bool = True
     standardize: bool = False
     impute: str | None = None
+    missing: float | Sequence[float] | None = None
     independent: bool = False
     series: bool = False
     precision: str = "double"

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from . import _engine
 from ._classifier import Classifier
@@ -50,6 +51,9 @@ def _restore_study(estimator: LinearModel, meta: Any) -> None:
     estimator.set_params(
         **{key: settings[key] for key in ("cost", "class_weight") if key in settings}
     )
+    if codes := meta["features"].get("missing"):
+        numbers = pd.to_numeric(np.array(codes), errors="coerce")  # an array holds no words
+        estimator.missing = numbers[~np.isnan(numbers)].tolist()
     if kernel := meta.get("kernel"):
         degree = f":degree={kernel['degree']}" if "degree" in kernel else ""
         estimator.kernel = kernel["kind"] + degree

@@ -121,6 +121,24 @@ def parquet_indexes() -> None:
     pd.DataFrame(values, levels).to_parquet("levels.parquet")
 
 
+def parquet_strings() -> None:
+    """The names fill several blocks of lengths. The batches are a factor, as R writes one."""
+    table = pa.table(
+        {
+            "name": [f"plot-{i * i}" if i % 7 else None for i in range(300)],
+            "batch": pa.array([str(1 + i % 3) for i in range(300)]).dictionary_encode(),
+            "a": np.arange(300) / 2,
+        }
+    )
+    pq.write_table(
+        table.replace_schema_metadata({"remark": "absent"}),
+        "prefixed.parquet",
+        use_dictionary=["batch"],
+        column_encoding={"name": "DELTA_BYTE_ARRAY"},
+        data_page_version="2.0",
+    )
+
+
 def workbook() -> None:
     book = openpyxl.Workbook()
     sheet = book.create_sheet("Run 1")
@@ -169,5 +187,6 @@ os.chdir(Path(__file__).parent)
 same_table()
 parquet_types()
 parquet_indexes()
+parquet_strings()
 workbook()
 genotypes()
