@@ -171,7 +171,7 @@ func (m *mixture) Cost(methods []Method) backend.Cost {
 	t := newTally(m.n, m.D, len(m.words(methods)))
 	m.precision().recount(t, methods, m.words)
 	t.square(0.5, 0)
-	if largeColumns(m.Sigma, m.n, m.D) != nil {
+	if hasLargeColumns(m.Sigma, m.n, m.D) {
 		t.add(solve.SplitCost(m.n))
 	}
 	t.pass(m.Sigma, 0)

@@ -2,7 +2,9 @@ package model_test
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"runtime"
 	"testing"
 
 	"github.com/ridgeless/ridgeless/internal/check"
@@ -77,6 +79,21 @@ func TestWhatHasNoLimitGetsNone(t *testing.T) {
 	} {
 		if risk := setUp(t, "n = 10\nd = 30\nestimators = ['ridge']", settings).limits()[0].Risk; !math.IsNaN(risk) {
 			t.Errorf("with %s the limit is %v", settings, risk)
+		}
+	}
+}
+
+// The columns that a steep spectrum sets apart number 2n, and only a trial needs them listed.
+func TestPlanningUnderAPowerLawHoldsNothingAsLongAsN(t *testing.T) {
+	const n = 10_000_000
+	for _, kind := range []string{"linear", "mixture"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		e := setUp(t, fmt.Sprintf("model = '%s'\nn = %d\nd = 1e9\ncovariance = 'power-law:exponent=1.5'\nestimators = ['min-norm']", kind, n))
+		e.Cost(e.methods)
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 8*n {
+			t.Errorf("the %s model allocated %d bytes", kind, allocated)
 		}
 	}
 }

@@ -61,7 +61,8 @@ type linear struct {
 	test covariance.Matrix // the covariance of the test rows, at that d too
 	sampler
 	beliefs
-	large      func() []int   // the columns drawn that are held apart from the Gram matrices
+	steep      func() bool    // some of the columns drawn are held apart from the Gram matrices
+	large      func() []int   // those columns
 	roughPower func() float64 // see boundPower
 
 	mutex   sync.Mutex
@@ -97,6 +98,7 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []Me
 	l.roughPower = sync.OnceValue(l.boundPower)
 	needsX := l.Weights != nil || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
 	l.sampler = settings.chooseSampler(cell, l.pair, needsX, focus{test: test, seen: l.Student.Count})
+	l.steep = sync.OnceValue(func() bool { return hasLargeColumns(l.Sigma, cell.N, l.D) })
 	l.large = sync.OnceValue(func() []int { return largeColumns(l.Sigma, cell.N, l.D) })
 	return l, nil
 }

@@ -29,7 +29,7 @@ func (l *linear) shrinksThenWhitens(m Method) bool {
 // interpolatesSteeply reports whether a method is min-norm under a steep spectrum. It has
 // no inverse to use, and its spectrum then spares a pass over X.
 func (l *linear) interpolatesSteeply(m Method) bool {
-	return l.Risk != realized && m.has(penalized(catalog.OfIdentity)) && m.Interpolates() && l.large() != nil
+	return l.Risk != realized && m.has(penalized(catalog.OfIdentity)) && m.Interpolates() && l.steep()
 }
 
 // inverts reports whether a method's penalties are applied by inverting, and not through a spectrum.
@@ -114,7 +114,7 @@ func (l *linear) tallyOfAll(methods []Method) *tally {
 		}
 	}
 	t.pass(l.Sigma, 0)
-	if l.large() != nil {
+	if l.steep() {
 		t.add(solve.SplitCost(l.n))
 	}
 	for _, m := range methods {
