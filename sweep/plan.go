@@ -57,10 +57,12 @@ func newPlan(ctx context.Context, s *settings.Settings, o Options) (*plan, error
 func checkMemory(s *settings.Settings, limit int64) error {
 	// Bytes at the peak, as measured, with room for the garbage collector.
 	const forProgram, perCell, perRow, perResult = 32 << 20, 9 << 10, 2 << 10, 5
-	need := int64(forProgram)
+	need, forMedian := int64(forProgram), int64(0)
 	for _, c := range s.Cells {
 		need += perCell + int64(len(c.Methods))*(perRow+perResult*int64(c.Repeats))
+		forMedian = max(forMedian, 8*int64(c.Repeats))
 	}
+	need += forMedian
 	if limit > 0 && need > limit {
 		return &backend.OutOfMemoryError{Device: "cpu", Need: need, Available: limit}
 	}

@@ -15,6 +15,7 @@ type Measure struct {
 	In     func(*model.Outcome) *float64
 	Model  string // the tables have the column only for this model; if empty, for all
 	OfDraw bool   // it stands even where the method fails
+	Median bool   // a row has its median, since one trial may be infinite
 }
 
 // Measures lists them all. An entry makes a measure stored, averaged, a column
@@ -24,7 +25,7 @@ var Measures = []Measure{
 	{Name: "excess", In: func(o *model.Outcome) *float64 { return &o.Excess }},
 	{Name: "bias", In: func(o *model.Outcome) *float64 { return &o.Bias }},
 	{Name: "variance", In: func(o *model.Outcome) *float64 { return &o.Variance }},
-	{Name: "tuned", In: func(o *model.Outcome) *float64 { return &o.Tuned }},
+	{Name: "tuned", In: func(o *model.Outcome) *float64 { return &o.Tuned }, Median: true},
 	{Name: "risk_se", In: func(o *model.Outcome) *float64 { return &o.RiskSE }, Model: model.Mixture},
 	{Name: "proliferation", In: func(o *model.Outcome) *float64 { return &o.Proliferation }, Model: model.Mixture, OfDraw: true},
 	{Name: "norm", In: func(o *model.Outcome) *float64 { return &o.Norm }},
@@ -55,8 +56,9 @@ func hasModel(s *settings.Settings, name string) bool {
 // A Mean is an average over trials, with its standard error.
 type Mean struct{ Value, SE float64 }
 
-// Mean returns the average of a measure, such as risk, excess, bias, variance,
-// tuned or proliferation, over the trials that have it. For another column it is NaN.
+// Mean returns the average of a measure, such as risk, excess, bias, variance or
+// proliferation, over the trials that have it. For tuned it returns the median, without
+// a standard error. For another column it is NaN.
 func (r *Row) Mean(column string) Mean {
 	i := measureIndex(column)
 	if i < 0 || r.means == nil || column == "risk_se" {
@@ -101,12 +103,27 @@ func (r *Row) Average(trials iter.Seq[*Trial]) {
 		}
 	}
 	r.means = make([]Mean, len(sums))
-	for i := range sums {
+	for i, measure := range Measures {
 		r.means[i] = sums[i].mean()
+		if count := int(sums[i].count); measure.Median && count > 0 {
+			r.means[i] = Mean{measure.median(trials, count), math.NaN()}
+		}
 	}
 	if risk := measureIndex("risk"); sums[risk].count == 1 {
 		r.means[risk].SE = testError // with more trials, their spread includes it
 	}
+}
+
+// median returns that of the trials that have the measure, given their count.
+func (m Measure) median(trials iter.Seq[*Trial], count int) float64 {
+	values := make([]float64, 0, count)
+	for trial := range trials {
+		if value := *m.In(&trial.Outcome); !math.IsNaN(value) {
+			values = append(values, value)
+		}
+	}
+	slices.Sort(values)
+	return values[(count-1)/2]/2 + values[count/2]/2
 }
 
 // A sum takes values in three passes. It scales them by a power of two, because

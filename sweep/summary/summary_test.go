@@ -51,3 +51,18 @@ func TestAFailedTrialIsCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestTunedIsTheMedianOfTheChoices(t *testing.T) {
+	nan, inf := math.NaN(), math.Inf(1)
+	for want, choices := range map[float64][]float64{2: {inf, 1, 2}, 1.5: {0, inf, nan, 2, 1}, inf: {1, inf, inf}, -0.5: {-0.5}} {
+		var row Row
+		var trials []*Trial
+		for _, choice := range choices {
+			trials = append(trials, &Trial{Outcome: model.Outcome{Tuned: choice}})
+		}
+		row.Average(slices.Values(trials))
+		if got := row.Value("tuned"); got != want {
+			t.Errorf("of %v it is %v, want %v", choices, got, want)
+		}
+	}
+}
