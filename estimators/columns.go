@@ -20,6 +20,7 @@ type columns struct {
 	means      []float64
 	deviations []float64 // nil for ordinary columns, until they are standardised
 	sizes      []float64 // the largest magnitude
+	spreads    []float64 // the largest distance from the mean; nil unless it came with the deviations
 }
 
 // measure reads x once. It squares nothing until it is scaled.
@@ -31,8 +32,8 @@ func measure(s *backend.Scope, x gram.Source) (*columns, error) {
 	n, d := x.Dims()
 	t := s.Temp()
 	defer t.Release()
-	values := t.Values(gram.Collect(t, gram.Derive(x, 3, func(u *backend.Scope, j0, j1 int) backend.Matrix {
-		panel, out := x.Columns(u, j0, j1), u.New(j1-j0, 3).T()
+	values := t.Values(gram.Collect(t, gram.Derive(x, 4, func(u *backend.Scope, j0, j1 int) backend.Matrix {
+		panel, out := x.Columns(u, j0, j1), u.New(j1-j0, 4).T()
 		centered := gram.Centered(gram.Resident(panel)).Columns(u, 0, j1-j0)
 		u.Copy(out.Row(0), u.Sub(panel.Row(0), centered.Row(0)))
 		spread := u.Columns(backend.AbsMax, centered, centered)
@@ -41,9 +42,10 @@ func measure(s *backend.Scope, x gram.Source) (*columns, error) {
 		u.Apply(out.Row(1), backend.Sqrt, 1/math.Sqrt(float64(n)), squares)
 		u.MultiplyBy(out.Row(1), spread)
 		u.Reduce(backend.AbsMax, panel, panel, out.Row(2))
+		u.Copy(out.Row(3), spread)
 		return out
 	})).T())
-	c := &columns{values[:d], values[d : 2*d], values[2*d:]}
+	c := &columns{values[:d], values[d : 2*d], values[2*d : 3*d], values[3*d:]}
 	if err := t.Err(); err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func measure(s *backend.Scope, x gram.Source) (*columns, error) {
 // measureEntries is measure for sparse data.
 func measureEntries(x *gram.Sparse) *columns {
 	n, d := x.Dims()
-	c := &columns{make([]float64, d), make([]float64, d), make([]float64, d)}
+	c := &columns{means: make([]float64, d), deviations: make([]float64, d), sizes: make([]float64, d)}
 	var centered []float64
 	for j := range d {
 		_, values := x.Column(j)
@@ -69,6 +71,20 @@ func measureEntries(x *gram.Sparse) *columns {
 		c.deviations[j] = math.Hypot(floats.Norm(centered, 2), math.Sqrt(zeros)*mean) / math.Sqrt(float64(n))
 	}
 	return c
+}
+
+// LargestScore returns the most standard deviations that an entry is from its column's mean. It
+// is +Inf unless a fit has had to measure that, as one that standardises dense data has.
+func (data *Data) LargestScore() (largest float64) {
+	if data.columns == nil || data.columns.spreads == nil {
+		return math.Inf(1)
+	}
+	for j, deviation := range data.columns.deviations {
+		if deviation > 0 {
+			largest = max(largest, data.columns.spreads[j]/deviation)
+		}
+	}
+	return largest
 }
 
 func (c *columns) checkFinite() error {

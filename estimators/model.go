@@ -29,7 +29,7 @@ type Report struct {
 	Solver    string // "gram-eigh", "qr-svd", "qr", "gram-cholesky", or a classifier's or descent's own
 	Targets   []Target
 	Structure Structure // that the held-out residuals respect
-	Folds     int       // how many the rows were left out in, to spare a soft margin its refits; else 0
+	Folds     int       // how many the rows were left out in, where those are not the fit's usual ones; else 0
 	Notices   []string  // what the user should know, a sentence each
 }
 
@@ -51,8 +51,8 @@ type Target struct {
 	Weights []float64
 	// Baseline is Residuals for the constant that is the mean of the other rows.
 	Baseline []float64
-	// Curve has the error at each candidate, if the value was chosen. The error
-	// at the chosen one is a little optimistic.
+	// Curve has the error at each candidate, if the value was chosen. A candidate that
+	// shrinks less than the chosen one may have a smaller error, if it lies below the floor.
 	Curve []Candidate
 }
 

@@ -71,6 +71,23 @@ type contender struct {
 	failure   error
 }
 
+func (p problem) newContender(name string, e estimators.Estimator) *contender {
+	n, _ := p.x.Dims()
+	e.Quick = true
+	return &contender{name: name, estimator: e, scores: mat.NewDense(n, countColumns(outputsOf(p.targets)), nil)}
+}
+
+// crossValidate records the scores of one fold, which is a share of the work.
+func (p problem) crossValidate(ctx context.Context, b backend.Backend, o Options, fold structure.Fold, baseline *contender, contenders []*contender, share float64) error {
+	n, _ := p.x.Dims()
+	training := p.rows(without(fold.Out, n))
+	heldOut := p.newHeldOut(fold, training)
+	baseline.record(heldOut, heldOut.constantScores())
+	return backend.Run(ctx, b, 0, func(s *backend.Scope) error {
+		return o.scoreFold(ctx, s, training, heldOut, contenders, share)
+	})
+}
+
 // Compare ranks estimators by k-fold cross-validation, beside the constant
 // [Baseline]. Classes are spread evenly over the folds, a group is never
 // split, and a structure in the rows is respected as in [Fit]. Imputing, scaling, estimating a covariance and tuning all see only a
@@ -99,26 +116,17 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 		c.Groups = len(units)
 	}
 
-	blank := func() *mat.Dense { return mat.NewDense(c.N, countColumns(outputsOf(p.targets)), nil) }
-	baseline, contenders := &contender{name: Baseline, scores: blank()}, make([]*contender, len(candidates))
+	baseline, contenders := p.newContender(Baseline, estimators.Estimator{}), make([]*contender, len(candidates))
 	for k, e := range candidates {
-		e.Quick = true
-		contenders[k] = &contender{name: Describe(e), estimator: e, scores: blank()}
+		contenders[k] = p.newContender(Describe(e), e)
 	}
-	covariatesOnly := &contender{name: CovariatesOnly}
+	var covariatesOnly *contender
 	if p.covariates != nil && len(candidates) > 0 {
-		covariatesOnly.scores = blank()
-		covariatesOnly.estimator = estimators.Estimator{Name: "zero", NoIntercept: candidates[0].NoIntercept, Standardize: candidates[0].Standardize, Quick: true}
+		covariatesOnly = p.newContender(CovariatesOnly, estimators.Estimator{Name: "zero", NoIntercept: candidates[0].NoIntercept, Standardize: candidates[0].Standardize})
 		contenders = append([]*contender{covariatesOnly}, contenders...) // early, so that it wins a tie
 	}
 	for k, fold := range folds {
-		training := p.rows(without(fold.Out, c.N))
-		heldOut := p.newHeldOut(fold, training)
-		baseline.record(heldOut, heldOut.constantScores())
-		err := backend.Run(ctx, b, 0, func(s *backend.Scope) error {
-			return options.scoreFold(ctx, s, training, heldOut, contenders, 1/float64(len(folds)))
-		})
-		if err != nil {
+		if err := p.crossValidate(ctx, b, options.Options, fold, baseline, contenders, 1/float64(len(folds))); err != nil {
 			return nil, err
 		}
 		for _, failed := range contenders {

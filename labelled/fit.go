@@ -119,7 +119,11 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 func (p problem) rows(rows []int) problem {
 	p.x, p.groups, p.targets, p.givenFolds = p.x.Rows(rows), lists.Pick(p.groups, rows), slices.Clone(p.targets), nil
 	p.covariates = structure.PickRows(p.covariates, rows)
-	p.structure = estimators.Structure{Relations: structure.PickRows(p.structure.Relations, rows), Reach: min(p.structure.Reach, structure.LongestReach(len(rows)))}
+	p.structure = estimators.Structure{
+		Repeats:   lists.Pick(p.structure.Repeats, rows),
+		Relations: structure.PickRows(p.structure.Relations, rows),
+		Reach:     min(p.structure.Reach, structure.LongestReach(len(rows))),
+	}
 	for k, target := range p.targets {
 		p.targets[k] = target.rows(rows)
 	}
@@ -171,7 +175,8 @@ func (p problem) explain(err error) error {
 	return cmp.Or(p.x.Err(), err)
 }
 
-// Fit fits an estimator to all of the data.
+// Fit fits an estimator to all of the data. Where its tuning or its scaling can overfit, the
+// errors and the model's calibration come from outer folds: see [Report.OuterFolds].
 func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) (*Model, *Report, error) {
 	options.checksLate = true
 	p, err := options.prepare(ctx, data, e)
@@ -182,10 +187,8 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	if m.means, err = p.means(ctx, options); err != nil {
 		return nil, nil, err
 	}
-	err = backend.Run(ctx, b, 0, func(s *backend.Scope) (err error) {
-		m.linear, err = p.fit(estimators.NewData(s, options.watched(p.x.Filled(m.means))), e)
-		return err
-	})
+	var outerFolds string
+	m.linear, outerFolds, err = p.fitAndAssess(ctx, b, e, options, m.means)
 	if errors.Is(err, badinput.Err) {
 		_, badFeature := checked(ctx, p.x, options.Impute, new([]string))
 		err = cmp.Or(badFeature, err)
@@ -198,6 +201,7 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	}
 	m.features.Range = p.x.Range()
 	report := newReport(p, e, m.linear, b)
+	report.OuterFolds = outerFolds
 	m.settings = settingsOf(e, options, report)
 	for _, target := range report.Targets {
 		m.calibrations = append(m.calibrations, target.calibration)
@@ -218,7 +222,8 @@ func FitCost(data Data, e estimators.Estimator, options Options) (backend.Cost, 
 		return backend.Cost{}, err
 	}
 	n, d := data.X.Dims()
-	return options.markWeighted(data, e).CostWith(traitsOf(data.X), n, d, countColumns(outputsOf(targets))), nil
+	columns := countColumns(outputsOf(targets))
+	return options.markWeighted(data, e).CostWith(traitsOf(data.X), n, d, columns).Plus(options.outerFoldsCost(data, e, columns)), nil
 }
 
 // traitsOf guesses those of a file's features from how they are stored, and from their first columns.

@@ -144,7 +144,7 @@ func (o Options) scoreFold(ctx context.Context, s *backend.Scope, training probl
 
 func (c *contender) score(s *backend.Scope, data *estimators.Data, training problem, x gram.Source, h heldOut) error {
 	e := c.estimator
-	e.Structure = &estimators.Structure{Reach: training.structure.Reach}
+	e.Structure = &estimators.Structure{Repeats: training.structure.Repeats, Reach: training.structure.Reach}
 	model, err := training.fit(data, e)
 	if err != nil {
 		return err

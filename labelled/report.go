@@ -26,6 +26,10 @@ type Report struct {
 	Targets   []TargetReport `json:"targets"`
 	Notices   []string       `json:"-"` // what the user should know, a sentence each
 
+	// OuterFolds is [ForBands], [ForGamma] or [ForScales] where the errors come from folds that each
+	// repeat the scaling and the tuning. It is empty where they are exact at the settings chosen.
+	OuterFolds string `json:"outer_folds,omitempty"`
+
 	// HeldOut has each sample's prediction when it is left out, with NaN or the empty label
 	// where there is none. It is nil if no sample has one.
 	HeldOut *Predictions `json:"-"`
@@ -80,7 +84,7 @@ func newReport(p problem, e estimators.Estimator, model *estimators.Model, b bac
 	case model.Structure.Repeats != nil || p.groups != nil:
 		r.LeftOut = "group"
 	}
-	if p.givenFolds != nil || model.Folds > 0 {
+	if p.givenFolds != nil || model.Folds > 0 && model.Structure.Reach == 0 {
 		r.LeftOut = "fold"
 	}
 	outputs := outputsOf(p.targets)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
 	"github.com/ridgeless/ridgeless/internal/outfile"
@@ -37,7 +38,8 @@ func newFitCommand() *cli.Command {
 		ArgsUsage: "DATA --target COLUMN",
 		Usage:     "Fit one estimator to your data",
 		Description: `Fit one estimator to your data, print its exact leave-one-out error, and save the
-model for "ridgeless predict" or NumPy.
+model for "ridgeless predict" or NumPy. Where tuning or scaling can overfit, as with bands
+or a kernel whose gamma is tuned, the error comes from 10 outer folds instead.
 
 ` + estimatorsHelp() + "\n\n" + dataHelp,
 		UsageText: `ridgeless fit spectra.csv --target octane --plot lambda.svg
@@ -181,22 +183,17 @@ model      %s
 	if f.bands != nil {
 		text.WriteString("\n" + describeBands(report.Targets))
 	}
-	if chosen := f.chosen(report); chosen != nil {
-		fmt.Fprintf(&text, "\nThe same samples chose %s, so the error is a little optimistic; \"ridgeless compare\" gives the nested one.\n", strings.Join(chosen, " and "))
+	if why := whyOuterFolds[report.OuterFolds]; why != "" {
+		fmt.Fprintf(&text, "\nThe errors come from outer folds, each of which repeats the whole fit, since %s.\n", why)
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }
 
-// chosen names the settings that the held-out error chose.
-func (f *fitCommand) chosen(report *labelled.Report) (settings []string) {
-	if report.Targets[0].Curve != nil || f.bands != nil {
-		settings = append(settings, f.tuned())
-	}
-	if k := f.estimator.Kernel; k.Kind != "" && k.Gamma == 0 {
-		settings = append(settings, "gamma")
-	}
-	return settings
+var whyOuterFolds = map[string]string{
+	labelled.ForBands:  "tuning a lambda for each band can overfit",
+	labelled.ForGamma:  "tuning the kernel's gamma can overfit",
+	labelled.ForScales: "one sample or group decides the scales of some columns",
 }
 
 func describeTargets(report *labelled.Report, weighted bool) string {
@@ -265,6 +262,9 @@ func tuningFigure(report *labelled.Report) plot.Figure {
 			}
 			if min(point.X, math.MaxFloat64) == *cmp.Or(target.Lambda, target.SNR) {
 				series.Points = append(series.Points, point)
+				if slices.ContainsFunc(target.Curve, func(other estimators.Candidate) bool { return other.RMSE < 0.999*point.Y }) {
+					figure.Note = "A marker shows the value chosen. A lower error with less shrinkage may be luck, and is passed over."
+				}
 			}
 		}
 		panel.Series = append(panel.Series, series)
