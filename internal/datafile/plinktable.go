@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,7 +18,7 @@ import (
 var (
 	idHeadings       = []string{"FID", "IID"}
 	pedigreeHeadings = []string{"PAT", "MAT", "SEX"}
-	plinkHeaderLine  = regexp.MustCompile(`^[ \t]*(#?FID[ \t]+|#?)IID[ \t]`)
+	plinkHeaderLine  = regexp.MustCompile(`^[ \t]*(#?FID[ \t]+|#?)IID([ \t]|$)`)
 )
 
 // isPLINKTable reports whether a file that is joined to the samples is one with spaces or tabs between its fields.
@@ -83,9 +84,12 @@ func parsePLINKTable(ctx context.Context, text string, r request) (*sheet, error
 	}
 	r.Delimiter = plinkDelimiter(records)
 	first := records[0].fields(r.Delimiter)
+	if len(first) < 2 {
+		return nil, errors.New("it holds only the individuals' names")
+	}
 	r.claimed = append(slices.Clip(r.claimed), first[0], "1") // so that it stays a column, for --group FID
 	s, err := parseRecords(ctx, records, gaps, held, r)
-	if err == nil && header < 0 {
+	if err == nil && header < 0 && s.cols > len(idHeadings) {
 		s.isPLINK = true
 		ids := []string{s.name(0), s.name(1)}
 		s.setAside(ids, r)
@@ -97,21 +101,23 @@ func parsePLINKTable(ctx context.Context, text string, r request) (*sheet, error
 	return s, err
 }
 
-// withoutPLINKHeader drops the comments of a table that only its individuals show to be PLINK's. It
+// withoutPLINKHeader drops the titles and comments of a table that only its individuals show to be PLINK's. It
 // may still have a header of other words. Numbers may match IDs by chance, so they must do so in bulk.
 func (r request) withoutPLINKHeader(records []record) ([]record, Header, error) {
 	isKnown := func(row record) bool { return r.individuals[individualOn(row.text)] }
-	firstKnown := slices.IndexFunc(records, isKnown)
-	width := len(records[firstKnown].fields(' '))
-	for firstKnown > 0 && (strings.HasPrefix(records[1].text, "#") || len(records[0].fields(' ')) != width) {
-		records, firstKnown = records[1:], firstKnown-1
+	first := slices.IndexFunc(records, isKnown)
+	if first < 0 { // the line lay within quotes
+		return nil, 0, errors.New("a quoted field runs over several lines, which PLINK's files do not allow")
 	}
-	top := records[0].fields(' ')
-	if firstKnown > 0 && !slices.ContainsFunc(top[2:], func(field string) bool { return !isText(field) }) {
+	width := len(records[first].fields(' '))
+	isRow := func(row record) bool {
+		fields := row.fields(' ')
+		return len(fields) == width && (fields[0] != "#" || isKnown(row))
+	}
+	records = records[slices.IndexFunc(records, isRow):]
+	isValue := func(field string) bool { return !isText(field) }
+	if !isKnown(records[0]) && !slices.ContainsFunc(records[0].fields(' ')[2:], isValue) {
 		return records, HeaderPresent, nil
-	}
-	if firstKnown > 0 && strings.HasPrefix(records[0].text, "#") {
-		records = records[1:]
 	}
 	var known []string
 	for _, row := range records {
@@ -151,7 +157,7 @@ func (s *sheet) recognisePLINK(r request) {
 		header = slices.Concat([]string{s.id}, header)
 	}
 	beginsWith := func(headings ...string) bool {
-		return len(header) > len(headings) && slices.EqualFunc(header[:len(headings)], headings, sameHeading)
+		return len(header) >= len(headings) && slices.EqualFunc(header[:len(headings)], headings, sameHeading)
 	}
 	isRaw := beginsWith("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
 	isJoined := r.samples > 0 && (beginsWith(idHeadings...) || header[0] == "#IID" || r.individuals != nil && beginsWith("IID"))

@@ -35,6 +35,8 @@ func TestPLINKPhenotypes(t *testing.T) {
 		{"", example{name: "commas", targets: csvOf("#FID,IID,y g,r,3.5 f,p,1.5 f,q,-9"), want: "v p[2] r[0] y=[1.5 3.5]", notice: "took -9"}},
 		{"", example{name: "cells between tabs", targets: "FID\tIID\tcoat colour\ng\tr\tdark red\nf\tp\t\nf\tq\tdark red\n", want: `v q[1] r[0] coat colour=["dark red" "dark red"]`, notice: "left out 1 sample"}},
 		{"", example{name: "no header", targets: "h s 9\ng r 3.5\nf p 1.5\nf q 2.5\n", want: all, notice: "left out 1 row with no sample in x.bed: h s"}},
+		{"", example{name: "no header, but a comment", targets: "# source: farm\ng r 3.5\nf p 1.5\nf q 2.5\n", want: all}},
+		{"", example{name: "only names", targets: "#FID IID\ng r\nf p\nf q\n", want: "v p[2] q[1] r[0]"}},
 		{"", example{name: "another header", targets: "ID1 ID2 y\ng r 3.5\nf p 1.5\nf q 2.5\n", want: all}},
 		{"", example{name: "a pedigree", targets: "#FID IID PAT MAT SEX y\ng r p q 2 3.5\nf p 0 0 1 1.5\nf q 0 0 1 2.5\n", want: all}},
 		{"", example{name: "families as groups", targets: "#" + withY("1.5", "2.5", "3.5"), opts: Options{Group: "FID"}, want: all + " groups=[f f g]"}},
