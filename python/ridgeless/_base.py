@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
@@ -20,6 +20,8 @@ class Computing(BaseEstimator):
     threads: int | None = None
     memory: int | str | None = None
     progress: bool = True
+
+    _headings = cast(list[Any] | None, None)  # of X in fit; no field, so it has no annotation
 
     def _compute(self) -> dict[str, Any]:
         return _engine.compute(self.backend, self.threads, self.memory, self.progress)
@@ -41,7 +43,7 @@ class Computing(BaseEstimator):
         if reset:
             self._headings = headings
         else:
-            _names.check_columns(getattr(self, "_headings", None), headings)
+            _names.check_columns(self._headings, headings)
         return X
 
     def _feature_names(self) -> list[str] | None:

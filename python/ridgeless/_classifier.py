@@ -114,7 +114,7 @@ class Classifier(ClassifierMixin, LinearModel):
 
     def _add_targets(self, request: dict[str, Any], y: Data) -> None:
         name = _columns.columns(y, "y")[0].name
-        values = column_or_1d(_columns.unmasked(y), warn=True)
+        values = column_or_1d(np.asarray(_columns.unmasked(y)), warn=True)
         if pd.isna(values).any():
             raise ValueError(f"Input y contains NaN, at index {pd.isna(values).argmax()}.")
         target = _data.numbers_or_labels(Column(name, values))

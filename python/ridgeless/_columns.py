@@ -30,6 +30,8 @@ class Column(NamedTuple):
 
 def columns(table: Data, stem: str) -> list[Column]:
     """Return the columns of a vector or a table. Those without a name are named after the stem."""
+    if isinstance(table, pd.DataFrame):  # whose headings may repeat, which narwhals refuses
+        return [columns(column, stem)[0] for _, column in table.items()]
     frame = nw.from_native(table, eager_only=True, allow_series=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return [_column(series, stem) for series in frame.iter_columns()]

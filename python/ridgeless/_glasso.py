@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.utils.validation import check_is_fitted, check_symmetric
 
-from . import _data, _engine
+from . import _columns, _data, _engine, _names
 from ._base import Computing
 from ._columns import Data
 
@@ -101,6 +101,19 @@ class GraphicalLasso(Computing, EmpiricalCovariance):
         """Return `precision_`."""
         return self.precision_
 
+    def score(self, X_test: Data, y: None = None) -> float:
+        """Return the mean log-likelihood of some samples."""
+        return float(super().score(self._checked(X_test)))
+
+    def mahalanobis(self, X: Data) -> NDArray[np.float64]:
+        """Return each sample's squared Mahalanobis distance from `location_`."""
+        return np.asarray(super().mahalanobis(self._checked(X)))
+
+    def _checked(self, X: Data) -> Data:
+        """Add our checks of new samples to scikit-learn's."""
+        _names.check_columns(self._headings, _columns.headings(X))
+        return _columns.unmasked(X)
+
     def save(self, path: _engine.FilePath) -> None:
         """Write Θ in Matrix Market form, as `ridgeless glasso` does. It replaces only its like."""
         check_is_fitted(self, "sparse_precision_")
@@ -119,9 +132,8 @@ class GraphicalLasso(Computing, EmpiricalCovariance):
         estimator.sparse_precision_ = scipy.sparse.csc_array(scipy.io.mmread(path, spmatrix=False))
         estimator.n_features_in_ = estimator.sparse_precision_.shape[0]
         estimator.location_ = np.zeros(estimator.n_features_in_)
-        names = re.findall(r"(?m)^% feature \d+: (.*)$", Path(path).read_text("utf-8", "replace"))
-        if len(names) == estimator.n_features_in_ and not all(map(str.isdecimal, names)):
-            estimator.feature_names_in_ = np.array(names, dtype=object)
+        comments = Path(path).read_text("utf-8", "replace")
+        estimator._headings = re.findall(r"(?m)^% feature \d+: (.*)$", comments)
         return estimator
 
     def __sklearn_tags__(self) -> Any:

@@ -96,6 +96,7 @@ def test_covariates_and_targets_are_found_by_name(form: Any) -> None:
     want, swapped = model.predict(features, covariates=covariates), covariates[["z", "dose"]]
     assert model.report_.index.tolist() == ["y2", "y"]
     assert_array_equal(model.predict(features, covariates=swapped), want)
+    assert want[0, 0] == pytest.approx(9.69, abs=5e-3)
     score = model.score(features, targets[["y", "y2"]], covariates=swapped)
     assert score == pytest.approx(r2_score(TABLE[["y2", "y"]], want))
 
@@ -107,6 +108,7 @@ def test_features_in_another_order_are_refused(headings: Any) -> None:
         Ridge().fit(table, y).predict(table.iloc[:, ::-1])
 
 
+@pytest.mark.filterwarnings("ignore:X has feature names")
 def test_a_loaded_precision_matrix_knows_its_features() -> None:
     model = GraphicalLasso(0.5, assume_centered=True).fit(X)
     model.save("precision.mtx")
@@ -176,6 +178,7 @@ def test_masked_entries_are_missing(dtype: Any) -> None:
     got, want = (Ridge(0.1, impute="mean").fit(*data) for data in ((features, target), gaps))
     assert_allclose(got.coef_, want.coef_)
     assert_allclose(got.predict(features), want.predict(gaps[0]))
+    assert Ridge(0.1).fit(X, masked(y, 3)).loo_rmse_ == pytest.approx(0.546, abs=5e-4)
 
 
 @pytest.mark.parametrize(
@@ -210,6 +213,12 @@ def test_saved_labels_keep_their_type(classes: Any, command: Callable[..., str])
     assert_array_equal(loaded.predict(X), model.predict(X), strict=True)
     X.to_csv("new.csv")
     assert len(command("predict", "model.npz", "new.csv").splitlines()) == 1 + len(X)
+
+
+@pytest.mark.parametrize("dtype", ["boolean", "category"])
+def test_labels_of_pandas_own_types_come_back(dtype: str) -> None:
+    model = Classifier().fit(X, (y > 0).astype(dtype))
+    assert_array_equal(model.predict(X), Classifier().fit(X, y > 0).predict(X), strict=True)
 
 
 def test_one_number_is_one_level() -> None:
