@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/ridgeless/ridgeless/backend"
 )
@@ -14,10 +15,10 @@ const epsilon = 0x1p-52
 // An activation is a function σ, with the exact moments of z = σ(Θ·x/√d) for x and
 // the rows of Θ on the sphere of radius √d.
 type activation struct {
-	op       backend.Op
-	slope    float64 // E[z·xᵀ] = slope·Θ
-	energy   float64 // E[z_i²]
-	constant float64 // E[z_i]², as d grows
+	op      backend.Op
+	slope   float64   // E[z·xᵀ] = slope·Θ
+	energy  float64   // E[z_i²]
+	degrees []float64 // the parts of that energy in the polynomials of each degree, from 0
 	// kernel turns each cosine ⟨θ_i, θ_j⟩/d into E[z_i·z_j].
 	kernel func(s *backend.Scope, cosines backend.Matrix)
 }
@@ -25,9 +26,29 @@ type activation struct {
 var activations = map[string]func(d int) activation{"relu": relu, "tanh": tanh}
 
 func relu(d int) activation {
-	return activation{backend.ReLU, 1 / (2 * math.Sqrt(float64(d))), 0.5, 1 / (2 * math.Pi), func(s *backend.Scope, u backend.Matrix) {
+	return activation{backend.ReLU, 1 / (2 * math.Sqrt(float64(d))), 0.5, reluDegrees(d), func(s *backend.Scope, u backend.Matrix) {
 		s.Apply(u, backend.ArcCosine, 1, u)
 	}}
+}
+
+// reluDegrees returns the energy of ReLU in each of the first degrees. Its kink defeats
+// quadrature, but each even degree follows from the one before, and the odd ones end at 1.
+func reluDegrees(d int) []float64 {
+	const count = 200
+	inputs, degrees := float64(d), make([]float64, count)
+	// mean is E max(√d·t, 0), for one coordinate t of the unit sphere.
+	mean := math.Sqrt(inputs) / (2 * math.Pi) * mathext.Beta(inputs/2, 0.5)
+	if d > 1e6 { // where the beta function has lost more digits than this series lacks
+		mean = (1 + 1/(4*inputs)) / math.Sqrt(2*math.Pi)
+	}
+	degrees[0], degrees[1] = mean*mean, 0.25
+	degrees[2] = degrees[0] * (inputs + 2) * (inputs - 1) / (2 * (inputs + 1) * (inputs + 1))
+	for degree := 2; degree+2 < count; degree += 2 {
+		k := float64(degree)
+		moreHarmonics := (2*k + inputs + 2) * (k + inputs - 1) * (k + inputs - 2) / ((2*k + inputs - 2) * (k + 1) * (k + 2))
+		degrees[degree+2] = degrees[degree] * moreHarmonics * math.Pow((k-1)/(k+inputs+1), 2)
+	}
+	return degrees
 }
 
 // tanh has the kernel Σ c_k²·Q_k(u), for the Gegenbauer polynomials Q_k with
@@ -36,7 +57,7 @@ func tanh(d int) activation {
 	c := gegenbauer(d, func(t float64) float64 { return math.Tanh(math.Sqrt(float64(d)) * t) })
 	// Q_{k+1} = rise·u·Q_k − (rise − 1)·Q_{k−1}
 	rise := func(k int) float64 { return float64(2*k+d-2) / float64(k+d-2) }
-	return activation{backend.Tanh, c[1] / math.Sqrt(float64(d)), floats.Dot(c, c), 0, func(s *backend.Scope, u backend.Matrix) {
+	return activation{backend.Tanh, c[1] / math.Sqrt(float64(d)), floats.Dot(c, c), floats.MulTo(make([]float64, len(c)), c, c), func(s *backend.Scope, u backend.Matrix) {
 		t := s.Temp()
 		defer t.Release()
 		terms := termsNeeded(c, rise, min(t.AbsMax(u), 1))

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sync"
 
@@ -32,10 +31,11 @@ var linearKind = Kind{
 type linearSettings struct {
 	rowSettings
 	response
-	Prior     covariance.Spec
-	Normalize string
-	Weights   []float64 // w*, if it is given
-	Student   student
+	Prior       covariance.Spec
+	Normalize   string
+	FixedLength bool      // of each draw of w*
+	Weights     []float64 // w*, if it is given
+	Student     student
 }
 
 func readLinear(v keys.Values, inputs Inputs) (Population, error) {
@@ -50,6 +50,10 @@ func readLinear(v keys.Values, inputs Inputs) (Population, error) {
 	} else {
 		settings.Prior, err = v.Spec("prior", inputs.Files)
 	}
+	if err != nil {
+		return nil, err
+	}
+	err = settings.readLength(v)
 	return settings, err
 }
 
@@ -98,6 +102,9 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []Me
 	l.roughPower = sync.OnceValue(l.boundPower)
 	needsX := l.Weights != nil || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
 	l.sampler = settings.chooseSampler(cell, l.pair, needsX, focus{test: test, seen: l.Student.Count})
+	if l.FixedLength && !l.keepsLength() {
+		l.sampler = settings.chooseSampler(cell, l.pair, true, focus{test: test})
+	}
 	l.steep = sync.OnceValue(func() bool { return hasLargeColumns(l.Sigma, cell.N, l.D) })
 	l.large = sync.OnceValue(func() []int { return largeColumns(l.Sigma, cell.N, l.D) })
 	return l, nil
@@ -171,7 +178,7 @@ func (l *linear) draw(s *backend.Scope, sm sampler, draw Draw) dataset {
 	key := l.cell.key(draw, sm.Sampler())
 	weights := gram.Host(1, l.cell.D, l.Weights)
 	if l.Weights == nil {
-		weights = gram.Scale(math.Sqrt(l.scale(s)), sm.vector(s, key.Derive("w")))
+		weights = l.scaledWeights(s, sm.vector(s, key.Derive("w")))
 	}
 	return dataset{
 		key:     key,

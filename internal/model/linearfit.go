@@ -92,6 +92,9 @@ func (f *linearFit) drawPrior(count int, factor float64) truth {
 	}
 	l, scale := f.model, f.model.scale(f.s)
 	white := gram.Drawn(backend.Gaussian, f.key.Derive("several w"), count, l.D)
+	if l.FixedLength {
+		return f.ofFixedLength(l.Phi.Sample(f.s, white), factor)
+	}
 	t := f.truthOf(gram.Scale(factor*math.Sqrt(scale), l.Phi.Sample(f.s, white)))
 	t.floor.Bias = float64(count) * factor * factor * scale * l.unseen()
 	return t

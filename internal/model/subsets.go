@@ -152,7 +152,9 @@ func (m subsets) Theory(_ *backend.Scope, methods []Method) (Theory, error) {
 	for k := range ofRows {
 		ofRows[k].Value /= float64(len(m.Y))
 	}
-	limits := searchable(ofRows, m.cell.N, func(lambda float64) theory.Excess { return theory.Excess{Bias: curve.Ridge(lambda)} })
+	limits := response{Risk: realized}.searchable(newObjective(ofRows, m.cell.N-1, func(lambda float64) theory.Excess {
+		return theory.Excess{Bias: curve.Ridge(lambda)}
+	}))
 	t := Theory{MinimaxExponent: nan}
 	t.EffectiveRank, t.EffectiveRankSquared = theory.EffectiveRanks(m.kernel)
 	for _, method := range methods {

@@ -16,7 +16,7 @@ const givenWeights = "vector"
 func priorKeys() []keys.Key {
 	list := keys.Prior("prior")
 	list[0] = list[0].Or(givenWeights)
-	return append(list, keys.File("prior.path").Needed().When("prior.kind", givenWeights), keys.Choice("prior.normalize", "none", "norm", "signal"))
+	return append(list, keys.File("prior.path").Needed().When("prior.kind", givenWeights), keys.Choice("prior.normalize", "none", "norm", "signal"), lengthKey)
 }
 
 // readWeights reads a given w*. Estimators know only its length: to them Φ = I and r² = ‖w*‖².

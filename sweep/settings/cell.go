@@ -40,6 +40,9 @@ func (doc *document) newCell(v Values) (Cell, error) {
 	if inner.Precision != model.Mixed { // the keys of stored trials in double say nothing of it
 		unkeyed = append(unkeyed, "precision")
 	}
+	if v[model.PriorLength] != model.FixedLength { // nor do those of a random length
+		unkeyed = append(unkeyed, model.PriorLength)
+	}
 	return Cell{Cell: inner, Seed: v["seed"].(int64), Repeats: v.Count("repeats"), Values: v, Key: doc.keyOf(v, unkeyed...), fromGamma: fromGamma}, nil
 }
 

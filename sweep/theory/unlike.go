@@ -54,35 +54,6 @@ func (l Linear) Projected(features int) Excess {
 	return Excess{plain.Bias + outside*n/(p-n), plain.Variance + l.Noise*n/(p-n)}
 }
 
-// An Activation is the three orthogonal parts of a random feature, by their mean squares.
-type Activation struct{ Constant, Linear, Rest float64 }
-
-// RandomFeatures returns the linear model that so many random features of d inputs come to.
-// Its eigenvalues follow those of ΘΘᵀ/d, which have the law of Marchenko and Pastur.
-func RandomFeatures(n, d, width int, a Activation, signal, noise float64) Partial {
-	const nodes = 2000
-	ratio, rank := float64(width)/float64(d), float64(min(width, d))
-	var law covariance.Spectrum
-	for k := range nodes {
-		sin, cos := math.Sincos(math.Pi * (float64(k) + 0.5) / nodes)
-		s := 1 + ratio + 2*math.Sqrt(ratio)*cos
-		law = append(law, covariance.Line{Value: s, Count: sin * sin / s})
-	}
-	var sp covariance.Spectrum
-	others := 1.0 // the share of the eigenvalues that the constant part leaves
-	if a.Constant > 0 {
-		sp, others = covariance.Spectrum{{Value: float64(width) * a.Constant, Count: 1}}, 1-1/float64(width)
-	}
-	total := law.Sum(one)
-	for _, line := range law {
-		count, linear := rank*line.Count/total, a.Linear*line.Value
-		sp = append(sp, covariance.Line{Value: linear + a.Rest, Count: others * count, Signal: count * linear / square(linear+a.Rest)})
-	}
-	sp = append(sp, covariance.Line{Value: a.Rest, Count: others * (float64(width) - rank)})
-	l := Linear{N: n, D: width, Scale: signal / float64(d), Noise: noise, Sigma: sp}
-	return Partial{l, max(signal-l.Zero().Bias, 0)}
-}
-
 // times returns a·b, where nothing of anything is nothing.
 func times(a, b float64) float64 {
 	if a == 0 {

@@ -1,0 +1,116 @@
+package model
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/sweep/theory"
+)
+
+func (m *mixture) Theory(s *backend.Scope, methods []Method) (Theory, error) {
+	limits := theory.Mixture{N: m.n, D: m.cell.D, Sigma: m.pair.Sigma, Center: m.centerSpectrum(s), Flip: m.Flip}
+	best := bestPenalty(limits.Center, m.n, func(lambda float64) float64 { return -limits.Ridge(lambda) })
+	onAxes := sync.OnceValue(func() float64 { return m.centerOnAxes(s) })
+	t := m.cell.describe(m.pair.Sigma, methods, func(method Method) (Limit, float64) {
+		filter := method.first().Filter
+		margin, lambda, kappa := math.NaN(), filter.Value, math.Inf(1)
+		switch {
+		case limits.Center == nil, m.Design == studentT, m.shifted():
+		case filter.Validates(): // which minimises the squared error, not the risk
+		case method.isRidge():
+			if method.IsOracle() {
+				lambda = best(filter.Negative)
+			}
+			margin, kappa = limits.Ridge(lambda), effectivePenalty(limits.Center, m.n, lambda)
+		case method.classifier != nil && method.classifier.Margin != nil:
+			margin = method.classifier.Margin(limits)
+			if method.classifier.UsesCovariance {
+				kappa = 0
+			}
+		}
+		if math.Abs(margin) > 0 && m.scoreConcentration(limits.Center, kappa, margin, onAxes) > 1/manyTerms {
+			margin = math.NaN()
+		}
+		return Limit{Risk: theory.NormalTail(margin), Bias: math.NaN(), Variance: math.NaN()}, lambda
+	})
+	t.MinimaxExponent = theory.MinimaxExponent(m.pair.Sigma.Spectrum(m.cell.D), m.cell.N, m.Center.Norm)
+	return t, s.Err()
+}
+
+// scoreConcentration tells how far the noise in a new sample's score is from a Gaussian of a
+// fixed variance, which the limit takes it for. It is the sum of the squared shares of that
+// variance, over the terms that spoil this: those that change with the draw, and under a
+// bounded design those of each axis. The weights are (Σ + κ)⁻¹·(θ + the training noise).
+func (m *mixture) scoreConcentration(center covariance.Spectrum, kappa, margin float64, onAxes func() float64) float64 {
+	weight := func(t float64) float64 {
+		if math.IsInf(kappa, 1) || t+kappa == 0 {
+			return 1
+		}
+		return 1 / (t + kappa)
+	}
+	ofWeight := func(t float64) float64 { return t * weight(t) * weight(t) }
+	ofCenter, variance := center.Signal(ofWeight), math.Pow(center.Signal(weight)/margin, 2)
+	centerShare := ofCenter / variance
+	ofNoise := math.Pow(1-centerShare, 2) * concentration(center, func(t float64) float64 { return t * ofWeight(t) })
+	if ofCenter == 0 {
+		return ofNoise
+	}
+	const gaussianKurtosis = 3
+	within, random := 0.0, m.Center.Direction == "random"
+	switch bounded := m.design != backend.Gaussian; {
+	case bounded && random:
+		within = gaussianKurtosis * typicalTerm(center, ofWeight, false) / ofCenter
+	case bounded && m.pair.Sigma.IsDiagonal():
+		within = typicalTerm(center, ofWeight, false) / ofCenter
+	case bounded:
+		within = onAxes()
+	case random:
+		within = typicalTerm(center, ofWeight, true) / ofCenter
+	}
+	return ofNoise + centerShare*centerShare*within
+}
+
+// centerOnAxes returns the sum of the squared shares that the axes of the white noise have in a
+// score along θ, or along Σ⁻¹·θ if that is more. It is 1, the most, where d is too large to tell.
+func (m *mixture) centerOnAxes(s *backend.Scope) (most float64) {
+	const mostAxes = 1 << 22
+	d, sigma := m.cell.D, m.pair.Sigma
+	if d > mostAxes {
+		return 1
+	}
+	t := s.Temp()
+	defer t.Release()
+	theta := m.drawCenter(t, m.directSampler(m.cell, m.pair), 0) // which is not random, and needs no key
+	for _, weights := range []gram.Source{theta, sigma.Inverse().Times(t, theta)} {
+		var squares, fourths float64
+		for _, entry := range t.Values(gram.Collect(t, sigma.Root(t, weights))) {
+			squares, fourths = squares+entry*entry, fourths+math.Pow(entry, 4)
+		}
+		most = max(most, fourths/(squares*squares))
+	}
+	return most
+}
+
+// centerSpectrum returns the spectrum of Σ with the signal of θθᵀ, or nil if that is out of reach.
+func (m *mixture) centerSpectrum(s *backend.Scope) covariance.Spectrum {
+	if m.theta != nil {
+		return m.pair.Sigma.Along(s, m.theta)
+	}
+	sp, length := m.pair.Sigma.Spectrum(m.cell.D), math.Pow(m.Center.Norm, 2)
+	if m.Center.Direction == "random" {
+		for k := range sp {
+			sp[k].Signal *= length / float64(m.cell.D)
+		}
+		return sp
+	}
+	for k := range sp {
+		sp[k].Signal = 0
+	}
+	value, _ := m.pair.Sigma.Eigenpair(m.cell.D, m.rank)
+	place := slices.IndexFunc(append(sp, covariance.Line{}), func(line covariance.Line) bool { return line.Value <= value })
+	return slices.Insert(sp, place, covariance.Line{Value: value, Signal: length})
+}
