@@ -40,7 +40,7 @@ func isStatus(values []float64) bool {
 	return !slices.ContainsFunc(values, isOther)
 }
 
-// keepsCodes reports whether the user has said that the files have no codes but those of --missing.
+// keepsCodes reports whether the user has said that a cell such as 0 or NONE is meant as it is written.
 func (o Options) keepsCodes() bool { return slices.Contains(o.Missing, "") }
 
 // decodePhenotype applies PLINK's codes to a target. That of the genotypes' own file may become the classes control and case.
@@ -83,15 +83,12 @@ func (s *sheet) decodeCovariate(j int, opts Options) error {
 	return err
 }
 
-// blankPLINKCodes empties the cells of column j that hold −9 or NONE.
+// blankPLINKCodes empties the cells of column j that hold −9 or NONE. No option keeps −9, since
+// one that is given for the sake of another column would turn this one's gaps into outliers.
 func (s *sheet) blankPLINKCodes(j int, values []float64, opts Options) {
-	name, hasCode := Printable(s.name(j)), slices.Contains(values, plinkMissing)
-	switch {
-	case hasCode && slices.Contains(opts.Missing, Label(plinkMissing)):
-	case hasCode && opts.keepsCodes():
-		s.notice("-9 in %s is read as a number; --missing -9 makes it PLINK's code for a missing value", name)
-	case hasCode:
-		s.notice("took -9 in %s for a missing value, as PLINK does; --missing '' keeps it as a number", name)
+	name := Printable(s.name(j))
+	if slices.Contains(values, plinkMissing) {
+		s.notice("took -9 in %s for a missing value, as PLINK does", name)
 		s.respell(j, map[float64]string{plinkMissing: ""})
 	}
 	if !hasText(values) || opts.keepsCodes() {

@@ -52,7 +52,7 @@ func TestPLINKPhenotypes(t *testing.T) {
 		{numbered, example{name: "numbers that may be scores", targets: "1 1 4\n1 1 5\n3 3 6\n", fault: "add a header"}},
 
 		{"", example{name: "-9", targets: withY("0", "-9.0", "3.5"), want: "v p[2] r[0] y=[0 3.5]", notice: "took -9 in y for a missing value"}},
-		{"", example{name: "-9 kept", targets: withY("0", "-9", "3.5"), opts: noCodes, want: "v p[2] q[1] r[0] y=[0 -9 3.5]", notice: "-9 in y is read as a number"}},
+		{"", example{name: "-9 under any option", targets: withY("0", "-9", "3.5"), opts: noCodes, want: "v p[2] r[0] y=[0 3.5]", notice: "took -9"}},
 		{"", example{name: "0 in a status", targets: withY("1", "0", "2"), want: "v p[2] r[0] y=[1 2]", notice: statusCodes}},
 		{"", example{name: "0 kept", targets: withY("-9", "0", "2"), opts: noCodes, want: "v q[1] r[0] y=[0 2]", notice: "left out 1 sample"}},
 		{"", example{name: "0 and 1", targets: withY("1", "0", "-9"), want: "v p[2] q[1] y=[1 0]", notice: "0 is read as a number"}},
