@@ -79,6 +79,8 @@ func TestGeneTables(t *testing.T) {
 			want: "g1,g2 a[1 3] b[2 4]", notice: "left out 1 row about the samples"},
 		{name: "an annotation as the target", file: annotated, opts: Options{Transpose: true, Targets: []string{"Dose"}}, want: "g1 a[1] c[3] dose=[5 6]", notice: "about the samples: site"},
 		{name: "annotations by a pattern and as groups", file: annotated, opts: Options{Transpose: true, Targets: []string{"d*"}, Group: "site"}, want: `g1 a[1] c[3] dose=[5 6] groups=[5"dish u]`, notice: "1 sample whose"},
+		{name: "an annotation misspelt", file: annotated, opts: Options{Transpose: true, Targets: []string{"dosis"}}, fault: "there are g1, and the annotations dose, site"},
+		{name: "an annotation without --transpose", file: annotated, opts: target("dose"), fault: "try --transpose"},
 		{name: "GCT cut short", file: gct[:strings.Index(gct, "g2")], fault: "calls for 2 rows, and there are 1"},
 		{name: "GCT with another width", file: strings.Replace(gct, "2\t2", "2\t3", 1), fault: "calls for 3 samples"},
 		{name: "GCT that claims too much", file: "#1.2\n99999999999999999999\t2\n", fault: "cut short or damaged"},

@@ -78,6 +78,7 @@ func parseGCT(ctx context.Context, text string, r request) (*sheet, error) {
 	r.Delimiter = '\t'
 	s, err := parseGeneTable(ctx, slices.Insert(records, 1, annotations...), held, r)
 	if err == nil && unused != nil {
+		s.unread = unused
 		s.notice("left out %s about the samples: %s", Count(len(unused), "row"), Abridge(unused))
 	}
 	return s, err

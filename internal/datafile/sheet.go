@@ -30,6 +30,7 @@ type sheet struct {
 	numberless []int // what textColumns has found
 
 	categories map[int]int // the number of levels of each column that the format declares to hold categories
+	unread     []string    // the rows about the samples that a GCT file has beside its features
 	fromZero   bool        // it is a Python program's array, whose cells are named by their indices
 
 	names, rowNames []string // nil if there are none
@@ -183,6 +184,10 @@ func (s *sheet) take(name, flag string) (int, error) {
 func (s *sheet) noSuchColumn(name, flag string) error {
 	hint := "there are " + Abridge(s.names)
 	switch {
+	case slices.Contains(s.unread, name) && !s.transposed:
+		hint = "a row about the samples has that name, so try --transpose"
+	case s.unread != nil:
+		hint += ", and the annotations " + Abridge(s.unread)
 	case slices.Contains(s.rowNames, name) && s.transposed:
 		hint = "a sample has that name, so leave out --transpose"
 	case slices.Contains(s.rowNames, name):
