@@ -121,6 +121,9 @@ func (f *modelFlags) label(c *cli.Context, file *datafile.Data) (data labelled.D
 	if len(file.Targets) == 0 {
 		return data, badinput.Errorf("name what to predict with --target COLUMN or --y FILE; the data has %v", file.Layout)
 	}
+	if file.GroupDoubt != nil && !f.estimator.Series {
+		return data, file.GroupDoubt
+	}
 	for _, target := range file.Targets {
 		if target.Doubt != nil && !f.options.Classify {
 			return data, target.Doubt

@@ -61,6 +61,7 @@ type Data struct {
 	FileRows   []int    // the row of the file that each sample is, from 0; nil if none was left out or repeated
 	Notices    []string // what was assumed or passed over
 	Held       int64    // bytes of memory that X takes
+	GroupDoubt error    // asks about an identifier that repeats, before any row is held out alone; or nil
 
 	options Options
 	close   func() error

@@ -85,6 +85,9 @@ func (d *Data) takeTargets(f files, opts Options) error {
 		s.dropCopiesOf(d.Targets, labels)
 	}
 	d.groupRepeats(s, rows[s], opts)
+	if columns != nil && d.Groups == nil && d.Folds == nil && !opts.Independent {
+		d.GroupDoubt = f.checkRepeatedIDs(rows, opts)
+	}
 	s.keepRows(rows[s])
 	return nil
 }
