@@ -29,14 +29,19 @@ func init() {
 
 // betweenClusters uses the true labels only to say which group is which.
 func betweenClusters(s *backend.Scope, samples Samples) (Separator, error) {
-	sides, err := classify.Cluster(s, samples.InnerProducts())
+	products := samples.InnerProducts()
+	sides, err := classify.Cluster(s, products)
 	if err != nil {
 		return Separator{}, err
 	}
 	found := make([][]float64, len(samples.Labels))
 	for target, labels := range samples.Labels {
 		found[target] = slices.Clone(sides)
-		if floats.Dot(sides, labels) < 0 {
+		agreement := floats.Dot(sides, labels)
+		if agreement == 0 { // the group with the greater sum of squares is +1, whichever comes first
+			agreement = floats.Dot(sides, s.Values(products.Diagonal()))
+		}
+		if agreement < 0 {
 			floats.Scale(-1, found[target])
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -13,45 +12,42 @@ import (
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
-// batchRelations returns the relations of data whose columns have the same mean in each of
-// some batches of rows, or nil if it finds none. Such batches need no gap of their own,
-// and may take up most of the rows' dimensions, as pairs do.
-func (f *search) batchRelations(twins []int) *mat.Dense {
+// batchRelations returns the relations below a cut that say that some batches of rows have the
+// same mean in every column. It is empty if it finds none. Such batches are told from X
+// of low rank even where they take up half the rows' dimensions, as pairs do.
+func (f *search) batchRelations(c cut, twins []int) backend.Matrix {
 	const mostRowsPerColumn, nearConstant = 4, math.Sqrt2
-	freedom := f.freedom(twins)
-	for _, c := range f.cuts(leastGap) {
-		if c.kept >= freedom || freedom >= mostRowsPerColumn*c.kept || f.fadesOut(c) {
-			continue
-		}
-		// The blocks of a balanced design have equal means too, so in tall data a target must share them.
-		tall := f.isTall()
-		switch {
-		case tall && (f.WithoutCovariates != nil || freedom < fewestTallRows || f.leastSquaresError(c.kept, twins) > nearConstant):
-			continue
-		case f.WithoutCovariates != nil:
-			return f.batchRelationsWithoutCovariates(twins)
-		}
-		batches := f.centredBatches(c)
-		if batches == nil || tall && !f.targetIsCentred(batches) {
-			continue
-		}
-		if basis := f.basisOf(batches); tall || f.reachesInto(basis) < 1.0/(2*leastGap) {
-			return f.s.ToGonum(basis)
-		}
+	if f.freedom(twins) >= mostRowsPerColumn*c.kept {
+		return backend.Matrix{}
 	}
-	return nil
+	// The blocks of a balanced design have equal means too, so in tall data a target must share them.
+	tall := f.isTall()
+	switch {
+	case tall && (f.WithoutCovariates != nil || f.freedom(twins) < fewestTallRows || f.leastSquaresError(c.kept, twins) > nearConstant):
+		return backend.Matrix{}
+	case f.WithoutCovariates != nil:
+		return f.relationsWithoutCovariates(twins)
+	}
+	batches := f.centredBatches(c)
+	if batches == nil || tall && !f.targetIsCentred(batches) {
+		return backend.Matrix{}
+	}
+	if basis := f.basisOf(batches); tall || f.holdInEveryColumn(basis) {
+		return basis
+	}
+	return backend.Matrix{}
 }
 
-// batchRelationsWithoutCovariates looks at the columns as given, since taking the covariates
-// from them has moved their means.
-func (f *search) batchRelationsWithoutCovariates(twins []int) *mat.Dense {
+// relationsWithoutCovariates looks at the columns as given, since taking the covariates
+// from them has moved the batches' means.
+func (f *search) relationsWithoutCovariates(twins []int) backend.Matrix {
 	data := f.Data
 	data.Design, data.WithoutCovariates = f.WithoutCovariates(), nil
 	var err error
 	if data.Spectrum, err = data.Design.Spectrum(covariance.Identity); err != nil {
-		return nil
+		return backend.Matrix{}
 	}
-	return newSearch(f.s, data).batchRelations(twins)
+	return newSearch(f.s, data).relations(twins)
 }
 
 // centredBatches returns disjoint sets of rows whose indicators lie beyond a cut.

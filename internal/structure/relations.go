@@ -10,25 +10,60 @@ import (
 // leastGap is the ratio of singular values that sets relations apart from the rest.
 const leastGap = 8
 
-// relations returns the linear relations among the rows, beyond those between twins,
-// or nil if there are none. They are the left singular vectors below a gap.
-func (f *search) relations(twins []int) *mat.Dense {
-	copies := 0
-	if twins != nil {
-		copies = f.n - distinct(twins)
-	}
+// relations returns the linear relations among the rows, beyond those between twins.
+// It is empty if there are none.
+func (f *search) relations(twins []int) backend.Matrix {
 	for _, c := range f.cuts(leastGap) {
-		count := f.freedom(twins) - c.kept
-		// With more than half the rows in relations, X is simply of low rank.
-		if count < 1 || 2*count > f.n-copies || c.kept == f.d || f.fadesOut(c) {
+		if c.kept >= f.freedom(twins) || f.fadesOut(c) {
 			continue
 		}
-		found := f.below(c, twins, count)
-		if f.leaks(c, found) && f.reachesInto(found) < 1.0/(2*leastGap) && !f.isOfColumns(c) {
-			return f.s.ToGonum(found)
+		if found := f.gapRelations(c, twins); !found.Empty() {
+			return found
+		}
+		if found := f.batchRelations(c, twins); !found.Empty() {
+			return found
 		}
 	}
-	return f.batchRelations(twins)
+	return backend.Matrix{}
+}
+
+// gapRelations returns all the left singular vectors below a cut, if they are relations that give rows away.
+func (f *search) gapRelations(c cut, twins []int) backend.Matrix {
+	count, distinctRows := f.freedom(twins)-c.kept, f.n
+	if twins != nil {
+		distinctRows = distinct(twins)
+	}
+	if isOfLowRank := 2*count > distinctRows; isOfLowRank || c.kept == f.d {
+		return backend.Matrix{}
+	}
+	found := f.below(c, twins, count)
+	if f.leaks(c, found) && f.holdInEveryColumn(found) && !f.isOfColumns(c) {
+		return found
+	}
+	return backend.Matrix{}
+}
+
+// holdInEveryColumn tells relations from a gap that comes only from the sizes of the columns.
+func (f *search) holdInEveryColumn(relations backend.Matrix) bool {
+	t := f.s.Temp()
+	defer t.Release()
+	columns := f.sampledColumns(t)
+	along := t.Mul(relations.T(), columns)
+	return f.shareOfChance(t.Dot(along, along), relations.Cols, t.Dot(columns, columns)) < 1.0/(2*leastGap)
+}
+
+// inCanonicalBasis returns a basis of the same relations that, up to signs, only the content
+// of the rows decides. A fit to some rows cannot tell all relations apart, and what it
+// makes of those depends on their basis.
+func (f *search) inCanonicalBasis(relations backend.Matrix) *mat.Dense {
+	t, count := f.s.Temp(), relations.Cols
+	defer t.Release()
+	random, byRank := t.New(count, f.n), t.New(count, f.n)
+	t.Draw(backend.Gaussian, 0, 0, 0, random)
+	t.Gather(random, Ranks(t, f.X), byRank)
+	turn := t.Mul(relations.T(), byRank.T())
+	t.QR(turn, t.New(count, count), true)
+	return t.ToGonum(t.Mul(relations, turn))
 }
 
 // fadesOut reports whether the spectrum sinks into rounding before a cut, as that of smooth curves does.

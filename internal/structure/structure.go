@@ -97,7 +97,9 @@ func Find(s *backend.Scope, data Data) (Structure, error) {
 	f := newSearch(t, data)
 	var found Structure
 	twins := f.twins()
-	found.Relations = f.relations(twins)
+	if relations := f.relations(twins); !relations.Empty() {
+		found.Relations = f.inCanonicalBasis(relations)
+	}
 	if twins != nil && f.targetsRepeat(twins) {
 		found.Repeats = twins
 	}
@@ -139,17 +141,6 @@ func (f *search) sampledColumns(s *backend.Scope) backend.Matrix {
 	columns := f.Design.LessFree(s, f.X.Columns(s, 0, min(f.d, max(mostEntries/f.n, 8), 2048)))
 	s.NormalizeColumns(columns, columns, 1)
 	return columns
-}
-
-// reachesInto returns how much of the columns of X lies along the orthonormal columns of z,
-// as a share of what chance would put there. A gap in the spectrum that comes only from
-// the sizes of the columns does not make this small.
-func (f *search) reachesInto(z backend.Matrix) float64 {
-	t := f.s.Temp()
-	defer t.Release()
-	columns := f.sampledColumns(t)
-	along := t.Mul(z.T(), columns)
-	return f.shareOfChance(t.Dot(along, along), z.Cols, t.Dot(columns, columns))
 }
 
 // shareOfChance compares the part of a sum of squares that lies in so many dimensions with
