@@ -73,6 +73,7 @@ func (g *glassoCommand) run(c *cli.Context) error {
 	if g.precomputed {
 		g.data.Missing = append(g.data.Missing, "") // a covariance of -9 is no code
 	}
+	g.data.NoTargets = true // so that a sample without a phenotype stays
 	data, err := g.data.open(c, path)
 	if err != nil {
 		return err

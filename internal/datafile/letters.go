@@ -7,7 +7,7 @@ var genotypeLetters = map[string]string{"A": "0", "H": "1", "B": "2", "-": ""}
 
 // readLetters reads some columns as genotypes, if they hold nothing but such letters and gaps.
 func (s *sheet) readLetters(columns []int, missing []string) {
-	if s.text == nil || len(columns) == 0 {
+	if !s.mayHoldText() || len(columns) == 0 {
 		return
 	}
 	hasLetter := false

@@ -65,9 +65,19 @@ func (s *sheet) badCell(i, j int, value float64) error {
 
 const secondHeader = "the row below the header holds no number; the header must be a single row, so delete one, or drop the upper with --skip"
 
-// hasSecondHeader reports whether the first row, such as one of units, lacks the numbers that the next has.
+// hasSecondHeader reports whether the first row, such as one of units, lacks the numbers that
+// the next has. Where that has only one, the first row is a sample with a bad cell.
 func (s *sheet) hasSecondHeader() bool {
-	return s.text != nil && s.names != nil && !s.transposed && s.rows > 1 && s.fileRow(0) == 0 && s.isTextRow(0) && !s.isTextRow(1)
+	if s.text == nil || s.names == nil || s.transposed || s.rows < 2 || s.fileRow(0) != 0 || !s.isTextRow(0) {
+		return false
+	}
+	numbers := 0
+	for j := range s.cols {
+		if isNumber(s.text(1, j)) {
+			numbers++
+		}
+	}
+	return numbers > 1
 }
 
 // holdsText reports whether a column has no number at all.

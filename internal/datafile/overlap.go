@@ -119,7 +119,10 @@ func (j *joiner) noticeUneven(p pairing) {
 
 // unlinked returns the cells of a key but for those at some positions.
 func unlinked(k *key, linked []int) (cells []string) {
-	isLinked := setOf(linked)
+	isLinked := make([]bool, len(k.cells))
+	for _, i := range linked {
+		isLinked[i] = true
+	}
 	for i, cell := range k.cells {
 		if !isLinked[i] {
 			cells = append(cells, cell)

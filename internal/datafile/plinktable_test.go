@@ -56,6 +56,7 @@ func TestPLINKPhenotypes(t *testing.T) {
 		{"", example{name: "0 in a status", targets: withY("1", "0", "2"), want: "v p[2] r[0] y=[1 2]", notice: statusCodes}},
 		{"", example{name: "0 kept", targets: withY("-9", "0", "2"), opts: noCodes, want: "v q[1] r[0] y=[0 2]", notice: "left out 1 sample"}},
 		{"", example{name: "0 and 1", targets: withY("1", "0", "-9"), want: "v p[2] q[1] y=[1 0]", notice: "0 is read as a number"}},
+		{"", example{name: "a bad first cell", targets: withY("1.5", "2.5", "#DIV/0!"), fault: `line 2, column "y": "#DIV/0!" is not a finite number`}},
 		{"", example{name: "NONE", targets: withY("u", "NONE", "u"), want: `v p[2] r[0] y=["u" "u"]`, notice: "took NONE"}},
 		{"", example{name: "no codes in other tables", targets: csvOf("id,y p,1 q,0 r,2"), want: "v p[2] q[1] r[0] y=[1 0 2]", notice: "row names"}},
 	} {
