@@ -89,7 +89,7 @@ func (f *modelFlags) parse(c *cli.Context, path string, outputs ...string) (err 
 	if err := f.parseStudy(c); err != nil {
 		return err
 	}
-	inputs := []string{path, f.data.TargetFile}
+	inputs := []string{path, f.data.TargetFile, f.data.CovariateFile}
 	for _, file := range f.specFiles() {
 		inputs = append(inputs, file.Name)
 	}
