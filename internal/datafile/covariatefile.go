@@ -113,7 +113,7 @@ func (f files) dropWithoutCovariates(covariates []role, rows selection, opts Opt
 		}
 		complete, name := where(has), Printable(s.name(c.column))
 		if complete == nil {
-			return badinput.Errorf("%s: every sample lacks the covariate %s", s.path, name)
+			return badinput.Errorf("%s: no sample is left that has the covariate %s", s.path, name)
 		}
 		if dropped := len(has) - len(complete); dropped > 0 {
 			s.notice("left out %s whose covariate %s is missing", Count(dropped, "sample"), name)

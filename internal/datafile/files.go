@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -97,12 +98,16 @@ func (d *Data) groupRepeats(s *sheet, rows []int, opts Options) {
 	if !repeats(rows) {
 		return
 	}
-	distinctSamples := Count(len(setOf(rows)), "sample")
-	if d.Groups != nil || d.Folds != nil || opts.Layout != nil || opts.Independent {
-		s.notice("its %s have %d rows in all", distinctSamples, len(rows))
+	counts := fmt.Sprintf("its %s have %d rows in all", Count(len(setOf(rows)), "sample"), len(rows))
+	switch {
+	case opts.Layout != nil || opts.Independent:
+		s.notice("%s", counts)
+		return
+	case d.Groups != nil || d.Folds != nil:
+		s.notice("%s; to hold out some rows of a sample while others stay, add --independent", counts)
 		return
 	}
-	s.notice("its %s have %d rows in all, and those of a sample are held out together", distinctSamples, len(rows))
+	s.notice("%s, and those of a sample are held out together", counts)
 	d.Groups = lists.Pick(s.rowNames, rows)
 	if d.Groups == nil {
 		for _, row := range rows {
