@@ -16,24 +16,27 @@ import (
 // same mean in every column. It is empty if it finds none. Such batches are told from X
 // of low rank even where they take up half the rows' dimensions, as pairs do.
 func (f *search) batchRelations(c cut, twins []int) backend.Matrix {
-	const mostRowsPerColumn, nearConstant = 4, math.Sqrt2
+	const mostRowsPerColumn, fewestBatches, nearConstant = 4, 4, math.Sqrt2
 	if f.freedom(twins) >= mostRowsPerColumn*c.kept {
 		return backend.Matrix{}
 	}
 	// The blocks of a balanced design have equal means too, so in tall data a target must share them.
 	tall := f.isTall()
 	switch {
-	case tall && (f.WithoutCovariates != nil || f.freedom(twins) < fewestTallRows || f.leastSquaresError(c.kept, twins) > nearConstant):
+	case tall && (f.WithoutCovariates != nil || f.freedom(twins) < fewestTallRows || slices.Min(f.leastSquaresErrors(c.kept, twins)) > nearConstant):
 		return backend.Matrix{}
 	case f.WithoutCovariates != nil:
 		return f.relationsWithoutCovariates(twins)
 	}
 	batches := f.centredBatches(c)
-	if batches == nil || tall && !f.targetIsCentred(batches) {
-		return backend.Matrix{}
+	if tall && batches != nil && f.targetIsCentred(batches) {
+		return f.basisOf(batches)
 	}
-	if basis := f.basisOf(batches); tall || f.holdInEveryColumn(basis) {
-		return basis
+	// A few sets of rows may sum to nearly 0 by chance, but not so many that they explain the gap.
+	if explainGap := len(batches) >= fewestBatches && 2*len(batches) > f.freedom(twins)-c.kept; explainGap && !tall {
+		if basis := f.basisOf(batches); f.holdInEveryColumn(basis) {
+			return basis
+		}
 	}
 	return backend.Matrix{}
 }

@@ -7,6 +7,7 @@ package structure
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -149,14 +150,21 @@ func (f *search) shareOfChance(part float64, dimensions int, whole float64) floa
 	return part / float64(dimensions) / (whole / float64(f.Design.Freedom()))
 }
 
-// leastShare returns, for the target where it is least, how much of it lies in a part
-// of so many dimensions, as a share of what chance would put there.
-func (f *search) leastShare(part backend.Matrix, dimensions int) float64 {
-	least, wholes := math.Inf(1), f.s.Values(f.s.ColumnSquares(f.plain).T())
-	for k, square := range f.s.Values(f.s.ColumnSquares(part).T()) {
-		if wholes[k] > 0 {
-			least = min(least, f.shareOfChance(square, dimensions, wholes[k]))
+// targetShares returns how much of each target lies in a part of so many dimensions, as a share
+// of what chance would put there. It is infinite for a constant target.
+func (f *search) targetShares(part backend.Matrix, dimensions int) []float64 {
+	shares := f.s.Values(f.s.ColumnSquares(part).T())
+	for k, whole := range f.s.Values(f.s.ColumnSquares(f.plain).T()) {
+		if whole > 0 {
+			shares[k] = f.shareOfChance(shares[k], dimensions, whole)
+		} else {
+			shares[k] = math.Inf(1)
 		}
 	}
-	return least
+	return shares
+}
+
+// leastShare returns the least of the targetShares.
+func (f *search) leastShare(part backend.Matrix, dimensions int) float64 {
+	return slices.Min(f.targetShares(part, dimensions))
 }

@@ -121,6 +121,18 @@ func TestWhatIsNoRelation(t *testing.T) {
 	}
 }
 
+// Some rows of such data sum to nearly 0, and the target shares nothing with them.
+func TestBatchesAreNotFoundByChance(t *testing.T) {
+	for seed := range 200 {
+		n := 6 + seed%16
+		rank := n/4 + 1 + seed%3
+		x := check.Add(check.Mul(check.Gaussian(seed, n, rank), check.Gaussian(seed+1000, rank, 40)), 0.05, check.Gaussian(seed+2000, n, 40))
+		if found := find(t, x, check.Gaussian(seed+3000, n, 1), structure.Data{}); found.Relations != nil && n-1-rank > 2 {
+			t.Errorf("%d rows of rank %d, seed %d: %q", n, rank, seed, found.Notices())
+		}
+	}
+}
+
 func TestOnlyADeclaredSeriesHasAReach(t *testing.T) {
 	const n, rho = 600, 0.8
 	x, y := inSeries(1, n, 30, rho), inSeries(2, n, 1, rho)
@@ -183,6 +195,12 @@ func TestACloseFitIsNoticedOnlyWithManyColumns(t *testing.T) {
 		if found := find(t, x, check.Add(x.ColView(0), c.noise, check.Gaussian(2, n, 1)), structure.Data{}); found.FitsClosely != c.want || found.Relations != nil {
 			t.Errorf("%+v: %q", c, found.Notices())
 		}
+	}
+}
+
+func TestOneLuckyTargetOfManyIsNoCloseFit(t *testing.T) {
+	if find(t, check.Gaussian(1, 24, 10), check.Gaussian(2, 24, 2000), structure.Data{}).FitsClosely {
+		t.Error("noise fits closely")
 	}
 }
 

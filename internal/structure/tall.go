@@ -1,6 +1,9 @@
 package structure
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // fewestTallRows is the freedom below which least squares fits any target well by chance.
 const fewestTallRows = 19
@@ -13,15 +16,19 @@ func (f *search) freedom(twins []int) int {
 	return f.Design.Freedom() - (f.n - distinct(twins))
 }
 
-// leastSquaresError returns the error of least squares on so many leading singular vectors, by
-// generalised cross-validation, over that of the constant. It is for the target where that is least.
-func (f *search) leastSquaresError(kept int, twins []int) float64 {
+// leastSquaresErrors returns each target's error under least squares on so many leading singular
+// vectors, by generalised cross-validation, over that of the constant.
+func (f *search) leastSquaresErrors(kept int, twins []int) []float64 {
 	freedom, left := f.freedom(twins), f.unfitted(f.s, f.plain, kept)
 	if twins != nil {
 		f.s.AddScaled(left, -1, f.withinGroups(f.s, twins, left))
 	}
 	spare := freedom - kept
-	return math.Sqrt(f.leastShare(left, spare) * float64(freedom) / float64(spare))
+	errors := f.targetShares(left, spare)
+	for k, share := range errors {
+		errors[k] = math.Sqrt(share * float64(freedom) / float64(spare))
+	}
+	return errors
 }
 
 // fitsClosely reports whether least squares fits tall data as it would after covariates were
@@ -30,5 +37,9 @@ func (f *search) fitsClosely(twins []int) bool {
 	const mostRowsPerColumn, closeError = 3, 0.8
 	freedom, rank := f.freedom(twins), f.Spectrum.Rank()
 	nearlySquare := rank < freedom && freedom < mostRowsPerColumn*rank
-	return nearlySquare && freedom >= fewestTallRows && f.isTall() && f.leastSquaresError(rank, twins) < closeError
+	if !nearlySquare || freedom < fewestTallRows || !f.isTall() {
+		return false
+	}
+	errors := slices.Sorted(slices.Values(f.leastSquaresErrors(rank, twins)))
+	return errors[(len(errors)-1)/2] < closeError // the median, since one of many targets fits by luck
 }
