@@ -22,6 +22,7 @@ type Device struct {
 	ID      string // "cpu" or "cuda:N"
 	Name    string // the processor or the card
 	Details string // the kernel in use, or the library versions
+	Caveat  string // what a user should know of its state, if anything
 	GPU     bool
 	Threads int   // host threads that the backend may use
 	Memory  int64 // bytes that its streams may hold together
@@ -35,8 +36,8 @@ type Device struct {
 // it. An algorithm therefore checks only where it reads a result. A wrong shape
 // is a bug, and panics.
 //
-// Map, Reduce, Gather, Scan, Mirror and ClearUpper take any view. The others
-// take views that are [Matrix.Regular], in either orientation. Any dimension
+// Widen, Map, Reduce, Gather, Scan, Mirror and ClearUpper take any view. The
+// others take views that are [Matrix.Regular], in either orientation. Any dimension
 // may be 0. An output overlaps no input, unless its method says so. Results do
 // not depend on the number of threads.
 type Stream interface {
@@ -47,6 +48,9 @@ type Stream interface {
 	// Upload returns a buffer that holds values, for reading only. A backend may
 	// use the slice in place, so it must not change until the buffer is freed.
 	Upload(values []float64) Buffer
+	// Widen sets out to the values of p, which a GPU is sent as they are stored. It
+	// has done with p's bytes when it returns.
+	Widen(p Packed, out Matrix)
 	// Download waits, then copies len(dst) values from offset on. After a
 	// failure it fills dst with NaN.
 	Download(dst []float64, src Buffer, offset int) error
@@ -97,6 +101,9 @@ type Stream interface {
 	// leaves the upper undefined. It waits. A [*NotPositiveDefiniteError], which
 	// NaN also causes, does not stick.
 	Cholesky(a Matrix) error
+	// CholeskyOrNaN is Cholesky that does not wait. Where that would fail, the diagonal
+	// gets a NaN, and so does whatever is solved with the factor.
+	CholeskyOrNaN(a Matrix)
 	// CholeskyInverse overwrites the lower factor L with all of (L·Lᵀ)⁻¹.
 	CholeskyInverse(l Matrix)
 	// Eigh reads the lower triangle of the symmetric a, and overwrites a with its

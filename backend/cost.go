@@ -6,6 +6,7 @@ type Cost struct {
 	Flops    float64 // in matrix products, or what would take as long
 	Mixed    float64 // flops in [Stream.AddGramsMixed], which are not in Flops
 	Cubes    float64 // the cubed orders of the eigendecompositions, which are not in Flops: see [EighCost]
+	Eighs    float64 // their number, since each has a large fixed cost on a GPU
 	Draws    float64 // random numbers
 	Transfer float64 // bytes between the host and the device
 	Steps    float64 // operations queued, each of which has a fixed cost on a GPU
@@ -22,7 +23,7 @@ type Cost struct {
 // EighCost returns the work of one symmetric eigendecomposition.
 func EighCost(order int) Cost {
 	n := float64(order)
-	return Cost{Cubes: n * n * n, EighOrder: order}
+	return Cost{Cubes: n * n * n, Eighs: 1, EighOrder: order}
 }
 
 // FlopsPerCube is how many flops of a matrix product take a CPU as long as one of [Cost.Cubes].
@@ -40,6 +41,7 @@ func (c Cost) Plus(other Cost) Cost {
 		Flops:      c.Flops + other.Flops,
 		Mixed:      c.Mixed + other.Mixed,
 		Cubes:      c.Cubes + other.Cubes,
+		Eighs:      c.Eighs + other.Eighs,
 		Draws:      c.Draws + other.Draws,
 		Transfer:   c.Transfer + other.Transfer,
 		Steps:      c.Steps + other.Steps,
@@ -64,6 +66,7 @@ func (c Cost) Times(count float64) Cost {
 	c.Flops *= count
 	c.Mixed *= count
 	c.Cubes *= count
+	c.Eighs *= count
 	c.Draws *= count
 	c.Transfer *= count
 	c.Steps *= count

@@ -11,6 +11,7 @@ const (
 	Product            // α·a·b + β
 	Quotient           // α·a/b, and 0 where b is 0
 	Clamp              // a, limited to [α·b, β·b]
+	OrElse             // a, or b where a is NaN
 
 	Constant  // α; a is not read
 	Sqrt      // α·√max(a, 0)
@@ -38,6 +39,11 @@ func (op Op) Eval(alpha, a, beta, b float64) float64 {
 		return alpha * a / b
 	case Clamp:
 		return min(max(a, alpha*b), beta*b)
+	case OrElse:
+		if math.IsNaN(a) {
+			return b
+		}
+		return a
 	case Constant:
 		return alpha
 	case Sqrt:

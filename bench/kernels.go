@@ -122,11 +122,18 @@ func draw(n, d int) Work {
 // flopsPerByte prices a pass over memory in a [backend.Cost].
 const flopsPerByte = 4
 
+// A driverCopier is a GPU's stream. Its driver's copy is a fairer yardstick than a kernel of ours.
+type driverCopier interface{ CopyByDriver(dst, src backend.Matrix) }
+
 func copying(n, d int) Work {
 	w := kernel("copy", n, d, 0, 2, func(s *backend.Scope) runner {
 		a, out := gaussian(s, 1, n, d), s.New(n, d)
+		copyTo := s.Copy
+		if card, ok := s.Stream.(driverCopier); ok {
+			copyTo = card.CopyByDriver
+		}
 		return func(s *backend.Scope, _ func()) (func() []float64, error) {
-			s.Copy(out, a)
+			copyTo(out, a)
 			return sketch(s, out), nil
 		}
 	})

@@ -34,6 +34,11 @@ func (m *meter) Upload(values []float64) backend.Buffer {
 	return m.Stream.Upload(values)
 }
 
+func (m *meter) Widen(p backend.Packed, out backend.Matrix) {
+	m.Uploaded += int64(len(p.Bytes))
+	m.Stream.Widen(p, out)
+}
+
 func (m *meter) Download(dst []float64, src backend.Buffer, offset int) error {
 	m.Downloaded += 8 * int64(len(dst))
 	return m.waited(m.Stream.Download(dst, src, offset))

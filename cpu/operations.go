@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cpu/internal/dense"
@@ -133,6 +134,12 @@ func (s *stream) Cholesky(a backend.Matrix) error {
 		return s.Err()
 	}
 	return s.outcome(s.team.Cholesky(output(a)))
+}
+
+func (s *stream) CholeskyOrNaN(a backend.Matrix) {
+	if s.Cholesky(a) != nil {
+		s.Map(backend.Constant, math.NaN(), a, 0, a, a)
+	}
 }
 
 func (s *stream) CholeskyInverse(l backend.Matrix) {

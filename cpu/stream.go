@@ -41,6 +41,20 @@ func (s *stream) Upload(values []float64) backend.Buffer {
 	return &buffer{values: values, readOnly: true}
 }
 
+// Widen is not tuned, since readers widen for the CPU as they read.
+func (s *stream) Widen(p backend.Packed, out backend.Matrix) {
+	backend.MustShape("Widen", out, p.Rows, p.Cols)
+	if !s.ready(out) {
+		return
+	}
+	to := output(out)
+	for j := range p.Cols {
+		for i := range p.Rows {
+			to.Data[to.Offset+i*to.RowStride+j*to.ColStride] = p.At(i, j)
+		}
+	}
+}
+
 func (s *stream) Download(dst []float64, src backend.Buffer, offset int) error {
 	if err := s.Err(); err != nil {
 		for i := range dst {

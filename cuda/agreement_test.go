@@ -109,3 +109,20 @@ func TestFitsAgreeWithTheCPU(t *testing.T) {
 		})
 	}
 }
+
+func TestTheQuickStartAgreesWithTheCPU(t *testing.T) {
+	needCommand(t)
+	// Near d = n the Gram matrix has a condition of up to 1e6, and each backend loses that many digits.
+	wantAgreement(t, 1e-9, "out/trials.csv", "sweep", "double-descent", "--set", "n=40", "--set", "repeats=2", "--out", "out")
+}
+
+func TestAFitOfWheatAgreesWithTheCPU(t *testing.T) {
+	needCommand(t)
+	wheat, _ := filepath.Abs("../../shared/data/wheat.csv")
+	header, err := os.ReadFile(wheat)
+	if err != nil {
+		t.Skip("the public data is absent")
+	}
+	target, _, _ := strings.Cut(string(header), ",")
+	wantAgreement(t, 1e-9, "weights.csv", "fit", wheat, "--target", strings.Trim(target, `"`), "--weights", "weights.csv")
+}

@@ -68,7 +68,7 @@ type uncounted struct{ *stream }
 
 func (u uncounted) Alloc(size int) backend.Buffer { return u.allocate(size) }
 func (u uncounted) Upload(values []float64) backend.Buffer {
-	return u.fill(u.allocate(len(values)), values)
+	return u.fill(u.allocate(len(values)), bytesOf(values))
 }
 
 // address returns where m's first entry lies, for work about to be queued. It

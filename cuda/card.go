@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -25,6 +26,11 @@ type Card struct {
 
 // ID returns "cuda:N".
 func (c Card) ID() string { return fmt.Sprintf("cuda:%d", c.Index) }
+
+// Absent reports whether an error of [Cards] says only that the machine has no NVIDIA GPU to use.
+func Absent(err error) bool {
+	return errors.Is(err, driver.ErrNoDriver) || errors.Is(err, driver.ErrNoDevice)
+}
 
 // Cards lists the visible GPUs, or says why there is none. It starts the driver,
 // but makes no context and loads no other library.

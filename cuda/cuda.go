@@ -6,7 +6,9 @@ package cuda
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -30,6 +32,13 @@ type Options struct {
 	Job backend.Cost
 	// Unchecked skips the checks of the answers, for a program that makes its own.
 	Unchecked bool
+
+	// KeepOpen has Close give back only the memory, so that the process's next New with
+	// KeepOpen need not start or check the card again.
+	KeepOpen bool
+	// PythonPath is the sys.path of an interpreter in this process, joined as in $PYTHONPATH. The
+	// libraries in its wheels come before all others, since a later "import torch" must find its own.
+	PythonPath string
 }
 
 // usableShare is the part of the free memory that a job may plan for. The rest is for
@@ -44,6 +53,11 @@ type gpu struct {
 	functions map[kernels.Kernel]driver.Function
 	pool      pool
 	fault     atomic.Pointer[backend.DeviceError] // the first, which ends every stream
+
+	libraries      string // their versions and their folder
+	keepOpen       bool
+	wrongInFloat32 bool
+	checkedSizes   map[backendtest.Scale]bool // by sizeClass
 
 	mutex sync.Mutex
 	idle  []*lane
@@ -60,57 +74,71 @@ func New(options Options) (backend.Backend, error) {
 	if options.Index < 0 || options.Index >= len(cards) {
 		return nil, fmt.Errorf("there is no cuda:%d: the last visible GPU is %s", options.Index, cards[len(cards)-1].ID())
 	}
-	var g *gpu
-	err = toolkit.Use(toolkits(cards), func(libraries string) error {
-		g = &gpu{card: cards[options.Index]}
-		return g.closeAfter(g.start(libraries, options))
-	})
+	g := takeKept(options)
+	if g == nil {
+		err = toolkit.Use(toolkits(cards), filepath.SplitList(options.PythonPath), func(libraries string) error {
+			g = &gpu{card: cards[options.Index], libraries: libraries, checkedSizes: map[backendtest.Scale]bool{}}
+			return g.closeAfter(g.start(options))
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
+	g.keepOpen = options.KeepOpen && !options.Unchecked
 	if err := g.closeAfter(g.admit(options)); err != nil {
 		return nil, err
 	}
 	return g, nil
 }
 
-// closeAfter closes the GPU if err is not nil, and returns err.
+// closeAfter closes the GPU if err is not nil. It returns err, with the libraries named if they may be its cause.
 func (g *gpu) closeAfter(err error) error {
-	if err != nil {
-		_ = g.Close() // the first error says more
+	if err == nil {
+		return nil
 	}
+	if _, broken := errors.AsType[*backend.DeviceError](err); broken {
+		g.keepOpen, err = false, fmt.Errorf("%w, with %s", err, g.libraries)
+	}
+	_ = g.Close() // the first error says more
 	return err
 }
 
 // start opens the GPU with the libraries that are loaded, and tries every operation.
-func (g *gpu) start(libraries string, options Options) error {
-	free, err := g.open()
-	if err != nil {
+func (g *gpu) start(options Options) error {
+	if err := g.open(); err != nil {
 		return g.broken(err)
 	}
 	g.device = backend.Device{
 		ID:      g.card.ID(),
 		Name:    g.card.Name,
-		Details: fmt.Sprintf("%s, driver for CUDA %s through %s", libraries, release(g.card.driverVersion), driver.Binding),
+		Details: fmt.Sprintf("%s, driver for CUDA %s through %s", g.libraries, release(g.card.driverVersion), driver.Binding),
 		GPU:     true,
-		Threads: cmp.Or(max(options.Threads, 0), runtime.GOMAXPROCS(0)),
-		Memory:  int64(usableShare * float64(free)),
 	}
-	g.pool = pool{device: g.device.ID, limit: g.device.Memory, spare: map[shelf][]*block{}}
-	if options.Unchecked {
-		return nil
+	g.pool = pool{device: g.device.ID, spare: map[shelf][]*block{}}
+	if err := g.limit(options.Threads, 0); err != nil || options.Unchecked {
+		return err
 	}
 	return g.verify(backendtest.Quick())
 }
 
-// admit holds the GPU to the options' memory, and makes sure that it can do their job.
-func (g *gpu) admit(options Options) error {
-	if options.Memory > 0 {
-		g.device.Memory = min(g.device.Memory, options.Memory)
+// limit sets the host's threads, and the memory: most of what is free now, or less if that is asked for.
+func (g *gpu) limit(threads int, memory int64) error {
+	g.device.Threads = cmp.Or(max(threads, 0), runtime.GOMAXPROCS(0))
+	return g.broken(g.context.Do(func() error {
+		free, err := driver.FreeMemory()
+		g.device.Memory = int64(usableShare * float64(free))
+		if memory > 0 {
+			g.device.Memory = min(g.device.Memory, memory)
+		}
 		g.pool.limit = g.device.Memory
-	}
-	if options.Job == (backend.Cost{}) {
-		return nil
+		return err
+	}))
+}
+
+// admit holds the GPU to the options' limits, and makes sure that it can do their job.
+func (g *gpu) admit(options Options) error {
+	if err := g.limit(options.Threads, options.Memory); err != nil || options.Job == (backend.Cost{}) {
+		return err
 	}
 	need, err := backend.Need(g, options.Job)
 	switch {
@@ -121,20 +149,19 @@ func (g *gpu) admit(options Options) error {
 	case options.Unchecked:
 		return nil
 	}
-	return g.verify(backendtest.AtScale(scaleOf(options.Job, g.card)))
+	return g.verifyAt(scaleOf(options.Job, g.card))
 }
 
 // open makes the context, loads the kernels and opens a first lane, so that libraries
-// which cannot drive this card fail before a job is given to it. It returns the
-// memory left free.
-func (g *gpu) open() (free int64, err error) {
+// which cannot drive this card fail before a job is given to it.
+func (g *gpu) open() (err error) {
 	if err := g.card.device.YieldWhileWaiting(); err != nil {
-		return 0, err
+		return err
 	}
 	if g.context, err = g.card.device.Retain(); err != nil {
-		return 0, err
+		return err
 	}
-	err = g.context.Do(func() (err error) {
+	return g.context.Do(func() (err error) {
 		if g.module, err = driver.LoadModule(kernels.PTX); err != nil {
 			return err
 		}
@@ -145,19 +172,15 @@ func (g *gpu) open() (free int64, err error) {
 			}
 		}
 		g.idle = []*lane{new(lane)}
-		if err := g.idle[0].open(); err != nil {
-			return err
-		}
-		free, err = driver.FreeMemory()
-		return err
+		return g.idle[0].open()
 	})
-	return free, err
 }
 
 func (g *gpu) Device() backend.Device { return g.device }
 
-func (g *gpu) Start(ctx context.Context, _ int) backend.Stream {
+func (g *gpu) Start(ctx context.Context, threads int) backend.Stream {
 	s := &stream{gpu: g, ctx: ctx, profile: profile.From(ctx), lane: g.takeLane(), owned: map[*buffer]struct{}{}}
+	s.threads = min(cmp.Or(max(threads, 0), g.device.Threads), g.device.Threads)
 	if !s.lane.ready {
 		s.untimed(s.lane.open)
 	}
@@ -183,6 +206,10 @@ func (g *gpu) returnLane(l *lane) {
 
 func (g *gpu) Close() error {
 	if g.context == 0 {
+		return nil
+	}
+	if g.keepOpen && g.fault.Load() == nil && g.context.Do(g.pool.trim) == nil {
+		keep(g)
 		return nil
 	}
 	err := g.context.Do(func() error {

@@ -39,6 +39,12 @@ func countStreams(t *testing.T, options cuda.Options, works ...func(*backend.Sco
 	if err := b.Close(); err != nil {
 		t.Fatal(err)
 	}
+	return readCounts(t, path)
+}
+
+// readCounts adds up those of all the contexts that the double has closed.
+func readCounts(t *testing.T, path string) map[string]int {
+	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -50,7 +56,7 @@ func countStreams(t *testing.T, options cuda.Options, works ...func(*backend.Sco
 		if _, err := fmt.Sscan(line, &device, &name, &count); err != nil {
 			t.Fatal(err)
 		}
-		counts[name] = count
+		counts[name] += count
 	}
 	return counts
 }
@@ -64,7 +70,9 @@ func withoutWaiting(s *backend.Scope) {
 	s.Syrk(1, x, s.Clone(x.T()).T(), 1, square)
 	s.Trsm(backend.Lower, square, x)
 	s.Trmm(backend.Lower, square, x)
+	s.CholeskyOrNaN(square)
 	s.CholeskyInverse(square)
+	s.Widen(backend.Packed{Encoding: backend.Encoding{Kind: backend.Signed, Bits: 8}, Rows: 70, Cols: 1, Bytes: make([]byte, 70)}, x.Col(0))
 	s.Mul(square, s.Mul(x, s.Columns(backend.Sum, x, x).T()))
 	s.Gather(x, []int{3, 1}, square.ColRange(0, 2))
 	s.QR(x.T(), square, true)
@@ -240,5 +248,24 @@ func TestOrderBeyondTheEigensolver(t *testing.T) {
 	}
 	if err := backend.Run(t.Context(), b, 0, everything); err != nil {
 		t.Errorf("a later stream returned %v", err)
+	}
+}
+
+func TestProductsWithAVectorDoWithoutGemv(t *testing.T) {
+	needDouble(t)
+	t.Setenv("CUDA_DOUBLE_NO_GEMV", "1")
+	openChecked(t, cuda.Options{Job: jobOfOrder(65)})
+}
+
+func TestTheQuickCheckTriesEveryTransposition(t *testing.T) {
+	needDouble(t)
+	path := filepath.Join(t.TempDir(), "counts")
+	t.Setenv("CUDA_DOUBLE_COUNTS", path)
+	openChecked(t, cuda.Options{})
+	counts := readCounts(t, path)
+	for _, name := range []string{"gemmNN", "gemmNT", "gemmTN", "gemmTT"} {
+		if counts[name] == 0 {
+			t.Errorf("no %s among %v", name, counts)
+		}
 	}
 }

@@ -8,10 +8,12 @@ import (
 	"github.com/ridgeless/ridgeless/cuda/internal/kernels"
 )
 
-// These divide and multiply a by the power of two at or below |b|, which is exact.
+// The backend's own element-wise functions. To scale by a power of two is exact.
 const (
-	normalize backend.Op = -2
-	restore   backend.Op = -1
+	unlessFailed    backend.Op = -4 // a, or NaN where b holds an info of cuSOLVER's that is not 0
+	normalizeFinite backend.Op = -3 // normalize, or 0 where b is not finite
+	normalize       backend.Op = -2 // a, divided by the power of two at or below |b|
+	restore         backend.Op = -1 // a, multiplied by that power
 )
 
 func (s *stream) Map(op backend.Op, alpha float64, a backend.Matrix, beta float64, b, out backend.Matrix) {

@@ -14,19 +14,19 @@ import (
 )
 
 // A report is what a routine leaves on the device for the host to judge, laid out
-// for a single copy: cuSOLVER's info, and then a value for each column.
-type report struct{ whole, info, values backend.Matrix }
+// for a single copy: cuSOLVER's info, the largest entry of the input, and a value for each column.
+type report struct{ whole, info, largest, values backend.Matrix }
 
 func newReport(t *backend.Scope, n int) report {
 	const head = 32 // keeps the values aligned as an allocation of their own would be
 	whole := t.New(head+n, 1)
-	return report{whole, whole.Row(0), whole.RowRange(head, head+n)}
+	return report{whole, whole.Row(0), whole.Row(1), whole.RowRange(head, head+n)}
 }
 
 // read waits for the stream.
-func (r report) read(t *backend.Scope) (info int, values []float64) {
+func (r report) read(t *backend.Scope) (info int, largest float64, values []float64) {
 	whole := t.Values(r.whole)
-	return int(int32(math.Float64bits(whole[0]))), whole[r.values.Offset:]
+	return int(int32(math.Float64bits(whole[r.info.Offset]))), whole[r.largest.Offset], whole[r.values.Offset:]
 }
 
 // solve calls a routine of cuSOLVER on a.
@@ -63,6 +63,34 @@ func (s *stream) Cholesky(a backend.Matrix) error {
 	}
 	t := s.scratch()
 	defer t.Release()
+	r := s.factor(t, a)
+	t.Copy(r.values, a.Diagonal())
+	info, _, diagonal := r.read(t)
+	if err := s.Err(); err != nil {
+		return err
+	}
+	for pivot, value := range diagonal {
+		if !(value > 0) || pivot == info-1 {
+			return &backend.NotPositiveDefiniteError{Pivot: pivot}
+		}
+	}
+	return nil
+}
+
+// CholeskyOrNaN needs only info, since a NaN that it does not report is on the diagonal already.
+func (s *stream) CholeskyOrNaN(a backend.Matrix) {
+	backend.MustShape("CholeskyOrNaN", a, a.Rows, a.Rows)
+	if !s.ready(a) {
+		return
+	}
+	t := s.scratch()
+	defer t.Release()
+	info, diagonal := s.factor(t, a).info, a.Diagonal()
+	s.Map(unlessFailed, 0, diagonal, 0, info.Broadcast(a.Rows, 1), diagonal)
+}
+
+// factor queues the Cholesky factorisation of a, and returns the report that will hold its info.
+func (s *stream) factor(t *backend.Scope, a backend.Matrix) report {
 	l, r := a, newReport(t, a.Rows)
 	if !a.IsColumnMajor() {
 		l = t.Clone(a)
@@ -73,17 +101,7 @@ func (s *stream) Cholesky(a backend.Matrix) error {
 	if l != a {
 		t.Copy(a, l)
 	}
-	t.Copy(r.values, l.Diagonal())
-	info, diagonal := r.read(t)
-	if err := s.Err(); err != nil {
-		return err
-	}
-	for pivot, value := range diagonal {
-		if !(value > 0) || pivot == info-1 {
-			return &backend.NotPositiveDefiniteError{Pivot: pivot}
-		}
-	}
-	return nil
+	return r
 }
 
 // CholeskyInverse forms W = L⁻¹ and then Wᵀ·W with cuBLAS, since cuSOLVER's potri
@@ -132,7 +150,7 @@ func (s *stream) SVD(a, values backend.Matrix) error {
 }
 
 // decompose gives run a packed copy of a with entries near 1, from which it returns
-// the vectors. cuSOLVER says nothing of overflow or NaN, so it never meets them.
+// the vectors. cuSOLVER says nothing of overflow or NaN, so it gets zeros in their place.
 // The values must come out ascending if order is 1, and descending if it is -1.
 func (s *stream) decompose(operation string, a, values backend.Matrix, order int, run func(*backend.Scope, backend.Matrix, report) backend.Matrix) error {
 	backend.MustShape(operation, a, a.Rows, a.Rows)
@@ -142,18 +160,13 @@ func (s *stream) decompose(operation string, a, values backend.Matrix, order int
 	}
 	t := s.scratch()
 	defer t.Release()
-	largest := t.AbsMax(a)
-	if !finite.Is(largest) {
-		return cmp.Or(s.Err(), backend.ErrNoConvergence)
-	}
-	_, exponent := math.Frexp(largest)
-	scale := math.Ldexp(1, min(max(exponent, -1022), 1022))
-	r := newReport(t, a.Rows)
-	t.Copy(a, run(t, t.Combine(backend.Linear, 1/scale, a, 0, a), r))
-	s.Map(backend.Linear, scale, r.values, 0, r.values, values)
-	info, found := r.read(t)
+	r, ofColumns := newReport(t, a.Rows), t.Columns(backend.AbsMax, a, a).T()
+	s.Reduce(backend.AbsMax, ofColumns, ofColumns, r.largest)
+	t.Copy(a, run(t, t.Combine(normalizeFinite, 0, a, 0, r.largest), r))
+	s.Map(restore, 0, r.values, 0, r.largest.Broadcast(a.Rows, 1), values)
+	info, largest, found := r.read(t)
 	sorted := slices.IsSortedFunc(found, func(x, y float64) int { return order * cmp.Compare(x, y) })
-	if info != 0 || !sorted || !finite.Is(found[0]+found[len(found)-1]) {
+	if info != 0 || !sorted || finite.Not(largest) || finite.Not(found[0]+found[len(found)-1]) {
 		return cmp.Or(s.Err(), backend.ErrNoConvergence)
 	}
 	return s.Err()

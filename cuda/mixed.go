@@ -20,7 +20,7 @@ func (s *stream) AddGramsMixed(a, b, weights backend.Matrix, grams []backend.Mat
 	const scratchValues, mostRuns = 1 << 24, 16
 	runs := min(max(scratchValues/(a.Rows*a.Rows), 1), mostRuns)
 	add, width := s.addRuns, runs*backend.MixedRun
-	if card := s.gpu.card; card.Flops32 <= card.Flops {
+	if !s.gpu.usesFloat32() {
 		add, width = s.addInDouble, mostRuns*backend.MixedRun
 	}
 	for k, gram := range grams {
@@ -31,7 +31,10 @@ func (s *stream) AddGramsMixed(a, b, weights backend.Matrix, grams []backend.Mat
 	}
 }
 
-// addInDouble adds a·diag(weights)·bᵀ to gram, for a card on which float32 is no faster.
+// usesFloat32 reports whether float32 is faster on the card, and has not failed its check.
+func (g *gpu) usesFloat32() bool { return g.card.Flops32 > g.card.Flops && !g.wrongInFloat32 }
+
+// addInDouble adds a·diag(weights)·bᵀ to gram, for a card that does not use float32.
 func (s *stream) addInDouble(a, b, weights, gram backend.Matrix) {
 	if a == b {
 		s.AddGrams(a, weights, []backend.Matrix{gram})
@@ -52,7 +55,7 @@ func (s *stream) addRuns(a, b, weights, gram backend.Matrix) {
 		right = s.narrow(t, b, weights)
 	}
 	n, runs := a.Rows, ceilDiv(a.Cols, backend.MixedRun)
-	products := t.New(left.Rows, n*runs)
+	products := t.Zeros(left.Rows, n*runs)
 	for run := range runs {
 		from, to := run*backend.MixedRun, min((run+1)*backend.MixedRun, a.Cols)
 		x, y, product := left.ColRange(from, to), right.ColRange(from, to), products.ColRange(run*n, (run+1)*n)

@@ -14,6 +14,7 @@ type stream struct {
 	gpu     *gpu
 	ctx     context.Context
 	profile *profile.Profile // nil unless ctx asks for one
+	threads int              // of the host
 	lane    *lane            // nil once closed
 	owned   map[*buffer]struct{}
 	failure error

@@ -58,7 +58,10 @@ func trials(t *testing.T, count int, text string) func(*backend.Scope) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cell, methods := sweep.Cells[0].Cell, sweep.Cells[0].ModelMethods()
+	return trialsOf(t, count, sweep.Cells[0].Cell, sweep.Cells[0].ModelMethods())
+}
+
+func trialsOf(t *testing.T, count int, cell model.Cell, methods []model.Method) func(*backend.Scope) {
 	return func(s *backend.Scope) {
 		m, err := model.New(s, cell, methods)
 		for repeat := 0; repeat < count && err == nil; repeat++ {
@@ -85,23 +88,23 @@ func TestTrafficOfATrial(t *testing.T) {
 	}{
 		"linear": {
 			benchCell + "d = 400",
-			traffic{Launches: 75, Waits: 5, BytesUp: 6400, BytesDown: 15168},
+			traffic{Launches: 75, Waits: 2, BytesUp: 6400, BytesDown: 12000},
 		},
 		"ridge": {
 			"n = 100\nd = 400\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
-			traffic{Launches: 46, Waits: 6, BytesUp: 4800, BytesDown: 4264},
+			traffic{Launches: 53, Waits: 3, BytesUp: 2400, BytesDown: 1880},
 		},
 		"Gram sampler": {
 			"n = 100\nd = 1e9\nestimators = ['min-norm']\ncovariance = { kind = 'spiked', spikes = 3, strength = 9 }",
-			traffic{Launches: 33, Waits: 3, BytesUp: 3296, BytesDown: 4256},
+			traffic{Launches: 33, Waits: 2, BytesUp: 2464, BytesDown: 3200},
 		},
 		"random features": {
 			"model = 'random-features'\nn = 100\nd = 30\nwidth = 200\nestimators = ['min-norm', 'optimal']",
-			traffic{Launches: 159, Waits: 14, BytesUp: 3440, BytesDown: 14144},
+			traffic{Launches: 156, Waits: 10, BytesDown: 11296},
 		},
 		"mixture": {
 			"model = 'mixture'\nn = 100\nd = 400\nestimators = ['average', 'min-norm']",
-			traffic{Launches: 53, Waits: 8, BytesUp: 6400, BytesDown: 6152},
+			traffic{Launches: 52, Waits: 6, BytesUp: 6400, BytesDown: 4040},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,9 +2,13 @@ package cuda
 
 import (
 	"math"
+	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cuda/internal/driver"
+	"github.com/ridgeless/ridgeless/cuda/internal/kernels"
 )
 
 // stagingHalf is the most values in one copy: 4 MiB.
@@ -36,40 +40,81 @@ func (st *staging) take(size int, queue driver.Stream) ([]float64, error) {
 // rewind is for when the queue is known to be empty.
 func (st *staging) rewind() { st.used = 0 }
 
-// eachPiece calls move with the pieces of values that fit the staging memory,
-// room there for each, and its place in a buffer where values start at offset.
-func (s *stream) eachPiece(values []float64, b backend.Buffer, offset int, move func(piece, pinned []float64, at driver.Pointer) error) {
-	for first := 0; first < len(values) && s.Err() == nil; first += stagingHalf {
-		piece := values[first:min(first+stagingHalf, len(values))]
+// eachPiece calls move with the pieces of some bytes that fit the staging memory, room
+// there for each, and its place in a buffer where the bytes start at value number offset.
+func (s *stream) eachPiece(bytes []byte, b backend.Buffer, offset int, move func(piece []byte, pinned []float64, at driver.Pointer) error) {
+	for piece := range slices.Chunk(bytes, 8*stagingHalf) {
+		place := backend.ColumnMajor(b, ceilDiv(len(piece), 8), 1)
+		place.Offset = offset
+		offset += place.Rows
 		s.call(func() error {
-			pinned, err := s.lane.staging.take(len(piece), s.lane.main)
+			pinned, err := s.lane.staging.take(place.Rows, s.lane.main)
 			if err != nil {
 				return err
 			}
-			place := backend.ColumnMajor(b, len(piece), 1)
-			place.Offset = offset + first
 			return move(piece, pinned, s.address(place))
 		})
 	}
 }
 
-func (s *stream) Upload(values []float64) backend.Buffer { return s.fill(s.Alloc(len(values)), values) }
+func bytesOf(values []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
+}
 
-func (s *stream) fill(b backend.Buffer, values []float64) backend.Buffer {
-	s.eachPiece(values, b, 0, func(piece, pinned []float64, at driver.Pointer) error {
-		copy(pinned, piece)
+// copyOnHost shares a large copy among the stream's threads, since one core moves less than the bus does.
+func (s *stream) copyOnHost(dst, src []byte) {
+	const leastShare = 512 << 10 // bytes that are worth waking a thread for
+	size := min(len(dst), len(src))
+	share := max(ceilDiv(size, s.threads), leastShare)
+	var others sync.WaitGroup
+	for first := share; first < size; first += share {
+		others.Go(func() { copy(dst[first:], src[first:min(first+share, size)]) })
+	}
+	copy(dst, src[:min(share, size)])
+	others.Wait()
+}
+
+func (s *stream) Upload(values []float64) backend.Buffer {
+	return s.fill(s.Alloc(len(values)), bytesOf(values))
+}
+
+func (s *stream) fill(b backend.Buffer, bytes []byte) backend.Buffer {
+	s.eachPiece(bytes, b, 0, func(piece []byte, pinned []float64, at driver.Pointer) error {
+		s.copyOnHost(bytesOf(pinned), piece)
 		return s.lane.main.Upload(at, pinned)
 	})
 	return b
 }
 
+func (s *stream) Widen(p backend.Packed, out backend.Matrix) {
+	backend.MustShape("Widen", out, p.Rows, p.Cols)
+	if !s.ready(out) {
+		return
+	}
+	t := s.scratch()
+	defer t.Release()
+	stride := p.Size(p.Rows)
+	words := t.New(ceilDiv(stride*p.Cols, 8), 1)
+	s.fill(words.Buffer, p.Bytes[:stride*p.Cols])
+	s.launch(kernels.WidenPacked, shapeFor(out.Rows, out.Cols, out), int(p.Kind), p.Bits, 8*stride, words, out)
+}
+
+// CopyByDriver copies one new matrix to another with the driver's own routine. A
+// benchmark takes its rate for the bandwidth of the card.
+func (s *stream) CopyByDriver(dst, src backend.Matrix) {
+	backend.MustShape("CopyByDriver", dst, src.Rows, src.Cols)
+	if s.ready(dst) {
+		s.call(func() error { return s.lane.main.Copy(s.address(dst), s.address(src), dst.Rows*dst.Cols) })
+	}
+}
+
 func (s *stream) Download(dst []float64, src backend.Buffer, offset int) error {
-	s.eachPiece(dst, src, offset, func(piece, pinned []float64, at driver.Pointer) error {
+	s.eachPiece(bytesOf(dst), src, offset, func(piece []byte, pinned []float64, at driver.Pointer) error {
 		if err := s.lane.main.Download(pinned, at); err != nil {
 			return err
 		}
 		err := s.lane.wait()
-		copy(piece, pinned)
+		s.copyOnHost(piece, bytesOf(pinned))
 		return err
 	})
 	err := s.Err()

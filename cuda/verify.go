@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -19,6 +20,11 @@ var ErrWrongAnswer = errors.New("a wrong answer")
 func (g *gpu) verify(checks []backendtest.Check) error {
 	for _, check := range checks {
 		err := check.Run(context.Background(), g)
+		if err != nil && check.OfFloat32() && g.usesFloat32() && !isOutOfMemory(err) {
+			g.wrongInFloat32 = true
+			g.device.Caveat = "its float32 failed the check, so it stays in float64"
+			err = check.Run(context.Background(), g)
+		}
 		if err == nil {
 			continue
 		}
@@ -29,6 +35,22 @@ func (g *gpu) verify(checks []backendtest.Check) error {
 		return g.broken(fmt.Errorf("%w in the check of %s: %s", ErrWrongAnswer, check.Name, firstFault))
 	}
 	return g.broken(g.context.Do(g.pool.trim))
+}
+
+// verifyAt checks the operations at a scale, unless it has done so at one of about that size.
+func (g *gpu) verifyAt(scale backendtest.Scale) error {
+	class := sizeClass(scale)
+	if g.checkedSizes[class] {
+		return nil
+	}
+	err := g.verify(backendtest.AtScale(scale))
+	g.checkedSizes[class] = err == nil
+	return err
+}
+
+// sizeClass is the same for scales whose sizes lie between the same powers of two.
+func sizeClass(scale backendtest.Scale) backendtest.Scale {
+	return backendtest.Scale{Order: bits.Len(uint(scale.Order)), Columns: bits.Len(uint(scale.Columns)), EighOrder: bits.Len(uint(scale.EighOrder))}
 }
 
 // scaleOf returns sizes like those of a job, since the libraries pick other kernels for

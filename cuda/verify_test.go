@@ -2,11 +2,13 @@ package cuda_test
 
 import (
 	"errors"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -42,13 +44,40 @@ func wantWrongAnswer(t *testing.T, options cuda.Options) {
 	}
 }
 
+// onlyForFloat32 are the routines that a card can do without.
+var onlyForFloat32 = regexp.MustCompile(`^cublasS|narrowPairs|addWidened`)
+
+// wantCaught requires that a wrong routine is never used: the card is refused, or stays in float64.
+func wantCaught(t *testing.T, routine string, options cuda.Options) {
+	t.Helper()
+	if !onlyForFloat32.MatchString(routine) {
+		wantWrongAnswer(t, options)
+		return
+	}
+	selection, err := auto.Select(auto.Options{Name: "cuda"}, options.Job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer selection.Close()
+	if !strings.Contains(selection.Reason, "cuda:0: its float32 failed the check, so it stays in float64") {
+		t.Errorf("the selection says %q", selection.Reason)
+	}
+	wantAsOnCPU(t, selection.Backends[0], 0, func(s *backend.Scope) []float64 {
+		x, gram := s.Signs(drawn(s, 1, 300, 600)), s.Zeros(300, 300)
+		s.AddGramsMixed(x, x, s.Full(x.Cols, 1, 1), []backend.Matrix{gram})
+		s.AddGramsMixed(x, s.Clone(x), s.Full(x.Cols, 1, 1), []backend.Matrix{gram})
+		s.Mirror(gram)
+		return s.Values(gram)
+	})
+}
+
 func TestEveryWrongRoutineIsCaught(t *testing.T) {
 	needDouble(t)
 	asConsumerCard(t)
 	for _, name := range slices.Concat(routines(), copies) {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("CUDA_DOUBLE_WRONG", name)
-			wantWrongAnswer(t, cuda.Options{})
+			wantCaught(t, name, cuda.Options{})
 		})
 	}
 }
@@ -63,7 +92,7 @@ func TestARoutineThatIsWrongOnlyAtTheSizeOfTheJobIsCaught(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("CUDA_DOUBLE_WRONG", name)
 			openChecked(t, cuda.Options{})
-			wantWrongAnswer(t, cuda.Options{Job: job})
+			wantCaught(t, name, cuda.Options{Job: job})
 		})
 	}
 }
@@ -82,10 +111,31 @@ func openChecked(t *testing.T, options cuda.Options) {
 func TestARightCardPassesAtAnySize(t *testing.T) {
 	orders := []int{0, 1, 2, 65, 300}
 	if !isDouble(needCard(t)) {
-		orders = append(orders, 2000, 20000)
+		orders = append(orders, 2000, largestOrder(t))
 	}
 	for _, n := range orders {
-		openChecked(t, cuda.Options{Job: backend.Cost{Order: n, EighOrder: n, QRRows: 2 * n, Draws: 1e9, Memory: backend.Bytes(float64(16*n*n + 8*n + 100))}})
+		openChecked(t, cuda.Options{Job: jobOfOrder(n)})
+	}
+}
+
+func jobOfOrder(n int) backend.Cost {
+	return backend.Cost{Order: n, EighOrder: n, QRRows: 2 * n, Draws: 1e9, Memory: backend.Bytes(float64(16*n*n + 8*n + 100))}
+}
+
+// largestOrder returns one at which jobOfOrder, with its workspaces, takes about two thirds of what the card offers.
+func largestOrder(t *testing.T) int {
+	const squaresHeld, mostForEigh = 32, 20000
+	b := open(t, cuda.Options{})
+	defer b.Close()
+	return min(int(math.Sqrt(float64(b.Device().Memory)/8/squaresHeld)), mostForEigh)
+}
+
+// The double is too slow for the checks at such orders, so it is only asked whether it has room.
+func TestTheLargestOrderFitsAnyCard(t *testing.T) {
+	needDouble(t)
+	for _, gibibytes := range []int{2, 8, 24, 79, 141} {
+		t.Setenv("CUDA_DOUBLE_MEMORY", strconv.Itoa(gibibytes<<30))
+		open(t, cuda.Options{Job: jobOfOrder(largestOrder(t))}).Close()
 	}
 }
 
@@ -127,7 +177,7 @@ func TestNoCommandPrintsAWrongNumber(t *testing.T) {
 	asConsumerCard(t)
 	data := t.TempDir()
 	runIn(t, data, "simulate", "autoregressive", "--set", "n=20", "--set", "d=50", "--out", ".", "--backend", "cpu")
-	for _, name := range routines() {
+	for _, name := range slices.DeleteFunc(routines(), onlyForFloat32.MatchString) {
 		for _, args := range [][]string{
 			{"sweep", "double-descent", "--set", "n=20", "--out", "out"},
 			{"fit", filepath.Join(data, "X.npy"), "--y", filepath.Join(data, "y.npy"), "--weights", "out"},

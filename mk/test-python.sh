@@ -36,7 +36,7 @@ for binary in "$site/ridgeless/libridgeless.so" from-wheel/bin/ridgeless; do
 done
 without_go from-wheel -m pytest --quiet tests
 without_go from-wheel manual.py
-LD_LIBRARY_PATH=$double RIDGELESS_BACKEND=cuda without_go from-wheel -m pytest --quiet tests/test_backend.py
+LD_LIBRARY_PATH=$double RIDGELESS_BACKEND=cuda without_go from-wheel -m pytest --quiet tests/test_backend.py tests/test_double.py
 
 "$checkout/mk/snapshot.sh" "$checkout" repository v0.0.1
 from-git/bin/python -m pip install --quiet --no-build-isolation "git+file://$work/repository"

@@ -33,7 +33,7 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 	var refusal error
 	if _, tooLarge := errors.AsType[*backend.OutOfMemoryError](err); tooLarge {
 		refusal = err
-		selection, err = auto.Select(o.Compute, backend.Cost{Flops: total.Flops, Mixed: total.Mixed, Cubes: total.Cubes, Draws: total.Draws})
+		selection, err = auto.Select(o.Compute, backend.Cost{Flops: total.Flops, Mixed: total.Mixed, Cubes: total.Cubes, Eighs: total.Eighs, Draws: total.Draws})
 	}
 	if err != nil {
 		return err

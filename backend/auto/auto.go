@@ -25,24 +25,26 @@ type Options struct {
 	Memory  int64 // bytes, on each device
 	// Unchecked takes GPUs without checking their answers, for a program that makes its own checks.
 	Unchecked bool
+	// KeepOpen and PythonPath are those of [cuda.Options].
+	KeepOpen   bool
+	PythonPath string
 }
 
 // A Selection is one backend for each device chosen, the fastest first.
 type Selection struct {
 	Backends []backend.Backend
-	Reason   string // one line: what was taken, and why
+	Reason   string // one line: what was taken, and why if a GPU was in question
 }
 
 // Select opens the backends that suit a job. It takes no GPU that fails to start or gives
 // a wrong answer, and one that was asked for is never replaced by the CPU. A job that
 // fits no device is refused with a [*backend.OutOfMemoryError].
 func Select(options Options, job backend.Cost) (*Selection, error) {
-	const asked = "as asked"
 	switch options.Name {
 	case "", "auto":
 		return choose(options, job)
 	case "cpu":
-		return onHost(openCPU(options), job, asked)
+		return onHost(openCPU(options), job, "")
 	}
 	cards, err := namedCards(options.Name)
 	if err != nil {
@@ -57,7 +59,7 @@ func Select(options Options, job backend.Cost) (*Selection, error) {
 	if len(backends) == 0 {
 		return nil, failures[0]
 	}
-	return selectionOf(backends, asked, failures), nil
+	return selectionOf(backends, "as asked", failures), nil
 }
 
 // Close closes every backend.
@@ -98,9 +100,12 @@ func choose(options Options, job backend.Cost) (*Selection, error) {
 	onCPU := func(why string) (*Selection, error) { return onHost(host, job, why) }
 	fitsHost := job.Memory <= host.Device().Memory
 	if fitsHost && typicalRates(host.Device().Threads).Seconds(job) < startSeconds {
-		return onCPU("the job is too small to gain from a GPU")
+		return onCPU("") // the job is too small to gain from a GPU
 	}
 	cards, err := cuda.Cards()
+	if cuda.Absent(err) {
+		return onCPU("")
+	}
 	if err != nil {
 		return onCPU(err.Error())
 	}
@@ -158,6 +163,7 @@ func openGPUs(options Options, cards []cuda.Card, job backend.Cost) ([]backend.B
 			defer panics.Catch()
 			backends[i], failures[i] = cuda.New(cuda.Options{
 				Index: card.Index, Threads: options.Threads, Memory: options.Memory, Job: job, Unchecked: options.Unchecked,
+				KeepOpen: options.KeepOpen, PythonPath: options.PythonPath,
 			})
 		})
 	}
@@ -176,12 +182,20 @@ func lacksMemory(err error) bool {
 func selectionOf(backends []backend.Backend, why string, leftOut []error) *Selection {
 	var taken []string
 	for _, b := range backends {
-		taken = append(taken, label(b.Device()))
+		device := b.Device()
+		taken = append(taken, label(device))
+		if device.Caveat != "" {
+			why += "; " + device.ID + ": " + device.Caveat
+		}
 	}
 	for _, failure := range leftOut {
 		why += "; left out: " + failure.Error()
 	}
-	return &Selection{Backends: backends, Reason: fmt.Sprintf("backend: %s (%s)", strings.Join(taken, ", "), why)}
+	reason := "backend: " + strings.Join(taken, ", ")
+	if why != "" {
+		reason += " (" + why + ")"
+	}
+	return &Selection{Backends: backends, Reason: reason}
 }
 
 func label(device backend.Device) string {

@@ -40,8 +40,8 @@ func wantReason(t *testing.T, options Options, job backend.Cost, pattern string)
 }
 
 func TestSmallJobsStayOnTheCPU(t *testing.T) {
-	wantReason(t, Options{}, tiny, `^backend: cpu \(the job is too small`)
-	wantReason(t, Options{Name: "cpu"}, huge, `^backend: cpu \(as asked\)$`)
+	wantReason(t, Options{}, tiny, `^backend: cpu$`)
+	wantReason(t, Options{Name: "cpu"}, huge, `^backend: cpu$`)
 }
 
 func TestUnknownNames(t *testing.T) {
@@ -66,7 +66,7 @@ func TestWithoutAGPU(t *testing.T) {
 	if missing == nil {
 		t.Skip("there is a GPU")
 	}
-	wantReason(t, Options{}, huge, `^backend: cpu \(`+regexp.QuoteMeta(missing.Error()))
+	wantReason(t, Options{}, huge, `^backend: cpu$`)
 	if _, err := Select(Options{Name: "cuda"}, huge); !errors.Is(err, missing) {
 		t.Errorf("got %v, want %v", err, missing)
 	}
@@ -95,6 +95,7 @@ func TestOnTheDouble(t *testing.T) {
 		t.Errorf("the double's cuBLAS is loaded: %v", err)
 	}
 
+	wantReason(t, Options{Threads: 1}, backend.EighCost(20).Times(1e7), `^backend: cpu \(about .* on the CPU, and 5 h on a GPU`)
 	wantReason(t, Options{}, huge, both+`about .* on the CPU, and 4 min on a GPU`)
 	wantReason(t, Options{Threads: 1}, backend.Cost{Flops: 1e13}, `^backend: cuda:0 CUDA test double \(`)
 	wantReason(t, Options{Name: "cuda"}, tiny, both+`as asked\)$`)

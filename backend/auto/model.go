@@ -13,11 +13,12 @@ import (
 )
 
 // Rates say how much of each part of a [backend.Cost] a device does in a second.
-type Rates struct{ Flops, Mixed, Cubes, Draws, Transfer, Steps float64 }
+type Rates struct{ Flops, Mixed, Cubes, Eighs, Draws, Transfer, Steps float64 }
 
 // Seconds estimates how long a job takes at these rates.
 func (r Rates) Seconds(job backend.Cost) float64 {
-	return job.Flops/r.Flops + job.Mixed/r.Mixed + job.Cubes/r.Cubes + job.Draws/r.Draws + job.Transfer/r.Transfer + job.Steps/r.Steps
+	arithmetic := job.Flops/r.Flops + job.Mixed/r.Mixed + job.Cubes/r.Cubes
+	return arithmetic + job.Eighs/r.Eighs + job.Draws/r.Draws + job.Transfer/r.Transfer + job.Steps/r.Steps
 }
 
 const (
@@ -29,7 +30,7 @@ const (
 func typicalRates(threads int) Rates {
 	cores := float64(threads)
 	flops := 20e9 * cores
-	return Rates{Flops: flops, Mixed: backend.MixedSpeedup * flops, Cubes: flops / backend.FlopsPerCube, Draws: 2e8 * cores, Transfer: math.Inf(1), Steps: 1e6}
+	return Rates{Flops: flops, Mixed: backend.MixedSpeedup * flops, Cubes: flops / backend.FlopsPerCube, Eighs: math.Inf(1), Draws: 2e8 * cores, Transfer: math.Inf(1), Steps: 1e6}
 }
 
 // cardRates is a guess at a GPU from its data sheet, since to measure it is to pay for starting it.
@@ -37,13 +38,15 @@ func cardRates(card cuda.Card) Rates {
 	const (
 		shareOfPeak  = 0.6 // over a job's mix of products and factorisations
 		flopsPerDraw = 150
+		eighSeconds  = 1.8e-3 // as published for order 100, whose arithmetic takes next to nothing
 	)
 	return Rates{
 		Flops:    shareOfPeak * card.Flops,
 		Mixed:    shareOfPeak * max(card.Flops32, card.Flops),
 		Cubes:    card.Cubes(),
+		Eighs:    1 / eighSeconds,
 		Draws:    min(card.Flops/flopsPerDraw, card.Bandwidth/16),
-		Transfer: 8e9, // one core's copy to pinned memory
+		Transfer: 8e9, // through pinned memory
 		Steps:    1e5,
 	}
 }
@@ -97,9 +100,9 @@ func Measure(ctx context.Context, b backend.Backend) (rates Rates, err error) {
 				s.Fill(one, 1)
 			}
 		})
-		rates.Transfer = math.Inf(1) // the CPU computes in place
+		rates.Eighs, rates.Transfer = math.Inf(1), math.Inf(1) // the CPU has no such costs
 		if b.Device().GPU {
-			rates.Cubes = measureEigh(s)
+			rates.Cubes, rates.Eighs = measureEigh(s)
 			values := make([]float64, min(1<<20, b.Device().Memory/16))
 			rates.Transfer = 8 * float64(len(values)) / fastest(s, func() { s.Free(s.Upload(values)) })
 		}
@@ -108,20 +111,24 @@ func Measure(ctx context.Context, b backend.Backend) (rates Rates, err error) {
 	return rates, err
 }
 
-// measureEigh returns the eigensolver's rate, at an order where its fixed cost is small.
-func measureEigh(s *backend.Scope) float64 {
-	const long, squaresHeld = 0.02, 8 // seconds; matrices, with the workspace
+// measureEigh returns the eigensolver's rate at an order where its fixed cost is small, and
+// its calls a second at an order where that cost is all.
+func measureEigh(s *backend.Scope) (cubes, calls float64) {
+	const leastOrder, long, squaresHeld = 64, 0.02, 8 // seconds; matrices, with the workspace
 	t := s.Temp()
-	for n := 64; ; n *= 2 {
+	for n := leastOrder; ; n *= 2 {
 		a, values := t.New(n, n), t.New(n, 1)
 		seconds := fastest(t, func() {
 			t.Draw(backend.Gaussian, 1, 0, 0, a)
 			_ = t.Eigh(a, values) // only its time matters
 		})
 		t.Release()
+		if n == leastOrder {
+			calls = 1 / seconds
+		}
 		nextHolds := backend.Bytes(squaresHeld * float64(2*n) * float64(2*n))
 		if seconds > long || s.Err() != nil || nextHolds > s.Device().Memory {
-			return backend.EighCost(n).Cubes / seconds
+			return backend.EighCost(n).Cubes / seconds, calls
 		}
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/ridgeless/ridgeless/backend"
 )
@@ -30,6 +31,9 @@ type Check struct {
 	body     func(*session)
 	thorough bool
 }
+
+// OfFloat32 reports whether the check is of the one operation that a backend may do in float32.
+func (c Check) OfFloat32() bool { return strings.HasPrefix(c.Name, "AddGramsMixed") }
 
 // Quick returns checks of every operation's answers at a few small sizes. They
 // take a fraction of a second.
@@ -51,6 +55,7 @@ func Full() []Check {
 func answers(thorough bool) []Check {
 	return []Check{
 		{"transfers", checkTransfers, thorough},
+		{"Widen", checkWiden, thorough},
 		{"Gemm", checkGemm, thorough},
 		{"Syrk", checkSyrk, thorough},
 		{"AddGrams", checkAddGrams, thorough},

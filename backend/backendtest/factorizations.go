@@ -19,6 +19,11 @@ func checkCholesky(s *session) {
 				l := s.read(out).lower(0)
 				s.wantResidual("L·Lᵀ − A", l.times(l.t()), a, float64(n)*a.norm())
 
+				out = s.output(regular, a.lower(math.NaN()))
+				s.CholeskyOrNaN(out.Matrix)
+				again := s.read(out).lower(0)
+				s.wantResidual("L·Lᵀ − A without a wait", again.times(again.t()), a, float64(n)*a.norm())
+
 				out = s.output(regular, l.lower(math.NaN()))
 				s.CholeskyInverse(out.Matrix)
 				inverse := s.read(out)
@@ -41,6 +46,11 @@ func (s *session) tryIndefinite(n int, value float64) {
 		err := s.Cholesky(s.output(regular, a).Matrix)
 		if failure, ok := errors.AsType[*backend.NotPositiveDefiniteError](err); !ok || failure.Pivot != pivot {
 			s.faultf("got the error %v", err)
+		}
+		out := s.output(regular, a)
+		s.CholeskyOrNaN(out.Matrix)
+		if !math.IsNaN(s.Trace(out.Matrix)) {
+			s.faultf("without a wait the diagonal has no NaN")
 		}
 		s.wantError("Sync", s.Sync(), nil)
 	})

@@ -27,19 +27,22 @@ type operand struct {
 
 // input places values that an operation must only read, among NaN.
 func (s *session) input(l layout, values table) backend.Matrix {
-	return s.place(l, values, math.NaN(), false).Matrix
+	return s.place(l, s.flip(), values, math.NaN(), false).Matrix
 }
 
 // output places values that an operation may change, among sentinels.
-func (s *session) output(l layout, values table) *operand { return s.place(l, values, sentinel, true) }
+func (s *session) output(l layout, values table) *operand {
+	return s.place(l, s.flip(), values, sentinel, true)
+}
 
-func (s *session) place(l layout, values table, padding float64, writable bool) *operand {
+func (s *session) flip() bool { return pick(s, false, true) }
+
+func (s *session) place(l layout, transposed bool, values table, padding float64, writable bool) *operand {
 	step, margin := 1, pick(s, 8, 11, 33)
 	if l == anyView {
 		step = pick(s, 1, 1, 1, 3)
 	}
 	m := backend.Matrix{Offset: margin, Rows: values.Rows, Cols: values.Cols}
-	transposed := pick(s, false, true)
 	if transposed {
 		m = m.T()
 	}

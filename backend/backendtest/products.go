@@ -42,14 +42,28 @@ func productError(k int) float64 { return threshold * epsilon * float64(k+1) }
 
 func checkGemm(s *session) {
 	for _, size := range s.productSizes() {
-		m, n, k := size[0], size[1], size[2]
-		alpha, beta, before, scaled := s.factors(m, n)
-		s.try(fmt.Sprintf("Gemm %d × %d × %d, alpha %v, beta %v", m, n, k, alpha, beta), func() {
-			a, b, c := s.random(m, k), s.random(k, n), s.output(regular, before)
-			s.Gemm(alpha, s.input(regular, a), s.input(regular, b), beta, c.Matrix)
-			s.wantEntries(s.read(c), scaled.plus(alpha, a.times(b)), productError(k), 0)
-		})
+		s.tryGemm(size[0], size[1], size[2], orientations{s.flip(), s.flip(), s.flip()})
 	}
+	// A library has other code for each way in which the operands lie, and for a single column.
+	for way := range 8 {
+		lying := orientations{way&1 > 0, way&2 > 0, way&4 > 0}
+		s.tryGemm(35, 33, 34, lying)
+		s.tryGemm(35, 1, 34, lying)
+	}
+}
+
+// orientations say which operands of a product are transposes of column-major matrices.
+type orientations struct{ a, b, c bool }
+
+func (s *session) tryGemm(m, n, k int, lying orientations) {
+	alpha, beta, before, scaled := s.factors(m, n)
+	s.try(fmt.Sprintf("Gemm %d × %d × %d, alpha %v, beta %v", m, n, k, alpha, beta), func() {
+		a, b := s.random(m, k), s.random(k, n)
+		left, right := s.place(regular, lying.a, a, math.NaN(), false), s.place(regular, lying.b, b, math.NaN(), false)
+		c := s.place(regular, lying.c, before, sentinel, true)
+		s.Gemm(alpha, left.Matrix, right.Matrix, beta, c.Matrix)
+		s.wantEntries(s.read(c), scaled.plus(alpha, a.times(b)), productError(k), 0)
+	})
 }
 
 // gramSizes returns the orders and the numbers of columns of symmetric products.

@@ -31,6 +31,7 @@ func AtScale(scale Scale) []Check {
 		body       func(s *session, x backend.Matrix)
 	}{
 		{"Draw", n, scale.Columns, probeDraw},
+		{"Widen", n, scale.Columns, probeWiden},
 		{"element-wise steps", n, scale.Columns, probeElementwise},
 		{"products", n, scale.Columns, probeProducts},
 		{"AddGramsMixed", n, scale.Columns, probeMixed},
@@ -80,15 +81,21 @@ func (s *session) wantCloseValues(operation string, got, want []float64) {
 	}
 }
 
-// probeDraw looks at the edges and the middle, since the host draws slowly.
-func probeDraw(s *session, x backend.Matrix) {
+// wantEdges looks at the edges and the middle of x, since the host computes its entries slowly.
+func (s *session) wantEdges(operation string, x backend.Matrix, entry func(i, j int) float64) {
+	var got, want []float64
 	for _, j := range []int{0, x.Cols / 2, x.Cols - 1} {
-		want := tabulate(x.Rows, 1, func(i, _ int) float64 { return backend.Sample(backend.Gaussian, probeKey, i, j) })
-		s.wantCloseValues("Draw", s.Values(x.Col(j)), want.Data)
+		got = append(got, s.Values(x.Col(j))...)
+		want = append(want, tabulate(x.Rows, 1, func(i, _ int) float64 { return entry(i, j) }).Data...)
 	}
 	last := x.Rows - 1
-	want := tabulate(1, x.Cols, func(_, j int) float64 { return backend.Sample(backend.Gaussian, probeKey, last, j) })
-	s.wantCloseValues("Draw", s.Values(x.Row(last)), want.Data)
+	got = append(got, s.Values(x.Row(last))...)
+	want = append(want, tabulate(1, x.Cols, func(_, j int) float64 { return entry(last, j) }).Data...)
+	s.wantCloseValues(operation, got, want)
+}
+
+func probeDraw(s *session, x backend.Matrix) {
+	s.wantEdges("Draw", x, func(i, j int) float64 { return backend.Sample(backend.Gaussian, probeKey, i, j) })
 }
 
 func probeElementwise(s *session, x backend.Matrix) {

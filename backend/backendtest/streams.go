@@ -47,6 +47,11 @@ func exercise(s *backend.Scope, n int) (results []float64, errs []error) {
 	s.CholeskyInverse(l)
 	keep(s.Mul(l, x))
 
+	s.Widen(backend.Packed{Encoding: encodings[0], Rows: 2, Cols: 1, Bytes: []byte{3, 4}}, l.Slice(0, 2, 2, 3))
+	factor := s.Clone(gram)
+	s.CholeskyOrNaN(factor)
+	keep(factor.Diagonal())
+
 	r, values := s.New(n, n), s.New(n, 1)
 	s.QR(x.T(), r, true)
 	s.Gather(x, []int{n, 0}, l.ColRange(0, 2))
@@ -125,6 +130,8 @@ func checkShapes(s *session) {
 		"Mirror":          func() { s.Mirror(wide) },
 		"Descend":         func() { _ = s.Descend(backend.Descent{X: wide, XP: square}) },
 		"Cholesky":        func() { _ = s.Cholesky(wide) },
+		"CholeskyOrNaN":   func() { s.CholeskyOrNaN(wide) },
+		"Widen":           func() { s.Widen(s.packed(encodings[0], 2, 3), square) },
 		"CholeskyInverse": func() { s.CholeskyInverse(wide) },
 		"Eigh":            func() { _ = s.Eigh(wide, column) },
 		"QR":              func() { s.QR(wide, square, true) },

@@ -111,6 +111,9 @@ func examine(ctx context.Context, out io.Writer, b backend.Backend) bool {
 		if _, broken := errors.AsType[*backend.DeviceError](err); broken {
 			break
 		}
+		if check.OfFloat32() && device.GPU {
+			fmt.Fprintln(out, "  If nothing else fails, jobs use this card in float64.")
+		}
 	}
 	if right {
 		fmt.Fprintf(out, "  all %d checks passed\n", len(checks))

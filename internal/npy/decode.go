@@ -3,6 +3,8 @@ package npy
 import (
 	"math"
 	"unsafe"
+
+	"github.com/ridgeless/ridgeless/backend"
 )
 
 // Decode fills dst with the numbers that raw starts with. raw may be the end of dst's own memory,
@@ -83,22 +85,7 @@ func (h Header) bits(raw []byte) uint64 {
 	return h.order.Uint64(raw)
 }
 
-// FromHalf converts an IEEE 754 binary16: ±2^(e−25)·(1024 + f), or ±2^−24·f when e = 0.
+// FromHalf converts an IEEE 754 binary16.
 func FromHalf(bits uint64) float64 {
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
-	var value float64
-	switch {
-	case exponent == 0:
-		value = math.Ldexp(fraction, -24)
-	case exponent < 31:
-		value = math.Ldexp(1024+fraction, exponent-25)
-	case fraction == 0:
-		value = math.Inf(1)
-	default:
-		value = math.NaN()
-	}
-	if bits>>15 == 1 {
-		return -value
-	}
-	return value
+	return backend.Encoding{Kind: backend.Float, Bits: 16}.Decode(bits)
 }

@@ -18,10 +18,11 @@ type compute struct {
 	Threads int    `json:"threads"`
 	Memory  string `json:"memory"`
 	Redraws bool   `json:"redraws"`
+	SysPath string `json:"sys_path"`
 }
 
 func (r compute) options() (auto.Options, error) {
-	options := auto.Options{Name: r.Backend, Threads: r.Threads}
+	options := auto.Options{Name: r.Backend, Threads: r.Threads, KeepOpen: true, PythonPath: r.SysPath}
 	if r.Threads < 0 {
 		return options, badinput.Errorf("threads must be at least 1, not %d", r.Threads)
 	}

@@ -103,6 +103,7 @@ def compute(
         "backend": os.environ.get("RIDGELESS_BACKEND") if backend is None else backend,
         "threads": threads,
         "memory": None if memory is None else str(memory),
+        "sys_path": os.pathsep.join(map(str, sys.path)),  # NVIDIA's wheels there come first
         "progress": progress,
         "redraws": "ipykernel" in sys.modules or os.isatty(2),
     }

@@ -8,6 +8,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -54,7 +55,7 @@ const (
 	eventDisableTiming = 2 // CU_EVENT_DISABLE_TIMING
 )
 
-// Both builds call these directly, since gorgonia.org/cu lacks them, binds a version that
+// Both builds call these directly. gorgonia.org/cu lacks most of them, binds a version that
 // older drivers lack, or is unsafe: see [Stream.Launch].
 var (
 	api                = new(native.API)
@@ -62,18 +63,28 @@ var (
 	cuGetErrorName     = api.Declare("cuGetErrorName")
 	cuMemHostAlloc     = api.Declare("cuMemHostAlloc")
 	cuEventElapsedTime = api.Declare("cuEventElapsedTime")
+	cuMemcpyDtoDAsync  = api.Declare("cuMemcpyDtoDAsync_v2")
 	cuLaunchKernel     = api.Declare("cuLaunchKernel")
 )
+
+// The driver gives all streams 8 queues of work, unless this variable says otherwise when it
+// starts. Streams that share a queue wait for each other, and a sweep has twelve.
+const queuesVariable, queues = "CUDA_DEVICE_MAX_CONNECTIONS", "16"
 
 // Init loads and starts the driver, once. Its error says what is missing.
 var Init = sync.OnceValue(func() error {
 	library, err := native.Open("libcuda.so.1")
 	if err != nil {
-		return fmt.Errorf("no NVIDIA driver: %w", err)
+		return fmt.Errorf("%w: %w", ErrNoDriver, err)
 	}
 	api.StatusName = statusName
 	if err := api.Bind(library); err != nil {
 		return fmt.Errorf("the NVIDIA driver is too old: %w", err)
+	}
+	if os.Getenv(queuesVariable) == "" {
+		if err := os.Setenv(queuesVariable, queues); err != nil {
+			return err
+		}
 	}
 	switch err := cuInit.Call(0); {
 	case Is(err, noDevice):
@@ -86,14 +97,14 @@ var Init = sync.OnceValue(func() error {
 	return nil
 })
 
+// ErrNoDriver reports a machine without the driver.
+var ErrNoDriver = errors.New("no NVIDIA driver")
+
 // ErrNoDevice reports a driver without a GPU.
 var ErrNoDevice = errors.New("the NVIDIA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES")
 
 // Is reports whether err is the given status of the driver.
-func Is(err error, status int) bool {
-	failure, ok := errors.AsType[*native.Error](err)
-	return ok && failure.Status == status
-}
+func Is(err error, status int) bool { return native.HasStatus(err, status) }
 
 func statusName(status int) string {
 	var name *byte
@@ -149,6 +160,11 @@ func (e Event) SecondsSince(start Event) (float64, error) {
 	var milliseconds float32
 	err := cuEventElapsedTime.Call(uintptr(unsafe.Pointer(&milliseconds)), uintptr(start), uintptr(e))
 	return float64(milliseconds) / 1e3, err
+}
+
+// Copy queues a copy of size values within the device.
+func (s Stream) Copy(dst, src Pointer, size int) error {
+	return cuMemcpyDtoDAsync.Call(uintptr(dst), uintptr(src), uintptr(8*size), uintptr(s))
 }
 
 // Launch queues a kernel whose parameters are all 64 bits wide. That of gorgonia.org/cu

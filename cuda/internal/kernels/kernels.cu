@@ -32,28 +32,33 @@ template <class Visit> __device__ void each(SHAPE, Visit visit) {
 __device__ inline double larger(double a, double b) { return a > b || a != a ? a : b; }
 __device__ inline double smaller(double a, double b) { return a < b || a != a ? a : b; }
 
+__device__ inline double notANumber() { return __longlong_as_double(0x7ff8000000000000); }
+
 // magnitude rounds |x| down to a normal power of two, by which scaling is exact.
 __device__ inline double magnitude(double x) {
   Int exponent = __double_as_longlong(x) & 0x7ff0000000000000;
   return __longlong_as_double(exponent ? exponent : 1LL << 52);
 }
 
-// backend.Op, after two of this backend's own.
+// backend.Op, after some of this backend's own.
 enum Op {
-  Normalize = -2, Restore,
-  Linear, Product, Quotient, Clamp,
+  UnlessFailed = -4, NormalizeFinite, Normalize, Restore,
+  Linear, Product, Quotient, Clamp, OrElse,
   Constant, Sqrt, Step, ReLU, Tanh, ArcCosine, Huber, LogCosh, Softplus, Sigmoid
 };
 
 __device__ inline double evaluate(int op, double alpha, double a, double beta, double b) {
   const double pi = 3.14159265358979323846, ln2 = 0.69314718055994530942;
   switch (op) {
+  case UnlessFailed: return (unsigned)__double_as_longlong(b) ? notANumber() : a; // cuSOLVER's info is the low half
+  case NormalizeFinite: return b - b == 0 ? a / magnitude(b) : 0;
   case Normalize: return a / magnitude(b);
   case Restore: return a * magnitude(b);
   case Linear: return alpha * a + beta * b;
   case Product: return alpha * a * b + beta;
   case Quotient: return b == 0 ? 0 : alpha * a / b;
   case Clamp: return smaller(larger(a, alpha * b), beta * b);
+  case OrElse: return a != a ? b : a;
   case Sqrt: return alpha * sqrt(larger(a, 0));
   case Step: return a >= 0 ? alpha : beta;
   case ReLU: return larger(alpha * a, 0);
@@ -135,6 +140,30 @@ KERNEL addWidened(SHAPE, Int count, VIEW(Input, pairs), VIEW(Output, c)) {
 #pragma unroll 4
     for (Int k = 0; k < count; k++) total += halfOf(AT(pairs, i / 2, k * cols + j), i);
     AT(c, i, j) = total;
+  });
+}
+
+enum NumberKind { Unsigned, Signed, Float, Boolean, Genotype }; // backend.NumberKind
+
+// fromFloat16 puts the exponent and the fraction in those of a double, and mends the exponent's bias.
+__device__ inline double fromFloat16(Word bits) {
+  Word size = bits & 0x7fff;
+  double value = size >= 0x7c00 ? __longlong_as_double(0x7ffULL << 52 | size << 42)
+                                : __longlong_as_double(size << 42) * __longlong_as_double((2 * 1023LL - 15) << 52);
+  return bits >> 15 ? -value : value;
+}
+
+// widenPacked follows backend.Packed.At. The columns start stride bits apart, and no number lies in two words.
+KERNEL widenPacked(SHAPE, Int kind, Int width, Int stride, VIEW(Input, words), VIEW(Output, out)) {
+  each(rows, cols, across, [&](Int i, Int j) {
+    Word start = j * stride + i * width;
+    Word bits = (Word)__double_as_longlong(AT(words, (Int)(start / 64), 0)) >> start % 64 & ((1ULL << width) - 1);
+    double value = bits;
+    if (kind == Signed) value = (Int)(bits << (64 - width)) >> (64 - width);
+    if (kind == Float) value = width == 16 ? fromFloat16(bits) : __uint_as_float(bits);
+    if (kind == Boolean) value = bits != 0;
+    if (kind == Genotype) value = bits == 0 ? 2 : bits == 1 ? notANumber() : 3 - value;
+    AT(out, i, j) = value;
   });
 }
 

@@ -21,6 +21,7 @@ const (
 	WeighColumns  Kernel = "weighColumns"
 	NarrowPairs   Kernel = "narrowPairs"
 	AddWidened    Kernel = "addWidened"
+	WidenPacked   Kernel = "widenPacked"
 	GatherColumns Kernel = "gatherColumns"
 	ScanEnds      Kernel = "scanEnds"
 	ScanRuns      Kernel = "scanRuns"
@@ -29,4 +30,4 @@ const (
 )
 
 // All lists the kernels.
-var All = []Kernel{MapEntries, ReduceColumns, WeighColumns, NarrowPairs, AddWidened, GatherColumns, ScanEnds, ScanRuns, FillUpper, DrawPairs}
+var All = []Kernel{MapEntries, ReduceColumns, WeighColumns, NarrowPairs, AddWidened, WidenPacked, GatherColumns, ScanEnds, ScanRuns, FillUpper, DrawPairs}

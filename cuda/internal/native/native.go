@@ -2,7 +2,10 @@
 // that are opened at run time.
 package native
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // A Library is an open shared library.
 type Library uintptr
@@ -59,6 +62,9 @@ func (f *Function) Call(args ...uintptr) error {
 //go:uintptrescapes
 func (f *Function) Status(args ...uintptr) int { return int(int32(call(f.address, args))) }
 
+// File returns the path of the library that holds the function, or "" if the loader does not say.
+func (f *Function) File() string { return fileOf(f.address) }
+
 // Check returns the error that a status from the named function stands for.
 func (api *API) Check(function string, status int) error {
 	if status == 0 {
@@ -79,4 +85,10 @@ func (e *Error) Error() string {
 		return fmt.Sprintf("%s failed with status %d", e.Function, e.Status)
 	}
 	return e.Function + " failed with " + e.name
+}
+
+// HasStatus reports whether err is an [*Error] with the given status.
+func HasStatus(err error, status int) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Status == status
 }

@@ -4,8 +4,10 @@ package native
 
 import (
 	"runtime"
+	"unsafe"
 
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 )
 
 // Open loads a library by its path, or by its name from the loader's path.
@@ -23,6 +25,19 @@ func (l Library) symbol(name string) (uintptr, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	return purego.Dlsym(uintptr(l), name)
+}
+
+func fileOf(address uintptr) string {
+	dladdr, err := purego.Dlsym(purego.RTLD_DEFAULT, "dladdr")
+	if err != nil {
+		return ""
+	}
+	var info struct { // Dl_info
+		file *byte
+		_    [3]uintptr
+	}
+	purego.SyscallN(dladdr, address, uintptr(unsafe.Pointer(&info)))
+	return unix.BytePtrToString(info.file)
 }
 
 func call(address uintptr, args []uintptr) uintptr {

@@ -14,4 +14,6 @@ func (Library) Close() {}
 
 func (Library) symbol(string) (uintptr, error) { return 0, errPlatform }
 
+func fileOf(uintptr) string { return "" }
+
 func call(uintptr, []uintptr) uintptr { panic(errPlatform) }

@@ -76,7 +76,10 @@ func flag(set bool) uintptr {
 	return 0
 }
 
-const nonUnit = 0 // CUBLAS_DIAG_NON_UNIT
+const (
+	nonUnit      = 0  // CUBLAS_DIAG_NON_UNIT
+	notSupported = 15 // CUBLAS_STATUS_NOT_SUPPORTED
+)
 
 // BLAS is a cuBLAS handle. It owns a workspace, so each stream needs its own.
 type BLAS uintptr
@@ -100,17 +103,28 @@ func (h BLAS) Close() error {
 
 // Gemm sets c = alpha·a·b + beta·c. No dimension is 0.
 func (h BLAS) Gemm(alpha float64, a, b Matrix, beta float64, c Matrix) error {
+	if m, n := c.dims(); m == 1 || n == 1 { // bound by memory, which gemv is tuned for
+		err := h.gemv(alpha, a, b, beta, c)
+		if !native.HasStatus(err, notSupported) { // as cuBLAS 13.3 says of some shapes
+			return err
+		}
+	}
+	if c.Transposed {
+		a, b, c = b.T(), a.T(), c.T()
+	}
 	m, n := c.dims()
-	if m == 1 && n > 1 || c.Transposed && n > 1 {
-		a, b, c, m, n = b.T(), a.T(), c.T(), n, m
-	}
-	if n == 1 { // bound by memory, which gemv is tuned for
-		return cublasDgemv.Call(uintptr(h), a.op(), uintptr(a.Rows), uintptr(a.Cols), uintptr(unsafe.Pointer(&alpha)),
-			a.at(), a.ld(), b.at(), b.step(), uintptr(unsafe.Pointer(&beta)), c.at(), c.step())
-	}
 	_, k := a.dims()
 	return cublasDgemm.Call(uintptr(h), a.op(), b.op(), m, n, k, uintptr(unsafe.Pointer(&alpha)),
 		a.at(), a.ld(), b.at(), b.ld(), uintptr(unsafe.Pointer(&beta)), c.at(), c.ld())
+}
+
+// gemv is Gemm where c is a single column or a single row.
+func (h BLAS) gemv(alpha float64, a, b Matrix, beta float64, c Matrix) error {
+	if _, n := c.dims(); n > 1 {
+		a, b, c = b.T(), a.T(), c.T()
+	}
+	return cublasDgemv.Call(uintptr(h), a.op(), uintptr(a.Rows), uintptr(a.Cols), uintptr(unsafe.Pointer(&alpha)),
+		a.at(), a.ld(), b.at(), b.step(), uintptr(unsafe.Pointer(&beta)), c.at(), c.step())
 }
 
 // Syrk sets the lower triangle of c to that of the symmetric alpha·a·bᵀ + beta·c.

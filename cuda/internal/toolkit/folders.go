@@ -14,10 +14,11 @@ import (
 )
 
 // folders yields where to look, in order. "" is the loader's own path.
-func folders() iter.Seq[string] {
+func folders(pythonPath []string) iter.Seq[string] {
+	ofInterpreter := func() []string { return wheelsOn(pythonPath) }
 	return func(yield func(string) bool) {
 		seen := map[string]bool{}
-		for _, list := range []func() []string{usualFolders, pythonsFolders} {
+		for _, list := range []func() []string{ofInterpreter, usualFolders, pythonsFolders} {
 			for _, folder := range list() {
 				if !seen[folder] && !yield(folder) {
 					return
@@ -46,12 +47,18 @@ func usualFolders() []string {
 // hides that. It starts processes, and so is the last resort.
 var pythonsFolders = sync.OnceValue(func() (found []string) {
 	for _, python := range []string{os.Getenv("PYTHON"), "python3", "python"} {
-		for _, folder := range searchPath(python) {
-			found = append(found, under(folder, "nvidia")...)
-		}
+		found = append(found, wheelsOn(searchPath(python))...)
 	}
 	return found
 })
+
+// wheelsOn returns the folders of NVIDIA's wheels on a sys.path.
+func wheelsOn(pythonPath []string) (found []string) {
+	for _, folder := range pythonPath {
+		found = append(found, under(folder, "nvidia")...)
+	}
+	return found
+}
 
 // searchPath returns an interpreter's sys.path, and nothing if it is missing or slow.
 func searchPath(python string) []string {

@@ -50,19 +50,19 @@ var loaded struct {
 	inUse     bool
 }
 
-// Use calls start with the versions of the libraries in use. Until a start has
-// succeeded there are none: it then loads each installation of each choice in turn,
-// and keeps the first on which start does.
-func Use(choices []Choice, start func(versions string) error) error {
+// Use calls start with the versions and the folder of the libraries in use. Until a start
+// has succeeded there are none: it then loads each installation of each choice in turn,
+// and keeps the first on which start does. The wheels on pythonPath come first.
+func Use(choices []Choice, pythonPath []string, start func(libraries string) error) error {
 	loaded.Lock()
 	if loaded.inUse {
 		loaded.Unlock()
-		return start(versions())
+		return start(describe())
 	}
 	defer loaded.Unlock()
 	var notLoaded, notStarted error // the first of each
 	for _, choice := range choices {
-		for folder := range folders() {
+		for folder := range folders(pythonPath) {
 			for _, major := range choice.Majors {
 				err := load(paths(folder, releases[major]))
 				if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -71,7 +71,7 @@ func Use(choices []Choice, start func(versions string) error) error {
 				if err != nil || versionOf(cublasGetProperty).release() < choice.Least {
 					continue
 				}
-				err = start(versions())
+				err = start(describe())
 				if err == nil {
 					loaded.inUse = true
 					return nil
@@ -143,6 +143,7 @@ func versionOf(getProperty *native.Function) (v version) {
 func (v version) release() int   { return int(1000*v[0] + 10*v[1]) }
 func (v version) String() string { return fmt.Sprintf("%d.%d.%d", v[0], v[1], v[2]) }
 
-func versions() string {
-	return fmt.Sprintf("cuBLAS %v, cuSOLVER %v", versionOf(cublasGetProperty), versionOf(cusolverGetProperty))
+func describe() string {
+	folder := filepath.Dir(cublasGetProperty.File())
+	return fmt.Sprintf("cuBLAS %v and cuSOLVER %v from %s", versionOf(cublasGetProperty), versionOf(cusolverGetProperty), folder)
 }

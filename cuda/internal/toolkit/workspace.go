@@ -40,7 +40,7 @@ type query func(a Matrix) (size, error)
 func (ask query) checked(a Matrix) (size, error) {
 	const tinyOrder, safeOrder = 2, 8000 // no 32-bit count overflows at either
 	answer, err := ask(a)
-	if failure, ok := errors.AsType[*native.Error](err); ok && failure.Status == invalidValue {
+	if native.HasStatus(err, invalidValue) {
 		if _, err := ask(a.square(tinyOrder)); err == nil { // so the other arguments are valid
 			return size{}, ErrTooLarge
 		}

@@ -68,6 +68,7 @@ static cublasStatus_t submit(CUctx_st &gpu, cublasHandle_t handle, Region a, Reg
 cublasStatus_t cublasDgemv_64(cublasHandle_t handle, cublasOperation_t op, int64_t m, int64_t n, const double *alpha, const double *A,
                               int64_t lda, const double *X, int64_t incx, const double *beta, double *Y, int64_t incy) {
   ENTER_BLAS();
+  if (setting("NO_GEMV", 0)) return CUBLAS_STATUS_NOT_SUPPORTED;
   Region a = gpu.region(A, m, n, lda), x = gpu.region(X, 1, op == CUBLAS_OP_N ? n : m, incx), y = gpu.region(Y, 1, op == CUBLAS_OP_N ? m : n, incy);
   return submit(gpu, handle, a, x, y, [=, alpha = *alpha, beta = *beta] {
     cblas_dgemv(CblasColMajor, convert(op), m, n, alpha, a.data, lda, x.data, incx, beta, y.data, incy);
@@ -78,6 +79,7 @@ cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t opA, cubl
                               const double *alpha, const double *A, int64_t lda, const double *B, int64_t ldb, const double *beta,
                               double *C, int64_t ldc) {
   ENTER_BLAS();
+  gpu.counts[std::string("gemm") + "NT"[opA != CUBLAS_OP_N] + "NT"[opB != CUBLAS_OP_N]]++;
   Region a = stored(gpu, A, opA, m, k, lda), b = stored(gpu, B, opB, k, n, ldb), c = gpu.region(C, m, n, ldc);
   return submit(gpu, handle, a, b, c, [=, alpha = *alpha, beta = *beta] {
     cblas_dgemm(CblasColMajor, convert(opA), convert(opB), m, n, k, alpha, a.data, lda, b.data, ldb, beta, c.data, ldc);
@@ -127,6 +129,7 @@ cublasStatus_t cublasSsyrkx_64(cublasHandle_t handle, cublasFillMode_t triangle,
                                float *C, int64_t ldc) {
   ENTER_BLAS();
   REQUIRE(op == CUBLAS_OP_N && gpu.live(handle).math == CUBLAS_PEDANTIC_MATH);
+  REQUIRE(*beta != 0); // with which cuBLAS 13.0.0 is wrong on Blackwell
   Region a = pairs(gpu, A, n, k, lda), b = pairs(gpu, B, n, k, ldb), c = pairs(gpu, C, n, n, ldc);
   return submit(gpu, handle, a, b, c, [=, alpha = *alpha, beta = *beta] {
     cblas_ssyr2k(CblasColMajor, convert(triangle), convert(op), n, k, alpha / 2, (float *)a.data, lda, (float *)b.data, ldb, beta,

@@ -82,16 +82,17 @@ static std::function<void()> spoiled(std::function<void()> run, const std::vecto
   };
 }
 
-static size_t mostValues(const std::vector<Allocation *> &allocations) {
+static size_t mostValues(const std::vector<Allocation *> &allocations, const Allocation *ignored) {
   size_t most = 0;
-  for (Allocation *allocation : allocations) most = std::max(most, allocation->bytes / 8);
+  for (Allocation *allocation : allocations)
+    if (allocation != ignored) most = std::max(most, allocation->bytes / 8);
   return most;
 }
 
 void CUctx_st::enqueue(CUstream handle, const std::vector<Allocation *> &reads, const std::vector<Allocation *> &writes,
-                       std::function<void()> run) {
+                       std::function<void()> run, const Allocation *fixedWorkspace) {
   CUstream_st &stream = live(handle);
-  if (calling == wrongAt && std::max(mostValues(reads), mostValues(writes)) >= wrongFrom) run = spoiled(run, writes);
+  if (calling == wrongAt && std::max(mostValues(reads, nullptr), mostValues(writes, fixedWorkspace)) >= wrongFrom) run = spoiled(run, writes);
   if (idle) run = [] {};
   stream.clock.merge(host);
   stream.pending.push_back({stream.clock, std::move(run)});

@@ -93,7 +93,9 @@ struct CUctx_st {
   // region checks a matrix's leading dimension, alignment and bounds.
   Region region(const void *address, int64_t rows, int64_t cols, int64_t ld);
   // enqueue puts run off until a wait demands it, and checks that it races with no other stream.
-  void enqueue(CUstream stream, const std::vector<Allocation *> &reads, const std::vector<Allocation *> &writes, std::function<void()> run);
+  // A workspace of a fixed size, which is among the writes, does not make the work large for wrongFrom.
+  void enqueue(CUstream stream, const std::vector<Allocation *> &reads, const std::vector<Allocation *> &writes, std::function<void()> run,
+               const Allocation *fixedWorkspace = nullptr);
   // wait runs the operations up to a moment, among a random few others that are free to run.
   void wait(const Clock &moment);
 };

@@ -12,6 +12,7 @@
 #define ENTER_DRIVER() ENTER(CUDA_ERROR_LAUNCH_FAILED)
 
 static bool initialized;
+static int queues; // of work, which all streams share
 static CUctx_st contexts[8];
 
 static bool exists(CUdevice device) { return initialized && device >= 0 && device < setting("DEVICES", 1) && device < 8; }
@@ -21,6 +22,8 @@ CUresult cuInit(unsigned int flags) {
   REQUIRE(flags == 0);
   if (int status = setting("INIT", 0)) return (CUresult)status;
   openblas_set_num_threads(1);
+  const char *connections = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+  queues = connections ? atoi(connections) : 8;
   initialized = setting("DEVICES", 1) > 0;
   return initialized ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
@@ -85,13 +88,25 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
     gpu.index = device, gpu.faultAt = at ? at : "", gpu.faultAfter = setting("FAULT_AFTER", 0);
     const char *wrong = getenv("CUDA_DOUBLE_WRONG");
     if (wrong && setting("WRONG_DEVICE", device) == device) gpu.wrongAt = wrong, gpu.wrongFrom = setting("WRONG_FROM", 0);
-    gpu.idle = setting("IDLE", 0);
+    gpu.idle = setting("IDLE", 0), gpu.counts["contexts"] = 1;
   }
   return *context = &gpu, CUDA_SUCCESS;
 }
 
 static size_t mapped(size_t bytes) { return 2 * ((bytes + 7) / 8 * 8); } // the data, then the stamps
 static void release(Allocation &allocation) { munmap(allocation.data, mapped(allocation.bytes)); }
+
+static void writeCounts(const CUctx_st &gpu) {
+  if (const char *path = getenv("CUDA_DOUBLE_COUNTS")) {
+    std::ofstream file(path, std::ios::app);
+    for (auto &[name, count] : gpu.counts) file << gpu.index << ' ' << name << ' ' << count << '\n';
+  }
+}
+
+// Python keeps its contexts until it exits.
+static struct AtExit {
+  ~AtExit() { for (const CUctx_st &gpu : contexts) writeCounts(gpu); }
+} atExit;
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   std::lock_guard lock(theMutex);
@@ -100,10 +115,7 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   if (--gpu.references > 0) return CUDA_SUCCESS;
   if (!gpu.faulted && gpu.allocations.size() + gpu.pinned.size() + gpu.handles.size() > 0)
     violation("leaked: %zu allocations, %zu pinned ones, %zu handles", gpu.allocations.size(), gpu.pinned.size(), gpu.handles.size());
-  if (const char *path = getenv("CUDA_DOUBLE_COUNTS")) {
-    std::ofstream file(path, std::ios::app);
-    for (auto &[name, count] : gpu.counts) file << device << ' ' << name << ' ' << count << '\n';
-  }
+  writeCounts(gpu);
   for (auto &[_, allocation] : gpu.allocations) release(allocation);
   for (auto &[_, allocation] : gpu.pinned) release(allocation);
   gpu = CUctx_st();
@@ -201,9 +213,18 @@ CUresult cuMemcpyDtoHAsync(void *dst, CUdeviceptr src, size_t bytes, CUstream st
   return CUDA_SUCCESS;
 }
 
+CUresult cuMemcpyDtoDAsync(CUdeviceptr dst, CUdeviceptr src, size_t bytes, CUstream stream) {
+  ENTER_DRIVER();
+  auto to = gpu.locate(dst, bytes), from = gpu.locate(src, bytes);
+  REQUIRE(to.first != from.first);
+  gpu.enqueue(stream, {from.first}, {to.first}, [=] { memcpy(to.second, from.second, bytes); });
+  return CUDA_SUCCESS;
+}
+
 CUresult cuStreamCreate(CUstream *stream, unsigned int flags) {
   ENTER_DRIVER();
   REQUIRE(flags == CU_STREAM_NON_BLOCKING);
+  if ((int)gpu.streams.size() >= queues) gpu.counts["streamsSharingAQueue"]++;
   return *stream = gpu.open(&gpu.streams.emplace_back()), CUDA_SUCCESS;
 }
 

@@ -95,7 +95,7 @@ struct CUmod_st {
 #define ENTRY(kernel) {#kernel, {#kernel, kernel}}
   std::map<std::string, CUfunc_st> kernels = {ENTRY(mapEntries), ENTRY(reduceColumns), ENTRY(weighColumns), ENTRY(gatherColumns),
                                               ENTRY(scanEnds),   ENTRY(scanRuns),      ENTRY(fillUpper),    ENTRY(drawPairs),
-                                              ENTRY(narrowPairs), ENTRY(addWidened)};
+                                              ENTRY(narrowPairs), ENTRY(addWidened), ENTRY(widenPacked)};
 };
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {

@@ -53,9 +53,11 @@ cusolverStatus_t cusolverDnDestroyParams(cusolverDnParams_t params) {
 
 template <class... Types> static bool allDouble(Types... types) { return ((types == CUDA_R_64F) && ...); }
 
-// The doubles that each routine asks for on the device. The decompositions ask for as
+// The doubles that each routine asks for on the device. The decompositions and QR ask for as
 // much as the real ones, and one term of gesvd's wraps as the real one's does.
 static int64_t blockedWork(int64_t n) { return 64 * n; }
+static int64_t qrWork(int64_t n) { return std::max<int64_t>(blockedWork(n), (6 << 20) / 8); }
+static int64_t formQWork(int64_t m, int64_t n) { return std::max(blockedWork(n), m * std::min<int64_t>(n, 128)); }
 static int64_t eigenWork(int64_t n) { return 1 + 70 * n + 4 * n * n; }
 static int64_t svdWork(int64_t n) { return 140 * n + 2 * n * n + (int32_t)(n * n); }
 static const size_t hostWork = 24;
@@ -96,7 +98,7 @@ static cusolverStatus_t submit(CUctx_st &gpu, cusolverDnHandle_t handle, std::ve
     if (forcedInfo) memcpy(status.data, &forcedInfo, sizeof forcedInfo);
     memset(workspace.data, 0xff, given.deviceBytes);
     if (given.host) memset(given.host, 0xff, given.hostBytes);
-  });
+  }, work == qrWork(0) ? workspace.allocation : nullptr);
   return CUSOLVER_STATUS_SUCCESS;
 }
 
@@ -193,7 +195,7 @@ cusolverStatus_t cusolverDnXgeqrf_bufferSize(cusolverDnHandle_t handle, cusolver
   ENTER_SOLVER();
   gpu.live(handle), gpu.live(params), requireShape(gpu, A, m, n, lda), requireShape(gpu, Tau, n, 1, n);
   REQUIRE(m >= n && allDouble(typeA, typeTau, compute));
-  return query(0, blockedWork(n), deviceBytes, hostBytes);
+  return query(0, qrWork(n), deviceBytes, hostBytes);
 }
 
 cusolverStatus_t cusolverDnXgeqrf(cusolverDnHandle_t handle, cusolverDnParams_t params, int64_t m, int64_t n, cudaDataType typeA, void *A,
@@ -202,7 +204,7 @@ cusolverStatus_t cusolverDnXgeqrf(cusolverDnHandle_t handle, cusolverDnParams_t 
   ENTER_SOLVER();
   REQUIRE(m >= n && allDouble(typeA, typeTau, compute));
   Region a = gpu.region(A, m, n, lda), tau = gpu.region(Tau, n, 1, n);
-  return submit64(gpu, handle, params, {a, tau}, {device, deviceBytes, host, hostBytes}, blockedWork(n), info, [=](double *work, int *info) {
+  return submit64(gpu, handle, params, {a, tau}, {device, deviceBytes, host, hostBytes}, qrWork(n), info, [=](double *work, int *info) {
     requireModerate(a, true);
     dgeqrf_(m, n, a.data, lda, tau.data, work, blockedWork(n), info);
   });
@@ -213,7 +215,7 @@ cusolverStatus_t cusolverDnDorgqr_bufferSize(cusolverDnHandle_t handle, int m, i
   ENTER_SOLVER();
   gpu.live(handle), requireShape(gpu, A, m, n, lda), requireShape(gpu, Tau, k, 1, k);
   REQUIRE(m >= n && n >= k);
-  return *work = blockedWork(n), CUSOLVER_STATUS_SUCCESS;
+  return *work = formQWork(m, n), CUSOLVER_STATUS_SUCCESS;
 }
 
 cusolverStatus_t cusolverDnDorgqr(cusolverDnHandle_t handle, int m, int n, int k, double *A, int lda, const double *Tau, double *device,
@@ -221,6 +223,6 @@ cusolverStatus_t cusolverDnDorgqr(cusolverDnHandle_t handle, int m, int n, int k
   ENTER_SOLVER();
   REQUIRE(m >= n && n >= k);
   Region a = gpu.region(A, m, n, lda), tau = gpu.region(Tau, k, 1, k);
-  return submit(gpu, handle, {a, tau}, {device, 8 * (size_t)work, nullptr, 0}, blockedWork(n), info,
+  return submit(gpu, handle, {a, tau}, {device, 8 * (size_t)work, nullptr, 0}, formQWork(m, n), info,
                 [=](double *work, int *info) { dorgqr_(m, n, k, a.data, lda, tau.data, work, blockedWork(n), info); });
 }
