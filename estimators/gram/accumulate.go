@@ -101,16 +101,27 @@ type Pair struct{ A, B Source }
 // RowDots returns, from one pass, the inner product of each row of A with the
 // same row of B, for each pair. It waits for the stream.
 func RowDots(s *backend.Scope, pairs ...Pair) [][]float64 {
+	t := s.Temp()
+	defer t.Release()
+	values := t.Values(StackedRowDots(t, pairs...))
+	dots := make([][]float64, len(pairs))
+	for k, pair := range pairs {
+		rows, _ := pair.A.Dims()
+		dots[k], values = values[:rows], values[rows:]
+	}
+	return dots
+}
+
+// StackedRowDots leaves the products of [RowDots] on the device, in one column, and does not wait.
+func StackedRowDots(s *backend.Scope, pairs ...Pair) backend.Matrix {
 	var sources []Source
 	offsets := []int{0}
 	for k, pair := range pairs {
 		rows, _ := pair.A.Dims()
 		sources, offsets = append(sources, pair.A, pair.B), append(offsets, offsets[k]+rows)
 	}
-	t := s.Temp()
-	defer t.Release()
-	sums := t.Zeros(offsets[len(pairs)], 1)
-	eachPanel(t, sources, func(u *backend.Scope, j0, j1 int) {
+	sums := s.Zeros(offsets[len(pairs)], 1)
+	eachPanel(s, sources, func(u *backend.Scope, j0, j1 int) {
 		for k, pair := range pairs {
 			a := pair.A.Columns(u, j0, j1)
 			b := a
@@ -121,10 +132,5 @@ func RowDots(s *backend.Scope, pairs ...Pair) [][]float64 {
 			u.Release()
 		}
 	})
-	values := t.Values(sums)
-	dots := make([][]float64, len(pairs))
-	for k := range dots {
-		dots[k] = values[offsets[k]:offsets[k+1]]
-	}
-	return dots
+	return sums
 }

@@ -172,7 +172,8 @@ func (p *dual) solveOn(s *backend.Scope, support []int, soft float64) (solution,
 	})
 }
 
-// factor returns the Cholesky factor of the support's block of K/scale + soft·I.
+// factor returns the Cholesky factor of the support's block of K/scale + soft·I. It holds
+// NaN if that is singular.
 func (p *dual) factor(s *backend.Scope, support []int, soft float64) (factor backend.Matrix, ok bool) {
 	size := len(support)
 	factor = backend.ColumnMajor(p.work[0].Buffer, size, size)
@@ -187,9 +188,7 @@ func (p *dual) factor(s *backend.Scope, support []int, soft float64) (factor bac
 	p.factored = factored{}
 	s.Map(backend.Linear, 1/p.scale, p.block(s, support), shift, s.Full(1, 1, 1).Broadcast(size, size), factor)
 	s.AddConstant(factor.Diagonal(), soft)
-	if s.Cholesky(factor) != nil {
-		return factor, false
-	}
+	s.CholeskyOrNaN(factor)
 	p.factored = factored{support, soft}
 	return factor, true
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
@@ -141,16 +142,25 @@ func (f *mixtureFit) widestMargin(sp *solve.Spectrum, choice catalog.Choice) flo
 	t := f.s.Temp()
 	defer t.Release()
 	second, centers, labels := f.moments(t, sp)
-	risk := func(mu float64) float64 {
-		ridge := ridgeFilter(mu)
-		if math.IsInf(mu, 1) {
-			ridge = func(value float64) float64 { return value / sp.Values[0] }
+	risks := func(mus []float64) []float64 {
+		weights := make([][]float64, len(mus))
+		for k, mu := range mus {
+			ridge := ridgeFilter(mu)
+			if math.IsInf(mu, 1) {
+				ridge = func(value float64) float64 { return value / sp.Values[0] }
+			}
+			weights[k] = ridge.shares(sp.Values[:len(labels)])
+			floats.Mul(weights[k], labels)
 		}
-		weights := ridge.shares(sp.Values[:len(labels)])
-		floats.Mul(weights, labels)
-		return -floats.Dot(weights, centers) / math.Sqrt(quadratic(t, second, weights))
+		u := t.Temp()
+		defer u.Release()
+		all, margins := u.FromValues(len(labels), len(mus), slices.Concat(weights...)), make([]float64, len(mus))
+		for k, variance := range u.Values(u.Columns(backend.Dot, all, u.Mul(second, all)).T()) {
+			margins[k] = -floats.Dot(weights[k], centers) / math.Sqrt(variance)
+		}
+		return margins
 	}
-	return orBelowZero(choice, sp, theory.Minimize(append(sp.Grid(), math.Inf(1)), risk), risk)
+	return orBelowZero(choice, sp, theory.Minimize(append(sp.Grid(), math.Inf(1)), risks), risks)
 }
 
 // moments returns D·Σ·Dᵀ and D·θ for rows D along which ridge shrinks, and the

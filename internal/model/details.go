@@ -88,13 +88,25 @@ func (l *linear) keepsNorm(m Method) bool {
 	return l.Sampler() != Steps || !slices.ContainsFunc(l.metrics(m), func(a covariance.Matrix) bool { return a != covariance.Identity })
 }
 
-// addDetails gives a classifier its norm, its share of wrong training labels, and the
-// least distance of a sample from the boundary, which is negative on the wrong side.
-func (c classifier) addDetails(s *backend.Scope, data sample) {
-	t := s.Temp()
+// addDetails gives each classifier its details, in two waits.
+func addDetails(s *backend.Scope, data sample, rules []classifier) {
+	t, n := s.Temp(), data.labels.Rows
 	defer t.Release()
-	scores := t.Values(t.Hadamard(gram.Product(t, data.x, c.weights), data.labels))
-	length := math.Sqrt(squaredLengths(t, covariance.Identity, c.weights)[0])
+	scores, weights := t.New(n, len(rules)), make([]gram.Source, len(rules))
+	for k, c := range rules {
+		t.Copy(scores.Col(k), gram.Product(t, data.x, c.weights))
+		weights[k] = c.weights
+	}
+	t.MultiplyBy(scores, data.labels)
+	values := t.Values(scores)
+	for k, squaredLength := range squaredLengths(t, covariance.Identity, weights...) {
+		rules[k].setDetails(values[k*n:][:n], math.Sqrt(squaredLength))
+	}
+}
+
+// setDetails sets the norm, the share of wrong training labels, and the least distance of
+// a sample from the boundary. It takes the scores times the labels, which are negative on the wrong side.
+func (c classifier) setDetails(scores []float64, length float64) {
 	wrong := func() float64 {
 		negative := floats.Count(func(score float64) bool { return score < 0 }, scores)
 		ties := floats.Count(func(score float64) bool { return score == 0 }, scores)

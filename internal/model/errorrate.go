@@ -25,14 +25,14 @@ func (m *mixture) judge(s *backend.Scope, data sample, rules []classifier) {
 		pairs = append(pairs, gram.Pair{A: r.weights, B: data.theta}, gram.Pair{A: roots[k], B: roots[k]})
 	}
 	dots := gram.RowDots(s, pairs...)
-	var noise backend.Matrix
+	var noise []float64
 	if m.design != backend.Gaussian {
-		noise = m.testNoise(s, data.key.Derive("test"), roots)
+		noise = s.Values(m.testNoise(s, data.key.Derive("test"), roots))
+	}
+	if m.cell.Detailed {
+		addDetails(s, data, rules)
 	}
 	for k, r := range rules {
-		if m.cell.Detailed {
-			r.addDetails(s, data)
-		}
 		signal, spread := dots[2*k][0], math.Sqrt(dots[2*k+1][0])
 		if r.unsigned {
 			signal = math.Abs(signal)
@@ -43,7 +43,8 @@ func (m *mixture) judge(s *backend.Scope, data sample, rules []classifier) {
 		case m.design == backend.Gaussian:
 			r.outcome.Risk = m.tail(signal / spread)
 		default:
-			r.outcome.Risk, r.outcome.RiskSE = errorRate(s.Values(noise.Col(k)), signal, spread)
+			samples := testSamples(m.D)
+			r.outcome.Risk, r.outcome.RiskSE = errorRate(noise[k*samples:][:samples], signal, spread)
 		}
 	}
 }

@@ -166,7 +166,7 @@ func (f *linearFit) run(m Method) pending {
 		tuned := first.Filter.Setting(f.mu(bayesStage), f.n, f.divisor(first.Metric))
 		return func() Outcome { return outcome().tunedTo(tuned) }
 	case f.model.interpolatesSteeply(m):
-		return ready(f.alongPath(m.first()))
+		return f.alongPath(m.first())
 	case f.model.shrinksThenWhitens(m) && f.leverages() != nil:
 		if e := f.whitenedPath(m.first()); e.sharp() {
 			return ready(f.outcome(e.Excess))
@@ -202,7 +202,7 @@ func (f *linearFit) scoreOfNoise(fit rule) pending {
 func (f *linearFit) whitenedPath(first catalog.Stage) reckoning {
 	filters, _ := f.filtersOf(first) // leverages has found its spectrum
 	bayes, scale := ridgeFilter(f.mu(first)), f.model.scale(f.s)
-	e := filters.at(bayes)
+	e := filters.at([]filter{bayes})[0]
 	for k, h := range f.leverages() {
 		value := filters.spectrum.Values[k]
 		share := bayes(value)

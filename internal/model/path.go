@@ -21,6 +21,15 @@ func ridgeFilter(mu float64) filter {
 	return func(value float64) float64 { return value / (value + mu) }
 }
 
+// ridgeFilters returns the filter of each penalty.
+func ridgeFilters(mus []float64) []filter {
+	filters := make([]filter, len(mus))
+	for k, mu := range mus {
+		filters[k] = ridgeFilter(mu)
+	}
+	return filters
+}
+
 // shrinkage is the filter of a stage that has a function of its own.
 func shrinkage(f catalog.Filter, sp *solve.Spectrum, n int) filter {
 	return func(value float64) float64 { return f.Share(value/float64(n), sp.Values[0]/float64(n)) }
@@ -45,7 +54,7 @@ func (f filter) shares(values []float64) []float64 {
 type path struct {
 	values         []float64 // the eigenvalues
 	origin         reckoning
-	gains, spreads []float64
+	gains, spreads backend.Matrix // columns
 	coupling       backend.Matrix
 
 	// exposures are set where the spectrum has not come from a Gram matrix. The directions'
@@ -58,24 +67,20 @@ type path struct {
 
 // pathFromZero takes the second moments of the spectrum's directions under Σ, and of
 // the targets along them.
-func (g geometry) pathFromZero(s *backend.Scope, sp *solve.Spectrum, origin reckoning, gains []float64, directions, targets backend.Matrix, noise float64) *path {
-	p := &path{values: sp.Values, origin: origin, gains: gains, spreads: s.Values(directions.Diagonal()), coupling: s.Hadamard(directions, targets)}
+func (g geometry) pathFromZero(s *backend.Scope, sp *solve.Spectrum, origin reckoning, gains, directions, targets backend.Matrix, noise float64) *path {
+	p := &path{values: sp.Values, origin: origin, gains: s.Clone(gains), coupling: s.Hadamard(directions, targets)}
+	p.spreads = s.Combine(backend.Quotient, noise, directions.Diagonal(), 0, s.FromVector(sp.Values))
 	if sp.Route() == "qr-svd" && g.metric.IsDiagonal() && sp.Rank() > 0 {
-		p.exposures = s.Values(targets.Diagonal())
-		floats.Scale(floats.Max(p.spreads), p.exposures)
-	}
-	for k := range p.spreads {
-		p.spreads[k] *= noise / sp.Values[k]
+		p.exposures = s.Values(s.Hadamard(targets.Diagonal(), s.Columns(backend.AbsMax, directions.Diagonal(), directions.Diagonal())))
 	}
 	return p
 }
 
 // pathFromInterpolant takes the second moments of the interpolants of the
 // eigenvectors under Σ, and of the targets along those eigenvectors.
-func pathFromInterpolant(s *backend.Scope, sp *solve.Spectrum, gains []float64, interpolants, targets backend.Matrix, noise float64) *path {
-	spreads := s.Values(interpolants.Diagonal())
-	floats.Scale(noise, spreads)
-	return &path{values: sp.Values, gains: gains, spreads: spreads, coupling: s.Hadamard(interpolants, targets), fromInterpolant: true}
+func pathFromInterpolant(s *backend.Scope, sp *solve.Spectrum, gains, interpolants, targets backend.Matrix, noise float64) *path {
+	spreads := s.Scaled(noise, interpolants.Diagonal())
+	return &path{values: sp.Values, gains: s.Clone(gains), spreads: spreads, coupling: s.Hadamard(interpolants, targets), fromInterpolant: true}
 }
 
 // interpolants returns the weights that fit each eigenvector of a spectrum. Unlike the
@@ -84,20 +89,43 @@ func (g geometry) interpolants(s *backend.Scope, sp *solve.Spectrum) gram.Source
 	return gram.Cached(s, g.expressed(s, sp.Penalized(0).Weights(s, sp.U)))
 }
 
-func (p *path) at(s *backend.Scope, f filter) reckoning {
-	shares := f.shares(p.values)
+// at returns the risk of each filter, from one product and one wait.
+func (p *path) at(s *backend.Scope, filters []filter) []reckoning {
+	t := s.Temp()
+	defer t.Release()
+	shares := make([][]float64, len(filters))
+	for k, f := range filters {
+		shares[k] = f.shares(p.values)
+	}
+	phi := t.FromValues(len(p.values), len(filters), slices.Concat(shares...))
+	v := phi
+	if p.fromInterpolant {
+		v = t.Sub(t.Full(phi.Rows, phi.Cols, 1), phi)
+	}
+	terms := t.New(len(filters), 3).T()
+	t.Reduce(backend.Dot, v, p.gains.Broadcast(v.Rows, v.Cols), terms.Row(0))
+	t.Reduce(backend.Dot, v, t.Mul(p.coupling, v), terms.Row(1))
+	t.Reduce(backend.Dot, phi, t.Hadamard(phi, p.spreads), terms.Row(2))
+
+	risks := make([]reckoning, len(filters))
+	values := t.ToGonum(terms)
+	for k := range risks {
+		risks[k] = p.risk(shares[k], 2*values.At(0, k), values.At(1, k), values.At(2, k))
+	}
+	return risks
+}
+
+// risk puts that of one filter together, given 2·gainsᵀv, vᵀ·coupling·v and the variance.
+func (p *path) risk(shares []float64, gain, square, variance float64) reckoning {
 	e, condition := p.origin, 1.0
-	e.Variance = 0
+	e.Variance = variance
 	for k, share := range shares {
-		e.Variance += p.spreads[k] * share * share
 		condition = max(condition, math.Abs(share)*p.values[0]/p.values[k])
 	}
-	v, precision := shares, termRounding*condition
+	precision := termRounding * condition
 	if p.fromInterpolant {
-		v, precision = slices.Repeat([]float64{1}, len(shares)), min(precision, gramRounding)
-		floats.Sub(v, shares)
+		precision = min(precision, gramRounding)
 	}
-	gain, square := 2*floats.Dot(p.gains, v), quadratic(s, p.coupling, v)
 	e.Bias = p.origin.Bias - gain + square
 	terms := p.origin.Bias + math.Abs(gain) + math.Abs(square)
 	cancelled := precision * terms
@@ -107,11 +135,4 @@ func (p *path) at(s *backend.Scope, f filter) reckoning {
 	e.cancelled += cancelled
 	e.rounding = precision * e.Variance
 	return e.blurred(p.slip)
-}
-
-// quadratic returns vᵀ·a·v.
-func quadratic(s *backend.Scope, a backend.Matrix, v []float64) float64 {
-	t := s.Temp()
-	defer t.Release()
-	return floats.Dot(v, t.Values(t.Mul(a, t.FromVector(v))))
 }

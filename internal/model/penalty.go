@@ -27,11 +27,11 @@ func checkPenalty(sp *solve.Spectrum, mu float64, n int) error {
 }
 
 // orBelowZero returns the best penalty, or a negative one of less risk if the choice allows it.
-func orBelowZero(choice catalog.Choice, sp *solve.Spectrum, best float64, risk func(mu float64) float64) float64 {
-	if !choice.Negative || sp.Rank() == 0 {
-		return best
+func orBelowZero(choice catalog.Choice, sp *solve.Spectrum, best theory.Point, risks theory.Risks) float64 {
+	if choice.Negative && sp.Rank() > 0 {
+		best = theory.OrBelowZero(best, edgeOf(sp), risks)
 	}
-	return theory.OrBelowZero(best, edgeOf(sp), risk)
+	return best.Penalty
 }
 
 // candidates returns the penalties that cross-validation tries. They stop short of the edge,

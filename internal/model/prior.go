@@ -3,8 +3,6 @@ package model
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/gram"
@@ -30,13 +28,14 @@ type prior struct {
 
 func (p prior) observed() (backend.Matrix, float64) { return p.signals(), p.noise }
 
-// spread returns a rule's tr QᵀΣQ, given the part that targets in the span of X's columns have.
-func (p prior) spread(s *backend.Scope, r rule, inSpan float64) float64 {
-	n := p.design.Freedom()
-	if r[0].Design == nil && p.design.Rows() < n {
-		return squaredLengths(s, p.Sigma, r.response(s, n))[0]
-	}
-	return inSpan
+// readsBeyondSpan reports whether a rule's weights depend on targets outside the span of X's columns.
+func (p prior) readsBeyondSpan(r rule) bool {
+	return r[0].Design == nil && p.design.Rows() < p.design.Freedom()
+}
+
+// wholeSpread returns such a rule's tr QᵀΣQ.
+func (p prior) wholeSpread(s *backend.Scope, r rule) float64 {
+	return squaredLengths(s, p.Sigma, r.response(s, p.design.Freedom()))[0]
 }
 
 // combined returns the rows of X that m combines, where m acts on the working rows of a geometry.
@@ -51,24 +50,27 @@ func (p prior) score(s *backend.Scope, r rule) func() reckoning {
 	if closed := p.closedForm(r); closed != nil {
 		return closed
 	}
-	return known(p.compute(s, r))
-}
-
-func (p prior) compute(s *backend.Scope, r rule) reckoning {
 	if len(r) == 0 {
-		return p.excess(0, 0, 0)
+		return known(p.excess(0, 0, 0))
 	}
 	if r[0].Design == p.design && r[0].determined() {
-		return p.excess(p.trace, squaredLengths(s, p.Sigma, r.response(s, 0))[0], 0)
+		return known(p.excess(p.trace, squaredLengths(s, p.Sigma, r.response(s, 0))[0], 0))
 	}
 	// In general the rows of Qᵀ are formed a panel at a time, which keeps the digits
 	// that a Gram matrix of badly conditioned data has lost.
 	q := gram.Cached(s, r.solver().Weights(s, p.design.Lift(s, s.Identity(p.design.Rows()))))
 	weighted := gram.Cached(s, p.Sigma.Times(s, q))
 	aim := gram.Combine(2, p.Phi.Times(s, p.design.X()), -1, gram.Left(p.design.Gram(p.Phi), q))
-	dots := gram.RowDots(s, gram.Pair{A: aim, B: weighted}, gram.Pair{A: q, B: weighted})
-	gain, spread := floats.Sum(dots[0]), p.spread(s, r, floats.Sum(dots[1]))
-	return p.excess(gain, spread, termRounding*(math.Abs(gain)+p.trace*(1+spread)))
+	dots := gram.StackedRowDots(s, gram.Pair{A: aim, B: weighted}, gram.Pair{A: q, B: weighted})
+	rows := dots.Rows / 2
+	gain, spread := p.readings.Sum(dots.RowRange(0, rows)), p.readings.Sum(dots.RowRange(rows, dots.Rows))
+	if p.readsBeyondSpan(r) {
+		whole := p.wholeSpread(s, r)
+		spread = func() float64 { return whole }
+	}
+	return func() reckoning {
+		return p.excess(gain(), spread(), termRounding*(math.Abs(gain())+p.trace*(1+spread())))
+	}
 }
 
 // excess takes what a rule gains on tr ΣΦ, its tr QᵀΣQ, and the error of that gain.
@@ -113,23 +115,22 @@ func (p prior) path(s *backend.Scope, g geometry, sp *solve.Spectrum) *path {
 	t := s.Temp()
 	defer t.Release()
 	second, _ := g.moments(t, sp, p.Sigma, nil)
-	var gains []float64
+	var gains backend.Matrix
 	switch word := covariance.Product(p.Phi, p.Sigma, g.metric); {
 	case g.metric == p.Phi:
-		gains = t.Values(second.Diagonal())
+		gains = second.Diagonal()
 	case word.Symmetric():
-		gains = t.Values(sp.Project(t, word[:]...).Diagonal())
+		gains = sp.Project(t, word[:]...).Diagonal()
 	default:
 		directions := gram.Cached(t, sp.Directions())
-		gains = gram.RowDots(t, gram.Pair{A: word.Times(t, directions), B: directions})[0]
+		gains = gram.StackedRowDots(t, gram.Pair{A: word.Times(t, directions), B: directions})
 	}
-	floats.Scale(p.scale, gains)
 	targets := t.Identity(second.Rows)
 	if g.metric != p.Phi {
 		targets = sp.Project(t, p.Phi)
 	}
 	t.Scale(targets, p.scale)
-	return g.pathFromZero(s, sp, p.excess(0, 0, 0), gains, second, targets, p.noise)
+	return g.pathFromZero(s, sp, p.excess(0, 0, 0), t.Scaled(p.scale, gains), second, targets, p.noise)
 }
 
 // pathOfStudent is path for a spectrum of other features than X's own.
@@ -139,7 +140,6 @@ func (p prior) pathOfStudent(s *backend.Scope, g geometry, sp *solve.Spectrum) *
 	directions, rows := gram.Cached(t, g.expressed(t, g.metric.Times(t, sp.Directions()))), p.combined(t, g, sp.Frame())
 	second := covariance.Grams(t, directions, covariance.Product(p.Sigma))[0]
 	targets := t.Scaled(p.scale, covariance.Grams(t, rows, covariance.Product(p.Phi))[0])
-	gains := gram.RowDots(t, gram.Pair{A: p.Phi.Times(t, rows), B: p.Sigma.Times(t, directions)})[0]
-	floats.Scale(p.scale, gains)
-	return g.pathFromZero(s, sp, p.excess(0, 0, 0), gains, second, targets, p.noise)
+	gains := gram.StackedRowDots(t, gram.Pair{A: p.Phi.Times(t, rows), B: p.Sigma.Times(t, directions)})
+	return g.pathFromZero(s, sp, p.excess(0, 0, 0), t.Scaled(p.scale, gains), second, targets, p.noise)
 }

@@ -30,7 +30,11 @@ func (p prior) residual(s *backend.Scope, r rule, recovers bool) reckoning {
 	q := gram.Cached(s, r.solver().Weights(s, p.design.Lift(s, u)))
 	x := gram.Cached(s, gram.Left(u.T(), p.design.X()))
 
-	e := p.excess(p.trace, p.spread(s, r, squaredLengths(s, p.Sigma, q)[0]), 0)
+	spread := squaredLengths(s, p.Sigma, q)[0]
+	if p.readsBeyondSpan(r) {
+		spread = p.wholeSpread(s, r)
+	}
+	e := p.excess(p.trace, spread, 0)
 	head, others := p.split()
 	for coordinates := range slices.Chunk(head, max(rows, 64)) {
 		e.Bias += p.scale * p.missedAlong(s, q, x, coordinates)
@@ -77,10 +81,10 @@ func (p prior) pathBack(s *backend.Scope, g geometry, sp *solve.Spectrum, recove
 	interpolants, turned := g.interpolants(t, sp), p.combined(t, g, sp.U.T())
 	second := covariance.Grams(t, interpolants, covariance.Product(p.Sigma))[0]
 	targets := t.Scaled(p.scale, covariance.Grams(t, turned, covariance.Product(p.Phi))[0])
-	gains := make([]float64, sp.Rank())
+	gains := t.Zeros(sp.Rank(), 1)
 	if !recovers {
 		missed := gram.Sub(gram.Left(second, turned), p.Sigma.Times(t, interpolants))
-		floats.ScaleTo(gains, p.scale, gram.RowDots(t, gram.Pair{A: p.Phi.Times(t, turned), B: missed})[0])
+		t.CopyScaled(gains, p.scale, gram.StackedRowDots(t, gram.Pair{A: p.Phi.Times(t, turned), B: missed}))
 	}
 	return pathFromInterpolant(s, sp, gains, second, targets, p.noise)
 }

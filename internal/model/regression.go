@@ -74,7 +74,7 @@ func (r *regression) outcomes(methods []Method, run func(Method) pending) ([]Out
 func (r *regression) run(m Method) pending {
 	switch {
 	case m.onPath() && !r.averages(m):
-		return ready(r.alongPath(m.first()))
+		return r.alongPath(m.first())
 	case r.leastSquares(m):
 		last := m.last()
 		if last.Metric.Estimated() {

@@ -111,8 +111,8 @@ func (t truth) pathBack(s *backend.Scope, g geometry, sp *solve.Spectrum, recove
 	return pathFromInterpolant(s, sp, rowDots(u, along, cross), second, u.Gram(along), t.noise)
 }
 
-func rowDots(s *backend.Scope, a, b backend.Matrix) []float64 {
-	return s.Values(s.Columns(backend.Dot, a.T(), b.T()).T())
+func rowDots(s *backend.Scope, a, b backend.Matrix) backend.Matrix {
+	return s.Columns(backend.Dot, a.T(), b.T()).T()
 }
 
 // squaredLengths returns tr(W·Σ·Wᵀ) for each W, from one pass.

@@ -4,11 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/backend"
 )
 
 // packRows is how many rows of small folds share one block-diagonal system. Each
-// system costs a few calls and a wait, at every penalty.
+// system costs a few calls at every penalty.
 const packRows = 64
 
 // A batch is some folds that are worked on together. With no folds listed, each of
@@ -16,7 +18,28 @@ const packRows = 64
 type batch struct {
 	rows  rowSet
 	folds [][]int
+	index int // among the batches
 }
+
+// mask returns 1 where two rows share a fold, and 0 elsewhere. It is empty for a single fold.
+func (b batch) mask(s *backend.Scope) backend.Matrix {
+	if len(b.folds) == 1 {
+		return backend.Matrix{}
+	}
+	size, first := b.rows.count(), 0
+	mask := make([]float64, size*size)
+	for _, fold := range b.folds {
+		for j := range fold {
+			floats.AddConst(1, mask[(first+j)*size+first:][:len(fold)])
+		}
+		first += len(fold)
+	}
+	return s.FromValues(size, size, mask)
+}
+
+// isLarge reports whether the batch is one fold of tall data, most of which is out of the
+// reach of a basis of this width. Its system then has the order of the basis.
+func (b batch) isLarge(width int) bool { return len(b.folds) == 1 && b.rows.count() > 2*width }
 
 // batches gathers neighbouring folds, in their order. With no folds it gives blocks
 // of the n rows of a basis.
@@ -28,7 +51,7 @@ func batches(folds [][]int, b basis) (list []batch) {
 	}
 	for _, fold := range folds {
 		if len(list) == 0 || list[len(list)-1].rows.count()+len(fold) > packRows {
-			list = append(list, batch{})
+			list = append(list, batch{index: len(list)})
 		}
 		last := &list[len(list)-1]
 		last.folds, last.rows.listed = append(last.folds, fold), slices.Concat(last.rows.listed, fold)
@@ -36,19 +59,59 @@ func batches(folds [][]int, b basis) (list []batch) {
 	return list
 }
 
-// A pack is a batch in one stage, turned so that its blocks P_gg are diagonal. For
-// rows that are held out alone, the matrices g × g are just their diagonals.
+// doubt is the 1 − leverage below which that difference has lost too many digits.
+const doubt = 1e-4
+
+// findDoubtful notes the batches of folds in which a combination of rows has a leverage
+// near 1. It takes one wait for all of them, and spares the others their eigenvectors.
+func (st *stage) findDoubtful(s *backend.Scope, batches []batch) {
+	if st.exact || batches[0].folds == nil {
+		return
+	}
+	all, t := s.Temp(), s.Temp()
+	defer all.Release()
+	traces := all.New(len(batches), 1)
+	for k, b := range batches {
+		rows := st.basis.rows(t, b.rows)
+		if b.isLarge(rows.Cols) {
+			rows = rows.T() // which has the same singular values
+		}
+		block := unfitted(t, rows, b.mask(t))
+		t.AddConstant(block.Diagonal(), -doubt)
+		t.CholeskyOrNaN(block)
+		t.Reduce(backend.Sum, block.Diagonal(), block.Diagonal(), traces.Row(k))
+		t.Release()
+	}
+	for _, trace := range all.Values(traces) {
+		st.doubtful = append(st.doubtful, math.IsNaN(trace))
+	}
+}
+
+// unfitted returns I − b·bᵀ, with zeros where a mask that is not empty has them.
+func unfitted(s *backend.Scope, b, mask backend.Matrix) backend.Matrix {
+	block := s.Identity(b.Rows)
+	s.Syrk(-1, b, b, 1, block)
+	s.Mirror(block)
+	if !mask.Empty() {
+		s.MultiplyBy(block, mask)
+	}
+	return block
+}
+
+// A pack is a batch in one stage. Where a leverage is near 1 it is turned, so that its blocks
+// P_gg are diagonal. For rows that are held out alone, the matrices g × g are just their diagonals.
 type pack struct {
 	batch
 	unturned backend.Matrix // B_g
 	basis    backend.Matrix // B_g, turned
-	slack    backend.Matrix // the diagonal of P_gg, which is 1 − leverage
+	slack    backend.Matrix // P_gg where it is diagonal, and so 1 − leverage
 	outside  backend.Matrix // (P·y)_g
 
 	squares backend.Matrix // of the entries of B_g, for rows alone
 
 	// For folds.
 	rotation backend.Matrix
+	unfitted backend.Matrix // P_gg, in place of slack, where no leverage is near 1
 	mask     backend.Matrix // 1 where two rows share a fold; empty for a single fold
 	beyond   backend.Matrix // the part of y_g that a thin rotation leaves out, and no fit reaches
 }
@@ -61,47 +124,50 @@ func (st *stage) pack(s *backend.Scope, b batch) *pack {
 	} else {
 		f.outside = s.Sub(b.rows.of(s, st.y), s.Mul(f.unturned, st.along))
 	}
-	if b.folds == nil {
-		f.squares = s.Hadamard(f.basis, f.basis)
-	} else {
-		f.turn(s, st.exact)
-	}
-	if st.exact {
+	if b.folds != nil {
+		f.turn(s, st)
 		return f
 	}
-	if b.folds == nil {
+	f.squares = s.Hadamard(f.basis, f.basis)
+	if !st.exact {
 		s.Fill(f.slack, 1)
 		s.Gemm(-1, f.squares, s.Full(f.basis.Cols, 1, 1), 1, f.slack)
+		f.refineSlack(s, st)
 	}
-	f.refineSlack(s, st)
 	return f
 }
 
-// turn sets the rotation, and applies it.
-func (f *pack) turn(s *backend.Scope, exact bool) {
-	size, rank := f.unturned.Rows, f.unturned.Cols
-	if len(f.folds) == 1 && size > 2*rank && !exact {
-		// Most of a large fold of tall data is out of the fit's reach, so its system has the fit's order.
-		q, r := s.Clone(f.unturned), s.New(rank, rank)
+// turn sets the rotation of a batch of folds, applies it, and finds P_gg.
+func (f *pack) turn(s *backend.Scope, st *stage) {
+	f.mask = f.batch.mask(s)
+	rows, sizes := f.unturned, make([]int, len(f.folds))
+	for k, fold := range f.folds {
+		sizes[k] = len(fold)
+	}
+	if width := rows.Cols; f.isLarge(width) && !st.exact {
+		q, r := s.Clone(rows), s.New(width, width)
 		s.QR(q, r, true)
-		turn := s.Identity(rank)
-		f.slack = s.New(rank, 1)
-		diagonalize(s, r, turn, f.slack)
-		f.rotation = s.Mul(q, turn)
 		f.beyond = s.Sub(f.outside, s.Mul(q, s.Mul(q.T(), f.outside)))
+		f.rotation, f.slack, rows, sizes = q, s.Zeros(width, 1), r, []int{width}
 	} else {
-		f.rotation, f.mask = s.Identity(size), s.Zeros(size, size)
-		end := 0
-		for _, fold := range f.folds {
-			first := end
-			end += len(fold)
-			s.Fill(f.mask.Slice(first, end, first, end), 1)
-			if !exact {
-				diagonalize(s, f.unturned.RowRange(first, end), f.rotation.Slice(first, end, first, end), f.slack.RowRange(first, end))
-			}
+		f.rotation = s.Identity(rows.Rows)
+	}
+	doubtful := !st.exact && st.doubtful[f.index]
+	if doubtful {
+		vectors, first := s.Identity(rows.Rows), 0
+		for _, size := range sizes {
+			end := first + size
+			diagonalize(s, rows.RowRange(first, end), vectors.Slice(first, end, first, end), f.slack.RowRange(first, end))
+			first = end
 		}
+		f.rotation = s.Mul(f.rotation, vectors)
+	} else if !st.exact {
+		f.unfitted = unfitted(s, rows, f.mask)
 	}
 	f.basis, f.outside = s.Mul(f.rotation.T(), f.unturned), s.Mul(f.rotation.T(), f.outside)
+	if doubtful {
+		f.refineSlack(s, st)
+	}
 }
 
 // diagonalize sets vectors, which comes as the identity, and values to those of I − b·bᵀ.
@@ -115,7 +181,6 @@ func diagonalize(s *backend.Scope, b, vectors, values backend.Matrix) {
 // refineSlack takes ‖P·z‖² in place of 1 − leverage where that difference has lost
 // its digits. It tells a leverage of 1 from that of a gross outlier.
 func (f *pack) refineSlack(s *backend.Scope, st *stage) {
-	const doubt = 1e-4
 	t := s.Temp()
 	defer t.Release()
 	var doubtful []int
@@ -168,10 +233,12 @@ func (f *pack) systems(s *backend.Scope, left backend.Matrix) func(t *backend.Sc
 		if !f.mask.Empty() {
 			t.MultiplyBy(block, f.mask)
 		}
-		t.AddScaled(block.Diagonal(), 1, f.slack)
-		if t.Cholesky(block) != nil {
-			t.Fill(block, math.NaN())
+		if f.unfitted.Empty() {
+			t.AddScaled(block.Diagonal(), 1, f.slack)
+		} else {
+			t.AddScaled(block, 1, f.unfitted)
 		}
+		t.CholeskyOrNaN(block)
 		return block
 	}
 }

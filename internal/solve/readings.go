@@ -30,18 +30,26 @@ func (r *Readings) Dot(a, b backend.Matrix) func() float64 {
 	return sum
 }
 
-// Trace returns a function that gives the sum of the diagonal.
-func (r *Readings) Trace(a backend.Matrix) func() float64 {
-	terms, sum := r.reserve(a.Rows)
-	r.s.Copy(terms, a.Diagonal())
+// Sum returns a function that gives the sum of a column.
+func (r *Readings) Sum(column backend.Matrix) func() float64 {
+	terms, sum := r.reserve(column.Rows)
+	r.s.Copy(terms, column)
 	return sum
 }
+
+// Trace returns a function that gives the sum of the diagonal.
+func (r *Readings) Trace(a backend.Matrix) func() float64 { return r.Sum(a.Diagonal()) }
 
 func (r *Readings) reserve(count int) (terms backend.Matrix, sum func() float64) {
 	const sumsOnAPage = 16
 	room := count + count%2 // the order of floats.Sum depends on the alignment
-	if r.page == nil || r.page.values != nil || r.page.used+room > r.page.terms.Rows {
+	if r.page == nil || r.page.values != nil {
 		r.page = &page{terms: r.s.New(sumsOnAPage*room, 1)}
+	}
+	if p := r.page; p.used+room > p.terms.Rows { // a second page would take a second wait
+		larger := r.s.New(2*p.used+sumsOnAPage*room, 1)
+		r.s.Copy(larger.RowRange(0, p.used), p.terms.RowRange(0, p.used))
+		p.terms = larger
 	}
 	p, first := r.page, r.page.used
 	p.used += room

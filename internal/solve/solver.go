@@ -62,7 +62,7 @@ type Inverse struct {
 type candidate struct {
 	kept        *backend.Scope
 	b           backend.Matrix
-	ofGram, ofB func() float64 // the squared Frobenius norms
+	ofGram, ofB func() float64 // the squared Frobenius norms; that of b is NaN if there is no inverse
 }
 
 // Expect starts on a problem that [Design.Solver] will be asked for. The
@@ -76,11 +76,7 @@ func (d *Design) Expect(metric covariance.Matrix, mu float64) {
 	d.s.Defer(kept.Release)
 	b := kept.Clone(k)
 	kept.AddConstant(b.Diagonal(), mu)
-	if kept.Cholesky(b) != nil {
-		kept.Release()
-		d.candidates[p] = nil
-		return
-	}
+	kept.CholeskyOrNaN(b)
 	kept.CholeskyInverse(b)
 	d.candidates[p] = &candidate{kept, b, d.readings.Dot(k, k), d.readings.Dot(b, b)}
 }
@@ -94,7 +90,10 @@ func (d *Design) invert(p problem) *Inverse {
 		return nil
 	}
 	bound := (math.Sqrt(c.ofGram()) + p.mu) * math.Sqrt(c.ofB())
-	if bound <= safeCondition || (norm(c.kept, d.Gram(p.metric))+p.mu)*norm(c.kept, c.b) <= safeCondition {
+	if bound > safeCondition { // the spectral norms are dearer, and sharper
+		bound = (norm(c.kept, d.Gram(p.metric)) + p.mu) * norm(c.kept, c.b)
+	}
+	if bound <= safeCondition {
 		return &Inverse{B: c.b, design: d, problem: p}
 	}
 	c.kept.Release()

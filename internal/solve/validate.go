@@ -36,11 +36,13 @@ type Validation struct {
 func (sp *Spectrum) Validate(s *backend.Scope, y backend.Matrix, folds [][]int, second *Spectrum) (*Validation, error) {
 	v := &Validation{first: newStage(s, sp, y)}
 	v.batches = batches(folds, v.first.basis)
+	v.first.findDoubtful(s, v.batches)
 	for _, b := range v.batches {
 		v.rows += b.rows.count()
 	}
 	if second != nil {
 		v.second = newStage(s, second, y)
+		v.second.findDoubtful(s, v.batches)
 		v.overlap = v.second.overlap(s, v.first)
 	}
 	return v, s.Err()

@@ -53,27 +53,27 @@ func LeastPenalty(sp covariance.Spectrum, samples int) float64 {
 	return min(high*(1-fixedPoint{kappa: high}.at(sp, n).df1/n), 0)
 }
 
-// OrBelowZero returns the penalty between a negative edge and 0 at which a risk is least,
+// OrBelowZero returns the point between a negative edge and 0 at which a risk is least,
 // if that beats best, and otherwise best.
-func OrBelowZero(best, edge float64, risk func(penalty float64) float64) float64 {
+func OrBelowZero(best Point, edge float64, risks Risks) Point {
 	const perDecade, fromDecade, toDecade = 4, -4, 3
 	atOdds := func(odds float64) float64 { return edge * odds / (1 + odds) }
 	var grid []float64
 	for k := perDecade * fromDecade; k <= perDecade*toDecade; k++ {
 		grid = append(grid, math.Pow(10, float64(k)/perDecade))
 	}
-	negative, least := atOdds(Minimize(grid, func(odds float64) float64 { return risk(atOdds(odds)) })), risk(best)
-	if risk(negative) < least-1e-12*math.Abs(least) {
-		return negative
+	found := Minimize(grid, func(odds []float64) []float64 { return risks(Each(atOdds)(odds)) })
+	if found.Risk < best.Risk-1e-12*math.Abs(best.Risk) {
+		return Point{atOdds(found.Penalty), found.Risk}
 	}
 	return best
 }
 
 // BestPenalty returns the λ at which a limit of ridge on a spectrum is least.
 func BestPenalty(sp covariance.Spectrum, n int, negative bool, risk func(lambda float64) float64) float64 {
-	best := Minimize(penalties(sp, n), risk)
+	best := Minimize(penalties(sp, n), Each(risk))
 	if negative {
-		return OrBelowZero(best, LeastPenalty(sp, n), risk)
+		best = OrBelowZero(best, LeastPenalty(sp, n), Each(risk))
 	}
-	return best
+	return best.Penalty
 }

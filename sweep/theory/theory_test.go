@@ -39,7 +39,7 @@ func TestMinimize(t *testing.T) {
 		math.Sqrt2:  func(x float64) float64 { return x + 2/x },
 		math.Inf(1): func(x float64) float64 { return 1 / x },
 	} {
-		if got := theory.Minimize(grid, risk); got != want && !(math.Abs(got/want-1) < 1e-9) {
+		if got := theory.Minimize(grid, theory.Each(risk)).Penalty; got != want && !(math.Abs(got/want-1) < 1e-9) {
 			t.Errorf("got %v, want %v", got, want)
 		}
 	}
