@@ -31,16 +31,25 @@ func computeOptions(c *cli.Context) (auto.Options, error) {
 	if threads < 0 {
 		return options, badinput.Errorf("--threads must be at least 1, not %d", threads)
 	}
-	if memory := c.String("memory"); memory != "" {
-		bytes, err := humanize.ParseBytes(memory)
-		if err != nil || bytes == 0 || bytes > math.MaxInt64 {
-			return options, badinput.Errorf("--memory takes a size such as 512MiB or 8GiB, not %q", memory)
-		}
-		options.Memory = int64(bytes)
+	var err error
+	if options.Memory, err = sizeFlag(c, "memory"); options.Memory > 0 {
 		debug.SetMemoryLimit(options.Memory / 10 * 9) // the program's own pages count too
 		debug.SetGCPercent(20)                        // that limit does not see the backend's matrices, so garbage must stay small
 	}
-	return options, nil
+	return options, err
+}
+
+// sizeFlag returns the bytes that a flag gives, or 0 if it is not set.
+func sizeFlag(c *cli.Context, name string) (int64, error) {
+	text := c.String(name)
+	if text == "" {
+		return 0, nil
+	}
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes == 0 || bytes > math.MaxInt64 {
+		return 0, badinput.Errorf("--%s takes a size such as 512MiB or 8GiB, not %q", name, text)
+	}
+	return int64(bytes), nil
 }
 
 // selectBackend picks the backends for a job as the flags ask, and says which.

@@ -25,8 +25,8 @@ func newSubmitCommand() *cli.Command {
 		Usage:     "Run a sweep as a Slurm job array",
 		Description: `Submit a sweep to Slurm: a job array with a shard for each task, and a job after it
 that writes the report. Submitting again runs only what is missing. A task that
-nears its time limit stops and is requeued. --backend, --threads and --memory are
-for the tasks, and --memory is also what each asks of Slurm.`,
+nears its time limit stops and is requeued. --backend and --threads are for the
+tasks. --memory is the host's memory that each asks of Slurm, and stays under.`,
 		UsageText: "ridgeless submit mine.toml --tasks 32 --partition gpu --gpus 1 --time 4:00:00 --setup 'module load cuda'",
 	}
 	var job slurm.Job
@@ -37,7 +37,8 @@ for the tasks, and --memory is also what each asks of Slurm.`,
 		&cli.StringFlag{Name: "report-partition", Destination: &job.ReportPartition, Usage: "the `NAME` of the report job's partition (default that of the tasks)"},
 		&cli.StringFlag{Name: "account", Destination: &job.Account, Usage: "the `NAME` of the account to charge"},
 		&cli.StringFlag{Name: "gpus", Destination: &job.GPUs, Usage: "GPUs for each task, as `[TYPE:]N`; implies --backend cuda"},
-		&cli.IntFlag{Name: "cpus", Destination: &job.CPUs, Usage: "`N` cores for each task (default --threads, or Slurm's)"},
+		&cli.IntFlag{Name: "cpus", Destination: &job.CPUs, Usage: "`N` cores for each task (default --threads, else 4 for each GPU, else Slurm's)"},
+		&cli.StringFlag{Name: "gpu-memory", Usage: "use at most this `SIZE` of each GPU (default what is free)"},
 		&cli.StringFlag{Name: "time", Destination: &job.Time, Usage: "time `LIMIT` of each task, such as 90 (minutes), 4:00:00 or 2-00:00:00"},
 		&cli.GenericFlag{Name: "setup", Value: repeated(&job.Setup), Usage: "a shell `COMMAND` to run first, such as 'module load cuda' (repeatable)"},
 		&cli.GenericFlag{Name: "sbatch", Value: repeated(&job.Extra), Usage: "one more `OPTION` of sbatch, as in --sbatch=--qos=high (repeatable)"},
@@ -49,6 +50,10 @@ for the tasks, and --memory is also what each asks of Slurm.`,
 			return badinput.Errorf("--tasks must be at least 1, not %d", tasks)
 		}
 		if err := setCompute(&job, options.Compute, c.IsSet("backend")); err != nil {
+			return err
+		}
+		var err error
+		if job.GPUMemory, err = sizeFlag(c, "gpu-memory"); err != nil {
 			return err
 		}
 		split, err := sweep.NewSplit(c.Context, s, options, tasks)
@@ -106,8 +111,8 @@ func setSweep(job *slurm.Job, split *sweep.Split) (err error) {
 	if err != nil {
 		return err
 	}
-	if job.Memory > 0 && split.Memory > job.Memory {
-		return &backend.OutOfMemoryError{Device: "a task", Need: split.Memory, Available: job.Memory}
+	if memory := job.DeviceMemory(); memory > 0 && split.Memory > memory {
+		return &backend.OutOfMemoryError{Device: "a task", Need: split.Memory, Available: memory}
 	}
 	return job.Check()
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/ranges"
@@ -31,14 +32,30 @@ func (j *Job) arrayOptions() options {
 		array += fmt.Sprintf("%%%d", j.Throttle)
 	}
 	o.set("--array", array)
-	if j.CPUs > 0 {
-		o.set("--cpus-per-task", fmt.Sprint(j.CPUs))
+	if cores := j.cores(); cores > 0 {
+		o.set("--cpus-per-task", fmt.Sprint(cores))
 	}
 	o.set("--gpus", j.GPUs)
 	o.set("--signal", "B:USR1@60")
 	o = append(o, option{name: "--requeue"})
 	o.set("--open-mode", "append")
 	return append(o, j.extraOptions()...)
+}
+
+// coresPerGPU feed the six streams of a card, each of which a thread of the host drives.
+const coresPerGPU = 4
+
+// cores returns those of each task, or 0 to leave them to Slurm and to the user's own options.
+func (j *Job) cores() int {
+	if j.CPUs > 0 || j.extraOptions().hasAny("--cpus-per-task", "-c", "--cpus-per-gpu") {
+		return j.CPUs
+	}
+	count, _ := strconv.Atoi(j.GPUs[strings.LastIndex(j.GPUs, ":")+1:]) // 0 without GPUs
+	return coresPerGPU * count
+}
+
+func (o options) hasAny(names ...string) bool {
+	return slices.ContainsFunc(o, func(each option) bool { return slices.Contains(names, each.name) })
 }
 
 // A placement is one way to ask for the report job.
@@ -77,8 +94,8 @@ func (j *Job) commonOptions(suffix, log string) (o options) {
 	o.set("--time", j.Time)
 	o.set("--nodes", "1")
 	o.set("--ntasks", "1")
-	if j.Memory > 0 {
-		o.set("--mem", fmt.Sprintf("%dM", j.mebibytes()))
+	if j.Memory > 0 && !j.extraOptions().hasAny("--mem", "--mem-per-cpu", "--mem-per-gpu") { // sbatch takes only one
+		o.set("--mem", fmt.Sprintf("%dM", mebibytes(j.Memory)))
 	}
 	return o
 }

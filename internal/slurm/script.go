@@ -25,7 +25,7 @@ type Job struct {
 	Partition, Account, GPUs, Time string
 	ReportPartition                string // if not that of the array
 	Throttle, CPUs                 int
-	Memory                         int64    // bytes
+	Memory, GPUMemory              int64    // bytes of the host, and of each card
 	Extra                          []string // options of sbatch, one each
 	Setup                          []string // shell commands, run as they are
 
@@ -64,6 +64,8 @@ func (j *Job) Check() error {
 		return badinput.Errorf("--time takes minutes, H:MM:SS or D-H:MM:SS, not %q", j.Time)
 	case !gpuCount.MatchString(j.GPUs):
 		return badinput.Errorf("--gpus takes a count from 1, or TYPE:COUNT, not %q", j.GPUs)
+	case j.GPUMemory > 0 && !j.onGPUs():
+		return badinput.Errorf("--gpu-memory is for tasks on GPUs: give --gpus too")
 	case j.Throttle < 0 || j.CPUs < 0:
 		return badinput.Errorf("--throttle and --cpus cannot be negative")
 	}
@@ -91,8 +93,8 @@ func (j *Job) ArrayScript() string {
 		threads = fmt.Sprint(j.Threads)
 	}
 	limits := "--backend " + shellWord(j.Backend) + " --threads " + threads
-	if j.Memory > 0 {
-		limits += fmt.Sprintf(" --memory %dMiB", j.mebibytes())
+	if memory := j.DeviceMemory(); memory > 0 {
+		limits += fmt.Sprintf(" --memory %dMiB", mebibytes(memory))
 	}
 	// The count of shards is not SLURM_ARRAY_TASK_COUNT, which a partial resubmission changes.
 	return j.arrayOptions().header() + onWarning + j.setup() + fmt.Sprintf(`# On USR1, the warning of the time limit, --requeue stops and calls scontrol requeue.
@@ -118,7 +120,26 @@ func (j *Job) setup() (text string) {
 	return text
 }
 
-func (j *Job) mebibytes() int64 { return (j.Memory-1)>>20 + 1 }
+// DeviceMemory returns the bytes that a task may use of the device on which it computes, or 0 for all.
+func (j *Job) DeviceMemory() int64 {
+	if j.onGPUs() {
+		return j.GPUMemory
+	}
+	return j.Memory
+}
+
+// onGPUs reports whether the tasks are told to use GPUs, or may use those that the user's own options ask for.
+func (j *Job) onGPUs() bool {
+	asksForGPUs := func(o option) bool {
+		return strings.HasPrefix(o.name, "--gpus") || o.name == "-G" || o.name == "--gres" && strings.Contains(o.value, "gpu")
+	}
+	if j.Backend == "auto" {
+		return slices.ContainsFunc(j.extraOptions(), asksForGPUs)
+	}
+	return strings.HasPrefix(j.Backend, "cuda")
+}
+
+func mebibytes(bytes int64) int64 { return (bytes-1)>>20 + 1 }
 
 func shellWord(text string) string {
 	if plainWord.MatchString(text) {

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,10 +62,34 @@ func TestTheShellKeepsPathsAndSettingsAsText(t *testing.T) {
 func TestCheck(t *testing.T) {
 	for _, job := range []Job{
 		{Partition: "a\nb"}, {Folder: "/a\nb"}, {Extra: []string{"--comment=a\nb"}}, {Extra: []string{"qos=high"}}, {Extra: []string{"-a 1-3"}},
-		{Time: "4h"}, {GPUs: "0"}, {Throttle: -1},
+		{Time: "4h"}, {GPUs: "0"}, {Throttle: -1}, {GPUMemory: 1, Backend: "cpu"},
 	} {
 		if err := job.Check(); !errors.Is(err, badinput.Err) {
 			t.Errorf("%+v: got %v", job, err)
+		}
+	}
+}
+
+func TestCoresAndMemory(t *testing.T) {
+	const gibibyte = 1 << 30
+	for name, c := range map[string]struct {
+		job          Job
+		want, absent []string
+	}{
+		"cores for each GPU":        {Job{GPUs: "a100:2", Backend: "cuda"}, []string{"--cpus-per-task=8\n"}, nil},
+		"cores as given":            {Job{GPUs: "1", CPUs: 1, Backend: "cuda"}, []string{"--cpus-per-task=1\n"}, nil},
+		"cores by an own option":    {Job{GPUs: "1", Backend: "cuda", Extra: []string{"--cpus-per-gpu=2"}}, nil, []string{"--cpus-per-task"}},
+		"the CPU's memory":          {Job{Memory: gibibyte, Backend: "auto"}, []string{"--mem=1024M", "--memory 1024MiB"}, []string{"--cpus-per-task"}},
+		"a card is not the host":    {Job{GPUs: "1", Memory: gibibyte, Backend: "cuda"}, []string{"--mem=1024M"}, []string{"--memory"}},
+		"nor is one by --gres":      {Job{Memory: gibibyte, Backend: "auto", Extra: []string{"--gres=gpu:1"}}, []string{"--mem=1024M"}, []string{"--memory"}},
+		"a cap for each":            {Job{GPUs: "1", Memory: gibibyte, GPUMemory: 2 * gibibyte, Backend: "cuda"}, []string{"--mem=1024M", "--memory 2048MiB"}, nil},
+		"one way to ask for memory": {Job{Memory: gibibyte, Backend: "cpu", Extra: []string{"--mem-per-cpu=1G"}}, []string{"--mem-per-cpu=1G", "--memory 1024MiB"}, []string{"--mem="}},
+	} {
+		script := c.job.ArrayScript()
+		for _, text := range slices.Concat(c.want, c.absent) {
+			if found := strings.Contains(script, text); found != slices.Contains(c.want, text) {
+				t.Errorf("%s: found %q is %v in\n%s", name, text, found, script)
+			}
 		}
 	}
 }

@@ -46,7 +46,7 @@ func TestOptionsAreOnTheCommandLineToo(t *testing.T) {
 	}
 	want := []string{
 		"--job-name=ridgeless-a b", "--output=" + filepath.Join(job.Logs(), "%A_%a.log"), "--partition=gpu", "--time=90", "--nodes=1", "--ntasks=1",
-		"--array=0-1", "--gpus=1", "--signal=B:USR1@60", "--requeue", "--open-mode=append",
+		"--array=0-1", "--cpus-per-task=4", "--gpus=1", "--signal=B:USR1@60", "--requeue", "--open-mode=append",
 		"--time=30", "-Ca|b", "--exclusive", `--comment=it's "so" #1`, "--parsable", filepath.Join(job.Logs(), "array.sbatch"),
 	}
 	if got := calls(); len(got) != 2 || !slices.Equal(got[0], want) || !slices.Contains(got[1], "--partition=gpu") || !slices.Contains(got[1], "--dependency=afterany:7") {
