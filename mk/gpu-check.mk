@@ -14,6 +14,7 @@ gpu-check: $(PORTABLE_CU_NEEDS)
 	done
 	cp -r --parents $$(find cuda $(BACKEND_TESTS) -name testdata | sort -u) $(GPU_CHECK)/tests
 	install -D -m 644 -t $(GPU_CHECK)/peers bench/peers/*.py
+	sed -n 's/^KERNEL \([A-Za-z]*\).*/\1/p' cuda/internal/kernels/kernels.cu > $(GPU_CHECK)/kernels.txt
 	install mk/gpu-check.sh $(GPU_CHECK)/run.sh
 	install mk/gpu-check-steps.sh $(GPU_CHECK)/steps.sh
 	XZ_OPT=--lzma2=preset=1,dict=32MiB tar -C build --owner=0 --group=0 -cJf $(GPU_CHECK).tar.xz gpu-check

@@ -13,12 +13,12 @@ PYTHON names the interpreter that has PyTorch or CuPy."
 # A step is its name, its limit in seconds, and what it does. steps.sh has their code.
 # The limits of the first three add up to less than ten minutes.
 steps="first        110  doctor, then a sweep and a large cell against the CPU
-profile      110  the device's time by operation, for a large cell and for 1000 small trials
+profile      110  the device's time by operation, for a large cell, 1000 small trials, eigh and a fit; a path of penalties
 speed        340  the speed table, against cuBLAS, CuPy and PyTorch
 conformance  480  the conformance suite, and sweeps and fits against the CPU
 purego       480  the same, in the build without cgo
 references   480  the estimators against their reference values
-sanitizer    300  doctor under compute-sanitizer
+sanitizer    300  our own kernels under compute-sanitizer
 bench        300  the standard suite of ridgeless bench"
 
 top=$(cd "$(dirname "$0")" && pwd)

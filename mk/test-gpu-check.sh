@@ -42,15 +42,16 @@ awk '$2 > 480 || NR == 1 && $2 >= 120 { exit 1 } NR <= 3 { visit += $2 } END { e
 steps=$(wc -l <said)
 
 echo "every step"
-program bin/compute-sanitizer 'shift 4; exec "$@"'
-program bin/interpreter "case \"\$*\" in *torch*) exit 1 ;; *--sweep) echo '{\"seconds\": 1e-9}' ;; *) echo '{\"seconds\": 1e3}' ;; esac"
-PYTHON=interpreter run 0
+# shellcheck disable=SC2016
+program bin/compute-sanitizer 'echo "$*"; while [ "${1#--}" != "$1" ]; do shift 2; done; exec "$@"'
+program bin/interpreter "case \"\$*\" in *torch*) exit 1 ;; *batched*) echo '{\"seconds\": 1e-9}' ;; *) echo '{\"seconds\": 1e3}' ;; esac"
+CUDA_DOUBLE_MEMORY=$((8 << 30)) PYTHON=interpreter run 0
 [ "$(grep -c ' passed' "the results/summary.txt")" = "$steps" ] || fail "not every step passed"
 [ "$(find "the results" -type f | wc -l)" -le 8 ] || fail "there are more than 8 files"
 cmp said "the results/log.txt" || fail "the terminal and the log differ"
-has log.txt 'checks passed' 'rows, which differ by at most' 'cell .* agrees' '^--- PASS: TestFitsAgree'
-has profile.txt 'CUDA test double' '^cell .* by operation' '^sweep .* by operation' '^AddGrams: Syrk +2000 '
-has speed.txt 'CUDA test double' 'measure nothing' '^sweep .* cupy +3.0 +0.00 \(short\)' '^cell .* cupy +1.0 +[0-9.]+$' 'torch +1.5 +not measured' 'Syrk +0.85 +[0-9]'
+has log.txt 'checks passed' 'rows, which differ by at most' 'cell .* agrees' '^--- PASS: TestFitsAgree' '--kernel-name kne=mapEntries .*kne=drawPairs'
+has profile.txt 'CUDA test double' '^cell .* by operation' '^sweep .* by operation' '^AddGrams: Syrk +2000 ' '^eigh .* by operation' '^fit .* by operation' '^Upload ' ',cuda:0,'
+has speed.txt 'CUDA test double' 'measure nothing' '^sweep .* cupy, batched +1.0 +0.00 \(short\)' '^cell .* cupy +1.0 +[0-9.]+$' 'torch +1.5 +not measured' 'Syrk +0.85 +[0-9]'
 
 echo "--only, and a second visit to the usual folder"
 program bin/compute-sanitizer 'echo "========= Error: Device not supported. Please refer to the documentation"; exit 1'

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 import timing
 
 Array = Any  # of the library in use
-SWEEP_TRIALS = 1000  # as in `ridgeless bench --ops sweep`
 
 
 class Library(Protocol):
@@ -37,30 +36,32 @@ class Library(Protocol):
     def add_gram(self, k: Array, panel: Array) -> None:
         """Add panelᵀ·panel to k."""
 
-    def inner(self, a: Array, b: Array) -> float:
-        """Return tr(a·b), once the device has finished."""
+    def inner(self, a: Array, b: Array) -> Array:
+        """Return tr(a·b) on the host: a number, or one for each trial of a batch."""
 
 
 def spectrum(d: int) -> NDArray[np.float64]:
     return -np.log1p(-np.arange(1, d + 1) / (d + 1))
 
 
-def risks(library: Library, n: int, d: int, panels: Iterable[Array]) -> dict[str, float]:
+def risks(library: Library, n: int, d: int, panels: Iterable[Array]) -> dict[str, Array]:
     """Return the risks for X = Z·√Σ. It overwrites the panels, which are rows of Zᵀ."""
     eigenvalues = spectrum(d)
     roots = library.from_host(np.sqrt(eigenvalues)[:, None])
     k_inverse, k_identity, k_sigma = library.zeros(n), library.zeros(n), library.zeros(n)
     first = 0
     for panel in panels:
+        end = first + panel.shape[-2]
         library.add_gram(k_inverse, panel)
         for k in (k_identity, k_sigma):
-            panel *= roots[first : first + len(panel)]
+            panel *= roots[first:end]
             library.add_gram(k, panel)
-        first += len(panel)
+        first = end
 
     h, b = library.inverse(k_inverse), library.inverse(k_identity)
-    g = library.inverse(library.identity(n) + k_identity / d)
-    zero_risk, trace_h, inner = 1 + float(eigenvalues.mean()), float(h.trace()), library.inner
+    identity, inner = library.identity(n), library.inner
+    g = library.inverse(identity + k_identity / d)
+    zero_risk, trace_h = 1 + float(eigenvalues.mean()), inner(h, identity)
     return {
         "min-norm": zero_risk - inner(b, k_sigma) / d + inner(library.square(b), k_sigma),
         "min-variance": zero_risk - inner(h, k_identity) / d + trace_h,
@@ -69,7 +70,7 @@ def risks(library: Library, n: int, d: int, panels: Iterable[Array]) -> dict[str
     }
 
 
-def trial(library: Library, n: int, d: int) -> dict[str, float]:
+def trial(library: Library, n: int, d: int) -> dict[str, Array]:
     rows = max(library.panel_size // n, 1)
     return risks(library, n, d, (library.draw(min(rows, d - j), n) for j in range(0, d, rows)))
 
@@ -104,27 +105,20 @@ def parser() -> argparse.ArgumentParser:
     flags = argparse.ArgumentParser(description="Time a sweep cell, and print JSON as bench does.")
     flags.add_argument("n", type=int)
     flags.add_argument("d", type=int, nargs="+", help="each above n")
-    flags.add_argument("--sweep", action="store_true", help=f"time {SWEEP_TRIALS} trials in a loop")
     flags.add_argument("--runs", type=int, default=3)
     return flags
 
 
-def report(library: Library, arguments: argparse.Namespace) -> None:
+def report(library: Library, arguments: argparse.Namespace, op: str = "cell") -> None:
     check(library)
-    op, trials = ("sweep", SWEEP_TRIALS) if arguments.sweep else ("cell", 1)
     results = []
     for d in arguments.d:
-        times = measure(library, arguments.n, d, arguments.runs, trials)
+        times = measure(library, arguments.n, d, arguments.runs)
         work = {"backend": library.name, "op": op, "n": arguments.n, "d": d}
         results.append(work | {"seconds": statistics.median(times), "spread": timing.spread(times)})
     print(json.dumps({"machine": {"gpus": [library.device]}, "results": results}))
 
 
-def measure(library: Library, n: int, d: int, runs: int, trials: int = 1) -> list[float]:
+def measure(library: Library, n: int, d: int, runs: int) -> list[float]:
     trial(library, n, d)  # warms up
-
-    def loop() -> None:
-        for _ in range(trials):
-            trial(library, n, d)
-
-    return [timing.seconds(loop) for _ in range(runs)]
+    return [timing.seconds(lambda: trial(library, n, d)) for _ in range(runs)]
