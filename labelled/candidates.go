@@ -10,8 +10,13 @@ import (
 	"github.com/ridgeless/ridgeless/internal/estimate"
 )
 
-// usualBudget is what an estimator that nobody named may spend on Σ in a fold: a few seconds of a laptop.
-const usualBudget = 3e11
+// usualBudget returns the flops that an estimator that nobody named may spend on Σ in a fold:
+// those of a few fits of ridge, and as many more as pass unnoticed.
+func usualBudget(data Data) float64 {
+	const fits, unnoticed = 5, 1e9
+	n, d := data.X.Dims()
+	return fits*estimators.Estimator{}.Cost(n, d, 1).HostFlops() + unnoticed
+}
 
 // Candidates returns the named estimators for [Compare], each with those of the
 // shared settings that it takes. One that needs a covariance and is given none
@@ -19,7 +24,7 @@ const usualBudget = 3e11
 // takes a kernel or bands is listed both without them and with them.
 func Candidates(names []string, shared estimators.Estimator, data Data, options Options) ([]estimators.Estimator, error) {
 	if len(names) == 0 {
-		names, shared.Budget = usualNames(shared, data, options), usualBudget
+		names, shared.Budget = usualNames(shared, data, options), usualBudget(data)
 	}
 	var candidates []estimators.Estimator
 	unused := shared
