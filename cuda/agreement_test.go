@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/ridgeless/ridgeless/internal/check"
 )
 
 // runIn runs the command in a folder, and returns what it printed on stderr.
@@ -112,8 +114,8 @@ func TestFitsAgreeWithTheCPU(t *testing.T) {
 
 func TestTheQuickStartAgreesWithTheCPU(t *testing.T) {
 	needCommand(t)
-	// Near d = n the Gram matrix has a condition of up to 1e6, and each backend loses that many digits.
-	wantAgreement(t, 1e-9, "out/trials.csv", "sweep", "double-descent", "--set", "n=40", "--set", "repeats=2", "--out", "out")
+	const mostCondition = 1e6 // of a Gram matrix that is inverted, as those near d = n are
+	wantAgreement(t, check.Rounding(40, mostCondition), "out/trials.csv", "sweep", "double-descent", "--set", "n=40", "--set", "repeats=2", "--out", "out")
 }
 
 func TestAFitOfWheatAgreesWithTheCPU(t *testing.T) {

@@ -55,7 +55,7 @@ BACKEND_TESTS = $(sort $(dir $(shell grep -rlE --include='*_test.go' '/internal/
 test-cuda: cuda-double $(call cuda_headers,13)/cuda.h
 	go build -o $(CUDA_BUILD)/purego/ ./cmd/ridgeless
 	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/purego/ridgeless go test -count=1 -short ./cuda/... ./backend/auto $(BACKEND_TESTS)
-	$(ON_DOUBLE) go test -count=1 -run 'NoiseIsNever|NoStructure|ExactSignal|ByRows' ./labelled ./internal/datafile
+	$(ON_DOUBLE) go test -count=1 -run 'NoiseIsNever|NoStructure|ExactSignal|ByRows|NarrowValues' ./labelled ./internal/datafile
 	$(WITH_CU) go build -tags cu -o $(CUDA_BUILD)/cu/ ./cmd/ridgeless
 	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/cu/ridgeless $(WITH_CU) go test -count=1 -tags cu ./cuda ./cuda/internal/driver
 	$(ON_DOUBLE) $(WITH_CU) go test -count=1 -tags cu -run Golden ./estimators ./estimators/covariance/glasso ./internal/model

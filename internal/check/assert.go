@@ -25,6 +25,10 @@ func Main(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// Rounding returns the relative error that a stable algorithm may leave in a result of
+// this condition number, from sums of so many terms. Any device's own rounding stays within it.
+func Rounding(terms int, condition float64) float64 { return float64(terms) * 0x1p-52 * condition }
+
 // Near fails the test unless got is within tol of want, relative to the largest
 // entry of want, or absolutely where that is 0.
 func Near(t testbackend.T, what string, got, want mat.Matrix, tol float64) {

@@ -36,7 +36,7 @@ func parseArray(content *io.SectionReader, r request) (*sheet, error) {
 		ahead = newReadAhead(h, content, rows, cols)
 		held = ahead.held()
 	}
-	s := newSheet(rows, cols, array{rows: rows, cols: cols, byRows: !h.Fortran, callCost: 1024, read: func(dst []float64, at int) error {
+	s := newSheet(rows, cols, array{rows: rows, cols: cols, byRows: !h.Fortran, callCost: 1024, narrow: narrowValuesOf(h, content), read: func(dst []float64, at int) error {
 		if ahead.serves(len(dst), at) {
 			return ahead.read(dst, at)
 		}
@@ -44,6 +44,14 @@ func parseArray(content *io.SectionReader, r request) (*sheet, error) {
 	}})
 	s.held, s.bound = held, h.IntegerBound()
 	return s, nil
+}
+
+func narrowValuesOf(h npy.Header, content io.ReaderAt) *narrowValues {
+	encoding, ok := h.Encoding()
+	if !ok {
+		return nil
+	}
+	return &narrowValues{encoding, func(dst []byte, offset int) error { return h.ReadRaw(content, offset/h.ItemSize(), dst) }}
 }
 
 // parseWords reads an array of strings, such as labels.

@@ -11,13 +11,21 @@ func Borrow[T float64 | float32 | int8](n, d int, byRows bool, values []T) *Matr
 	if same, ok := any(values).([]float64); ok {
 		return borrowed(n, d, resident(n, d, byRows, same))
 	}
-	m := borrowed(n, d, array{rows: n, cols: d, byRows: byRows, read: func(dst []float64, at int) error {
+	_, isInt8 := any(values).([]int8)
+	narrow := &narrowValues{float32Encoding, func(dst []byte, offset int) error {
+		copy(dst, reinterpreted[byte](values)[offset:])
+		return nil
+	}}
+	if isInt8 {
+		narrow.Encoding = int8Encoding
+	}
+	m := borrowed(n, d, array{rows: n, cols: d, byRows: byRows, narrow: narrow, read: func(dst []float64, at int) error {
 		for k, value := range values[at:][:len(dst)] {
 			dst[k] = float64(value)
 		}
 		return nil
 	}})
-	if _, ok := any(values).([]int8); ok {
+	if isInt8 {
 		m.bound = -math.MinInt8
 	}
 	return m

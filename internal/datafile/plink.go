@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/backend"
 )
 
 // A .bed file is these bytes, a 1, and then for each variant two bits for each sample, from the low end of a byte.
@@ -64,7 +66,7 @@ func parsePLINK(_ context.Context, in input, r request) (*sheet, error) {
 	if err := g.checkShape(); err != nil {
 		return nil, err
 	}
-	s := newSheet(n, d, array{rows: n, cols: d, read: g.read})
+	s := newSheet(n, d, g.array(d))
 	s.bound = 2
 	s.names, s.genotypes, s.isPLINK, s.index = variants, g, true, index
 	s.nameIndividuals()
@@ -84,6 +86,12 @@ func isInFile(content *io.SectionReader) bool {
 	outer, _, _ := content.Outer()
 	_, ok := outer.(*os.File)
 	return ok
+}
+
+// array returns the genotypes of so many variants as a store.
+func (g *genotypes) array(variants int) array {
+	narrow := &narrowValues{backend.Encoding{Kind: backend.Genotype, Bits: 2}, g.readPacked}
+	return array{rows: g.samples, cols: variants, read: g.read, narrow: narrow, callCost: 1024}
 }
 
 // stride returns the bytes of a variant.
@@ -133,6 +141,29 @@ func (g *genotypes) read(dst []float64, at int) error {
 		dst, at = dst[count:], at+count
 	}
 	return nil
+}
+
+// readPacked is the read of narrowValues. It counts the second allele where that is asked for.
+func (g *genotypes) readPacked(dst []byte, offset int) error {
+	if _, err := g.content.ReadAt(dst, int64(len(plinkHeader)+offset)); err != nil {
+		return err
+	}
+	for len(dst) > 0 {
+		count := min(g.stride()-offset%g.stride(), len(dst))
+		if g.swapped[offset/g.stride()] {
+			swapHomozygotes(dst[:count])
+		}
+		dst, offset = dst[count:], offset+count
+	}
+	return nil
+}
+
+// swapHomozygotes exchanges the codes 00 and 11, which are those whose two bits are equal.
+func swapHomozygotes(packed []byte) {
+	for k, four := range packed {
+		equal := ^(four ^ four>>1) & 0b01010101
+		packed[k] = four ^ (equal | equal<<1)
+	}
 }
 
 // unpackGenotypes skips so many of the first byte.

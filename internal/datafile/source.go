@@ -13,6 +13,9 @@ func (m *Matrix) Columns(s *backend.Scope, j0, j1 int) backend.Matrix {
 	if inPlace, ok := m.inPlace(s); ok {
 		return inPlace.ColRange(j0, j1)
 	}
+	if widened, ok := m.widened(s, 0, m.n, j0, j1); ok {
+		return widened
+	}
 	if _, byRows := m.store.shape(); byRows && m.rows == nil && m.gaps.Count == 0 && m.n > j1-j0 && m.n*(j1-j0) > 16*blockValues {
 		return m.inBlocks(s, j0, j1)
 	}
@@ -68,6 +71,9 @@ func (m *Matrix) Transposed() gram.Source {
 		return nil
 	}
 	rows := gram.New(m.d, m.n, func(s *backend.Scope, i0, i1 int) backend.Matrix {
+		if widened, ok := m.widened(s, i0, i1, 0, m.d); ok {
+			return widened.T()
+		}
 		p, err := m.stored(i0, i1, 0, m.d)
 		if err != nil {
 			m.failure.CompareAndSwap(nil, &err)

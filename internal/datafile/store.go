@@ -108,6 +108,7 @@ type array struct {
 	read       func(dst []float64, at int) error // from value number at on
 	values     []float64                         // all of them, if they are in memory
 	callCost   int                               // of read, in values that could be read instead
+	narrow     *narrowValues                     // nil unless a GPU can widen them
 }
 
 func resident(rows, cols int, byRows bool, values []float64) array {

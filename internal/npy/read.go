@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/badinput"
 )
 
@@ -54,6 +55,13 @@ func (h Header) IntegerBound() int {
 		return 0
 	}
 	return map[byte]int{'b': 1, 'i': -math.MinInt8, 'u': math.MaxUint8}[h.kind]
+}
+
+// Encoding returns that of little-endian numbers of under 8 bytes, and false for any other type.
+func (h Header) Encoding() (backend.Encoding, bool) {
+	kinds := map[byte]backend.NumberKind{'u': backend.Unsigned, 'i': backend.Signed, 'f': backend.Float, 'b': backend.Boolean}
+	kind, isNumber := kinds[h.kind]
+	return backend.Encoding{Kind: kind, Bits: 8 * h.itemSize}, isNumber && h.itemSize < 8 && h.order == binary.LittleEndian
 }
 
 // ReadRaw fills raw with the bytes of a whole file's values, from number at on.
