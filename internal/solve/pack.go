@@ -119,11 +119,7 @@ type pack struct {
 func (st *stage) pack(s *backend.Scope, b batch) *pack {
 	f := &pack{batch: b, unturned: st.basis.rows(s, b.rows)}
 	f.basis, f.slack = f.unturned, s.Zeros(b.rows.count(), 1)
-	if st.exact {
-		f.outside = s.Zeros(b.rows.count(), st.y.Cols)
-	} else {
-		f.outside = s.Sub(b.rows.of(s, st.y), s.Mul(f.unturned, st.along))
-	}
+	f.outside = st.outsideOf(s, b.rows, f.unturned)
 	if b.folds != nil {
 		f.turn(s, st)
 		return f

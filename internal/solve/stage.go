@@ -42,6 +42,14 @@ func (st *stage) project(s *backend.Scope, z backend.Matrix) backend.Matrix {
 	return s.Sub(z, st.basis.combination(s, st.basis.coordinates(s, z)))
 }
 
+// outsideOf returns some rows of P·y, given those rows of the basis.
+func (st *stage) outsideOf(s *backend.Scope, rows rowSet, basis backend.Matrix) backend.Matrix {
+	if st.exact {
+		return s.Zeros(rows.count(), st.y.Cols)
+	}
+	return s.Sub(rows.of(s, st.y), s.Mul(basis, st.along))
+}
+
 // left returns μ/(λ + μ), the share of y that the fit leaves along each vector of the
 // basis, in a column for each penalty. A penalty far below rounding stands for the
 // limit μ → 0, in which R_gg is singular but R_gg⁻¹·R is not.

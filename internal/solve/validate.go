@@ -57,47 +57,62 @@ type visitor func(t *backend.Scope, k, position int, residuals backend.Matrix)
 
 // each visits the residuals of every batch at every penalty.
 func (v *Validation) each(s *backend.Scope, mus []float64, visit visitor) {
-	along, targets := v.first.along, v.first.along.Cols
-	mostColumns := max(256, along.Rows/2) // of one product, which serves several penalties where targets are few
-	atOnce := max(mostColumns/targets, 1)
-	all, ofBatch, ofSome, ofOne := s.Temp(), s.Temp(), s.Temp(), s.Temp()
-	defer all.Release()
-	shares := v.first.shares(all, mus)
-	left := shares.left
-	fitted := all.Sub(all.Full(left.Rows, left.Cols, 1), left)
-	position := 0
-	for _, b := range v.batches {
-		f := v.first.pack(ofBatch, b)
-		systems, products := f.systems(ofBatch, left), shares.products(ofBatch, f.basis, along, atOnce)
-		var second *secondPack
-		if v.second != nil {
-			second = v.second.secondPack(ofBatch, f, v.overlap)
+	t := s.Temp()
+	defer t.Release()
+	shares := v.first.shares(t, mus)
+	for rest, position := v.batches, 0; len(rest) > 0; {
+		if folds, count := v.leadingSmallFolds(rest); count > 0 {
+			position += v.eachOfSmallFolds(s, folds, position, shares, visit)
+			rest = rest[count:]
+			continue
 		}
-		inPlace := b.folds == nil && second == nil // the residuals overwrite the products
-		for first := 0; first < len(mus) && s.Err() == nil; first += atOnce {
-			count := min(atOnce, len(mus)-first)
-			inside := products(ofSome, first, first+count)
-			for j := range count {
-				residuals := inside.ColRange(j*targets, (j+1)*targets)
-				if !v.first.exact {
-					ofOne.AddScaled(residuals, 1, f.outside)
-				}
-				residuals = f.solve(ofOne, systems(ofOne, first+j), residuals)
-				if second != nil {
-					residuals = second.after(ofOne, fitted.Col(first+j), along, residuals)
-				}
-				if !inPlace {
-					visit(ofOne, first+j, position, residuals)
-				}
-				ofOne.Release()
+		v.eachOfPack(s, rest[0], position, shares, visit)
+		position += rest[0].rows.count()
+		rest = rest[1:]
+	}
+}
+
+// penaltiesAtOnce returns how many one product serves. They are several where targets are few.
+func (v *Validation) penaltiesAtOnce() int {
+	along := v.first.along
+	mostColumns := max(256, along.Rows/2)
+	return max(mostColumns/along.Cols, 1)
+}
+
+// eachOfPack visits the residuals of one batch, which starts at a position.
+func (v *Validation) eachOfPack(s *backend.Scope, b batch, position int, sh shares, visit visitor) {
+	along, targets, atOnce := v.first.along, v.first.along.Cols, v.penaltiesAtOnce()
+	ofBatch, ofSome, ofOne := s.Temp(), s.Temp(), s.Temp()
+	defer ofBatch.Release()
+	f := v.first.pack(ofBatch, b)
+	systems, products := f.systems(ofBatch, sh.left), sh.products(ofBatch, f.basis, along, atOnce)
+	var second *secondPack
+	var fitted backend.Matrix
+	if v.second != nil {
+		second, fitted = v.second.secondPack(ofBatch, f, v.overlap), ofBatch.Sub(ofBatch.Full(sh.left.Rows, sh.left.Cols, 1), sh.left)
+	}
+	inPlace := b.folds == nil && second == nil // the residuals overwrite the products
+	for first := 0; first < sh.left.Cols && s.Err() == nil; first += atOnce {
+		count := min(atOnce, sh.left.Cols-first)
+		inside := products(ofSome, first, first+count)
+		for j := range count {
+			residuals := inside.ColRange(j*targets, (j+1)*targets)
+			if !v.first.exact {
+				ofOne.AddScaled(residuals, 1, f.outside)
 			}
-			if inPlace {
-				visit(ofSome, first, position, inside)
+			residuals = f.solve(ofOne, systems(ofOne, first+j), residuals)
+			if second != nil {
+				residuals = second.after(ofOne, fitted.Col(first+j), along, residuals)
 			}
-			ofSome.Release()
+			if !inPlace {
+				visit(ofOne, first+j, position, residuals)
+			}
+			ofOne.Release()
 		}
-		position += b.rows.count()
-		ofBatch.Release()
+		if inPlace {
+			visit(ofSome, first, position, inside)
+		}
+		ofSome.Release()
 	}
 }
 
