@@ -87,3 +87,30 @@ func TestOutdatedTrialsOpenButNeverMix(t *testing.T) {
 		t.Errorf("a further run gave %+v", again)
 	}
 }
+
+// revision1 is a folder whose splits cut through copies of a row, in one of its two files. Never write it again.
+const revision1 = "testdata/revision-1"
+
+func TestSplitsThroughCopiesAreOutdated(t *testing.T) {
+	out := t.TempDir()
+	if err := os.CopyFS(out, os.DirFS(revision1)); err != nil {
+		t.Fatal(err)
+	}
+	result, log := report(t, out)
+	old := rows(t, out, "trials.csv")
+	if result.Outdated != 2 || result.Missing != 0 || len(old) != 4 || !strings.Contains(log, "shown as an earlier release") {
+		t.Fatalf("the report has %d rows, the result %+v and the log\n%s", len(old), result, log)
+	}
+	s, err := settings.Load(filepath.Join(out, "sweep.toml"))
+	if err == nil {
+		result, err = sweep.Run(t.Context(), s, sweep.Options{Out: out})
+	}
+	if err != nil || result.Computed != 2 {
+		t.Fatalf("the sweep gave %+v, %v", result, err)
+	}
+	for k, r := range rows(t, out, "trials.csv") {
+		if kept := r["risk"] == old[k]["risk"]; kept != strings.HasSuffix(r["data.path"], "distinct.csv") {
+			t.Errorf("the risk of %s went from %s to %s", r["data.path"], old[k]["risk"], r["risk"])
+		}
+	}
+}

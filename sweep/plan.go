@@ -10,6 +10,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
+	"github.com/ridgeless/ridgeless/internal/lists"
 	"github.com/ridgeless/ridgeless/internal/model"
 	"github.com/ridgeless/ridgeless/internal/schedule"
 	"github.com/ridgeless/ridgeless/sweep/internal/figure"
@@ -25,7 +26,7 @@ type plan struct {
 	series   []series // the largest trials first
 	slots    map[slotKey]*slot
 	reasons  reasons
-	renewed  bool // the store has a result of the present revision
+	newest   int // the latest revision among the stored results
 }
 
 type cell struct {
@@ -47,10 +48,24 @@ func newPlan(ctx context.Context, s *settings.Settings, o Options) (*plan, error
 	err := o.onHost(func(host backend.Backend) error {
 		return backend.Run(ctx, host, 0, p.addCells)
 	})
+	p.logNotices()
 	slices.SortStableFunc(p.series, func(a, b series) int {
 		return cmp.Compare(schedule.Work(b.first.cost), schedule.Work(a.first.cost))
 	})
 	return p, err
+}
+
+// logNotices says, once each, what the models have found in their files.
+func (p *plan) logNotices() {
+	var notices []string
+	for _, c := range p.cells {
+		if m, has := c.model.(interface{ Notices() []string }); has {
+			notices = append(notices, m.Notices()...)
+		}
+	}
+	for _, notice := range lists.Distinct(notices) {
+		p.logf("notice: %s", notice)
+	}
 }
 
 // checkMemory refuses a sweep whose tables alone would pass a limit, if there is one.
@@ -74,6 +89,9 @@ func open(ctx context.Context, s *settings.Settings, o Options) (*plan, error) {
 	s, err := o.adopt(s)
 	if err != nil {
 		return nil, err
+	}
+	if s.Doubt != nil { // which a report of stored trials passes over
+		return nil, s.Doubt
 	}
 	p, err := newPlan(ctx, s, o)
 	if err != nil {

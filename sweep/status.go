@@ -64,15 +64,16 @@ func (p *plan) missing() []string {
 }
 
 func (p *plan) outdated(c *cell) (lines []string) {
-	fate := "shown as an earlier release defined them"
-	if p.renewed {
-		fate = "left out, as an earlier release defined them otherwise"
-	}
 	for m, s := range c.slots {
 		var repeats repeatList
+		fate := "shown as an earlier release defined them"
 		for repeat, result := range s.states[:c.Repeats] {
-			if result.status == outdated {
-				repeats.add(repeat)
+			if result.status != outdated {
+				continue
+			}
+			repeats.add(repeat)
+			if p.lacks(result) {
+				fate = "left out, as an earlier release defined them otherwise"
 			}
 		}
 		if repeats.count > 0 {
@@ -91,7 +92,7 @@ func (p *plan) failures() (lines []string) {
 			for repeat, result := range s.states[:c.Repeats] {
 				if result.failed() {
 					repeats.add(repeat)
-					firstReason = cmp.Or(firstReason, p.reasons.text(result.reason))
+					firstReason = cmp.Or(firstReason, p.reasons.text(result.detail))
 				}
 			}
 			if repeats.count > 0 {

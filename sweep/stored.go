@@ -29,7 +29,7 @@ type slotKey struct{ cell, method string }
 // A state is all that memory holds of a result: its status, and why it failed.
 type state struct {
 	status status
-	reason uint8 // among the plan's
+	detail uint8 // of a failure, its number among the plan's reasons; of an outdated result, its revision
 }
 
 type status uint8
@@ -46,8 +46,10 @@ func (s state) settled() bool { return s.status == unsolvable || s.status == sol
 func (s state) failed() bool  { return s.status == unsolvable || s.status == toRetry }
 
 // lacks reports whether the tables have no result. Outdated ones are shown only until
-// the first new one is stored, so that the two never mix.
-func (p *plan) lacks(s state) bool { return s.status == missing || s.status == outdated && p.renewed }
+// one of a later revision is stored, so that the two never mix.
+func (p *plan) lacks(s state) bool {
+	return s.status == missing || s.status == outdated && int(s.detail) < p.newest
+}
 
 // reasons are the first few different errors of a sweep.
 type reasons []string
@@ -82,15 +84,15 @@ func (p *plan) accept(record *store.Record, result *store.Result) *slot {
 		return nil
 	}
 	current := record.Revision >= model.Revision
-	p.renewed = p.renewed || current
+	p.newest = max(p.newest, record.Revision)
 	switch {
 	case result.Retry:
 		s.states[record.Repeat] = state{toRetry, p.reasons.number(result.Error)}
-	case !current && s.model.Outdated(*s.method, outcomeOf(result)):
+	case !current && s.model.Outdated(*s.method, outcomeOf(result), record.Revision):
 		if s.states[record.Repeat].status != missing {
 			return nil
 		}
-		s.states[record.Repeat] = state{status: outdated}
+		s.states[record.Repeat] = state{outdated, uint8(record.Revision)}
 	case result.Error != "":
 		s.states[record.Repeat] = state{unsolvable, p.reasons.number(result.Error)}
 	default:

@@ -9,14 +9,20 @@ import (
 	"github.com/ridgeless/ridgeless/internal/badinput"
 )
 
-// ReadMatrix reads a file that holds only numbers. A one-dimensional array
-// becomes a single column.
-func ReadMatrix(path string) (*mat.Dense, error) { return Layout{}.ReadMatrix(path) }
-
-// ReadMatrix reads a square matrix or a vector over the features. If the file
-// names them all, their entries are picked by name.
+// ReadMatrix reads a square matrix or a vector over the features. If both have names,
+// the entries are picked by name.
 func (l Layout) ReadMatrix(path string) (*mat.Dense, error) {
-	m, err := l.readMatrix(path)
+	m, err := ReadNamed(path)
+	if err != nil {
+		return nil, err
+	}
+	return m.Over(l.Names, "the data")
+}
+
+// ReadNamed reads a file that holds only numbers, and perhaps names for its rows and its
+// columns. A one-dimensional array becomes a single column.
+func ReadNamed(path string) (Named, error) {
+	m, err := readNamed(path)
 	if err != nil && adviceOnFlags.MatchString(err.Error()) {
 		err = badinput.Errorf("%s", adviceOnFlags.ReplaceAllString(err.Error(), ""))
 	}
@@ -26,34 +32,22 @@ func (l Layout) ReadMatrix(path string) (*mat.Dense, error) {
 // The flags that say how to read a file are for the data alone.
 var adviceOnFlags = regexp.MustCompile(`(;[^;]* | \()--[a-z].*$`)
 
-func (l Layout) readMatrix(path string) (*mat.Dense, error) {
+func readNamed(path string) (Named, error) {
 	ctx := context.Background()
 	data, err := Open(ctx, path, Options{Dialect: Dialect{Header: HeaderIfText}, Missing: []string{""}, EmptyColumns: true})
 	if err != nil {
-		return nil, err
+		return Named{}, err
 	}
 	defer data.Close()
 	x := data.X
 	if 16*int64(x.n)*int64(x.d) > defaultMemory {
-		return nil, badinput.Errorf("%s: a %d × %d matrix is too large to hold", path, x.n, x.d)
+		return Named{}, badinput.Errorf("%s: a %d × %d matrix is too large to hold", path, x.n, x.d)
 	}
 	if err := x.CheckComplete(ctx); err != nil {
-		return nil, err
+		return Named{}, err
 	}
-	columns, rows := l.among(data.Layout.Names), l.among(data.RowNames)
-	if x.n == x.d && rows == nil {
-		rows = columns
-	} else if x.n == x.d && columns == nil {
-		columns = rows
-	}
-	if columns != nil {
-		x.d, x.columns = len(columns), columns
-	}
-	if rows != nil {
-		x = x.Rows(rows)
-	}
-	m, err := x.Dense()
-	return m, x.watches.before(err)
+	values, err := x.Dense()
+	return Named{Values: values, path: path, rows: data.RowNames, columns: data.Layout.Names}, x.watches.before(err)
 }
 
 // among returns the position of each feature among some names, or nil unless all are there.

@@ -227,12 +227,12 @@ func TestReadMatrix(t *testing.T) {
 		"eigenvalue\n0\n1\n2\n":              column,
 		"0,1,2\n":                            mat.DenseCopyOf(column.T()),
 	} {
-		if got, err := ReadMatrix(write(t, "m.csv", content)); err != nil || !mat.Equal(got, want) {
+		if got, err := (Layout{}).ReadMatrix(write(t, "m.csv", content)); err != nil || !mat.Equal(got, want) {
 			t.Errorf("%q: got %v, %v", content, got, err)
 		}
 	}
 	for _, content := range []string{"1,2\n3,\n", "inf\n1\n", "#DIV/0!\n1\n", "about 2.5\n1\n", "２．５\n1\n", "1,(0.5)\n2,1\n", "caf\xe9\n1\n", "7\n1,2,3\n4,5,6\n"} {
-		if _, err := ReadMatrix(write(t, "m.csv", content)); !errors.Is(err, badinput.Err) || strings.Contains(err.Error(), "--") {
+		if _, err := (Layout{}).ReadMatrix(write(t, "m.csv", content)); !errors.Is(err, badinput.Err) || strings.Contains(err.Error(), "--") {
 			t.Errorf("%q gave %v", content, err)
 		}
 	}
@@ -244,11 +244,18 @@ func TestMatrixOverFeaturesFollowsTheirNames(t *testing.T) {
 	for content, want := range map[string]*mat.Dense{
 		",y,b,a\ny,9,8,7\nb,8,1,0.5\na,7,0.5,2\n": square,
 		"b,a\n1,0.5\n0.5,2\n":                     square,
-		"p,q\n2,0.5\n0.5,1\n":                     square,
+		",a,b\nb,0.5,1\na,2,0.5\n":                square,
+		"V1,V2\n2,0.5\n0.5,1\n":                   square,
 		",0\nb,1.5\na,2\n":                        mat.NewDense(2, 1, []float64{2, 1.5}),
 	} {
 		if got, err := (Layout{Count: 2, Names: []string{"a", "b"}}).ReadMatrix(write(t, "m.csv", content)); err != nil || !mat.Equal(got, want) {
 			t.Errorf("%q: got %v, %v", content, got, err)
+		}
+	}
+	for _, content := range []string{"b,c\n1,0.5\n0.5,2\n", "p,q\n2,0.5\n0.5,1\n", "gene,variance\nb,1.5\nc,2\n"} {
+		_, err := Layout{Count: 2, Names: []string{"a", "b"}}.ReadMatrix(write(t, "m.csv", content))
+		if !errors.Is(err, badinput.Err) || !strings.Contains(err.Error(), "of the 2 features of the data (a") {
+			t.Errorf("%q gave %v", content, err)
 		}
 	}
 }

@@ -25,10 +25,10 @@ func Failing(cause error) Model { return failing{cause} }
 
 type failing struct{ cause error }
 
-func (failing) Sampler() string                   { return Direct }
-func (failing) Cost([]Method) backend.Cost        { return backend.Cost{Steps: 1} }
-func (failing) Outdated(Method, Outcome) bool     { return false }
-func (failing) Data(*backend.Scope, Draw) []Array { return nil }
+func (failing) Sampler() string                    { return Direct }
+func (failing) Cost([]Method) backend.Cost         { return backend.Cost{Steps: 1} }
+func (failing) Outdated(Method, Outcome, int) bool { return false }
+func (failing) Data(*backend.Scope, Draw) []Array  { return nil }
 
 func (f failing) Theory(*backend.Scope, []Method) (Theory, error) { return Theory{}, f.cause }
 

@@ -120,7 +120,10 @@ func (m *randomFeatures) Theory(_ *backend.Scope, methods []Method) (Theory, err
 	}
 	limits := m.searchable(goal)
 	return c.describe(covariance.Identity, methods, func(method Method) (Limit, float64) {
-		excess, _ := limits.of(method)
+		excess, lambda := limits.of(method)
+		if method.isRidge() && !equivalent.Holds(lambda) {
+			excess = unknown
+		}
 		return m.limit(excess), 0
 	}), nil
 }

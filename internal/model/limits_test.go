@@ -58,11 +58,12 @@ func TestLimitsOfTheExperimentsHoldAt400Samples(t *testing.T) {
 			far + "covariance = 'spiked:spikes=60,strength=200'\nprior = { kind = 'eigen', last = 60, normalize = 'norm' }\n" +
 				"estimators = ['ridge']\nridge = { lambda = [-15, 'oracle'], negative = true }", 0,
 		},
-		"sgd":         {"d = 200\ncovariance = 'strong-weak:weak=0.3'\nestimators = ['sgd']\nsgd.average = [false, true]", 0},
-		"narrow ReLU": {"model = 'random-features'\nd = 100\nwidth = 150\n" + ridges, 0},
-		"wide tanh":   {"model = 'random-features'\nd = 200\nwidth = 900\nactivation = 'tanh'\n" + ridges, 0},
-		"wide ReLU":   {"model = 'random-features'\nd = 200\nwidth = 900\n" + ridges, 0},
-		"label noise": {"model = 'mixture'\nd = 100\nflip = 0.2\ncenter.norm = 1.5\nestimators = ['average', 'lda', 'min-norm']", 60},
+		"sgd":               {"d = 200\ncovariance = 'strong-weak:weak=0.3'\nestimators = ['sgd']\nsgd.average = [false, true]", 0},
+		"narrow ReLU":       {"model = 'random-features'\nd = 100\nwidth = 150\n" + ridges, 0},
+		"wide tanh":         {"model = 'random-features'\nd = 200\nwidth = 900\nactivation = 'tanh'\n" + ridges, 0},
+		"wide ReLU":         {"model = 'random-features'\nd = 200\nwidth = 900\n" + ridges, 0},
+		"ReLU, n near d²/2": {"model = 'random-features'\nd = 20\nwidth = 700\nnoise = 0.1\nestimators = ['ridge']\nridge.lambda = [0, 0.01, 1]", 0},
+		"label noise":       {"model = 'mixture'\nd = 100\nflip = 0.2\ncenter.norm = 1.5\nestimators = ['average', 'lda', 'min-norm']", 60},
 	} {
 		t.Run(name, func(t *testing.T) { setUp(t, "n = 400", c.settings).wantLimits(cmp.Or(c.repeats, 2), 0.03) })
 	}
@@ -76,6 +77,11 @@ func TestWhatHasNoLimitGetsNone(t *testing.T) {
 		"covariance = 'ar1:rho=0.5'\nfeatures = { kind = 'first', count = 5 }",
 		"test.covariance = 'exponential'\nfeatures = { kind = 'first', count = 5 }",
 		"model = 'mixture'\ntest.covariance = 'exponential'",
+		"model = 'mixture'\ncovariance = 'equicorrelated:rho=0.5'\ncenter.direction = 'bottom'\nridge.lambda = 1e3",
+		"model = 'mixture'\ncovariance = 'equicorrelated:rho=0.01'\ndesign = 'uniform'\ncenter = { direction = 2, norm = 4 }",
+		"ridge.lambda = 'loo'\nprior = 'equicorrelated:rho=0.9'\ncovariance = 'exponential'",
+		"ridge.lambda = 'gcv'\nfeatures = { kind = 'first', count = 11 }",
+		"prior = { kind = 'power-law', exponent = 2, length = 'fixed' }\nridge.lambda = 1",
 	} {
 		if risk := setUp(t, "n = 10\nd = 30\nestimators = ['ridge']", settings).limits()[0].Risk; !math.IsNaN(risk) {
 			t.Errorf("with %s the limit is %v", settings, risk)
@@ -95,5 +101,29 @@ func TestPlanningUnderAPowerLawHoldsNothingAsLongAsN(t *testing.T) {
 		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 8*n {
 			t.Errorf("the %s model allocated %d bytes", kind, allocated)
 		}
+	}
+}
+
+func TestRandomFeaturesLearnTheHigherDegreesOfTheirKernel(t *testing.T) {
+	const network = "model = 'random-features'\nn = 400\nwidth = 1200\nnoise = 0.1\nestimators = ['ridge']\nridge.lambda = [0, 1, -1]"
+	limits := setUp(t, network, "d = 20").limits()
+	check.Number(t, "the limit of min-norm", limits[0].Risk, 0.2389, 5e-4)
+	if !math.IsNaN(limits[2].Risk) {
+		t.Errorf("past the least eigenvalue the limit is %v", limits[2].Risk)
+	}
+	if limits = setUp(t, network, "d = 3").limits(); !math.IsNaN(limits[0].Risk) || math.IsNaN(limits[1].Risk) {
+		t.Errorf("in three dimensions the limits are %v", limits)
+	}
+	if risk := setUp(t, "model = 'random-features'\nn = 400\nwidth = 400\nd = 50\nestimators = ['min-norm']").limits()[0].Risk; !math.IsInf(risk, 1) {
+		t.Errorf("at the peak the limit is %v", risk)
+	}
+}
+
+func TestBoundedNoiseHasTheGaussianLimitWhereTheCenterIsSpread(t *testing.T) {
+	if testing.Short() {
+		t.Skip("limits are computed on the CPU alone")
+	}
+	for _, center := range []string{"center.direction = 'random'", "covariance = 'ar1:rho=0.2'"} {
+		setUp(t, "model = 'mixture'\nn = 400\nd = 200\ndesign = 'rademacher'\nestimators = ['bayes']", center).wantLimits(2, 0.03)
 	}
 }

@@ -24,9 +24,9 @@ type Model interface {
 	// Trial draws one data set and returns an outcome for each method. An error
 	// means that the stream failed; a method that fails says so in its outcome.
 	Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error)
-	// Outdated reports whether an outcome that was stored before this [Revision] must be
+	// Outdated reports whether an outcome that was stored under an earlier [Revision] must be
 	// computed again.
-	Outdated(m Method, stored Outcome) bool
+	Outdated(m Method, stored Outcome, revision int) bool
 	// Data returns the arrays that Trial uses under the direct sampler.
 	Data(s *backend.Scope, draw Draw) []Array
 }

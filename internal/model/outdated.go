@@ -15,7 +15,9 @@ import (
 //   - empirical was tuned on another grid;
 //   - a list of quantiles longer than d lost its largest values;
 //   - nothing checked whether rounding had decided a risk.
-const Revision = 1
+//
+// Before revision 2, the data model put copies of one row on both sides of a split.
+const Revision = 2
 
 // roundingLimits say where rounding may have moved an unchecked risk by a thousandth:
 // below a share of the signal, or above a condition of the Gram matrix.
@@ -34,9 +36,11 @@ func (m Method) shortensBelief(d int) bool {
 	return slices.ContainsFunc(m.stages, func(st catalog.Stage) bool { return st.Metric.Belief != nil && st.Metric.Belief.Shortens(d) })
 }
 
-func (l *linear) Outdated(m Method, stored Outcome) bool {
+func (l *linear) Outdated(m Method, stored Outcome, revision int) bool {
 	d := l.cell.D
 	switch {
+	case revision > 0:
+		return false
 	case l.Covariance.Shortens(d) || l.Prior.Shortens(d) || m.shortensBelief(d) || l.retuned(m, stored):
 		return true
 	case len(m.stages) == 0 || m.fromTruth:
@@ -75,10 +79,14 @@ func (l *linear) boundPower() float64 {
 	return l.Signal * trace / float64(l.cell.D)
 }
 
-func (m *randomFeatures) Outdated(method Method, stored Outcome) bool {
-	return method.shortensBelief(m.cell.D) || m.retuned(method, stored) || stored.Excess < ofDifferences.share*m.Signal
+func (m *randomFeatures) Outdated(method Method, stored Outcome, revision int) bool {
+	return revision == 0 && (method.shortensBelief(m.cell.D) || m.retuned(method, stored) || stored.Excess < ofDifferences.share*m.Signal)
 }
 
-func (m *mixture) Outdated(method Method, _ Outcome) bool {
-	return m.Covariance.Shortens(m.cell.D) || method.IsOracle() && m.condition() > ofDifferences.condition
+func (m *mixture) Outdated(method Method, _ Outcome, revision int) bool {
+	return revision == 0 && (m.Covariance.Shortens(m.cell.D) || method.IsOracle() && m.condition() > ofDifferences.condition)
+}
+
+func (m subsets) Outdated(_ Method, _ Outcome, revision int) bool {
+	return revision < 2 && m.tied != nil
 }

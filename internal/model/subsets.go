@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/catalog"
 	"github.com/ridgeless/ridgeless/internal/keys"
+	"github.com/ridgeless/ridgeless/internal/lists"
 	"github.com/ridgeless/ridgeless/internal/solve"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
@@ -27,6 +28,7 @@ var dataKind = Kind{
 		keys.File("data.path").Needed(), keys.File("data.y"),
 		{Name: "data.target", Takes: keys.Takes{Text: true, Whole: true, Least: 1, Most: keys.MaxFeatures}},
 		keys.Text("data.features"), keys.Text("data.ignore"), keys.Text("data.id"), keys.Text("data.missing"),
+		keys.Text("data.group"), keys.Flag("data.independent"),
 		keys.Flag("data.transpose"), keys.Flag("data.header"), keys.Whole("data.skip", 0, math.MaxInt32), keys.Text("data.encoding"),
 		keys.Key{Name: "data.delimiter"}.Or(",", ";", "|", ":", "tab", "space"), keys.Key{Name: "data.decimal"}.Or(".", ","),
 	},
@@ -67,30 +69,41 @@ func (m subsets) prepare(s *backend.Scope, cell Cell, methods []Method) (Model, 
 		return nil, impossible("n must be at least 2, since the intercept takes one sample")
 	}
 	m.cell = cell
-	return m, m.decompose(s)
-}
-
-func (subsets) Sampler() string               { return Direct }
-func (subsets) Outdated(Method, Outcome) bool { return false }
-
-// split returns the rows to train on, and those to test on.
-func (m subsets) split(key backend.Key) (train, test []int) {
-	order := shuffled(key.Derive("rows"), len(m.Y))
-	return order[:m.cell.N], order[m.cell.N:]
-}
-
-// targets returns those of some rows.
-func (m subsets) targets(rows []int) []float64 {
-	y := make([]float64, len(rows))
-	for k, row := range rows {
-		y[k] = m.Y[row]
+	if err := m.decompose(s); err != nil {
+		return nil, err
 	}
-	return y
+	if most := len(m.Y) - m.largestGroup(); cell.N > most {
+		return nil, impossible("n = %d may leave no group to test on, since the file has %d rows besides its largest group", cell.N, most)
+	}
+	return m, nil
+}
+
+func (subsets) Sampler() string { return Direct }
+
+// split returns the rows to train on, and those to test on. Training takes whole groups until it
+// has n rows, and what it leaves of the last group is on neither side.
+func (m subsets) split(key backend.Key) (train, test []int) {
+	if m.tied == nil {
+		order := shuffled(key.Derive("rows"), len(m.Y))
+		return order[:m.cell.N], order[m.cell.N:]
+	}
+	for _, group := range shuffled(key.Derive("groups"), len(m.tied)) {
+		rows, room := m.tied[group], m.cell.N-len(train)
+		switch {
+		case room == 0:
+			test = append(test, rows...)
+		case room < len(rows):
+			train = append(train, lists.Pick(rows, shuffled(key.Derive("rows"), len(rows))[:room])...)
+		default:
+			train = append(train, rows...)
+		}
+	}
+	return train, test
 }
 
 func (m subsets) Data(s *backend.Scope, draw Draw) []Array {
 	train, _ := m.split(m.cell.key(draw, Direct))
-	return []Array{{"X", false, gram.Rows(gram.Resident(s.FromGonum(m.X)), train)}, {"y", true, gram.Host(1, len(train), m.targets(train))}}
+	return []Array{{"X", false, gram.Rows(gram.Resident(s.FromGonum(m.X)), train)}, {"y", true, gram.Host(1, len(train), lists.Pick(m.Y, train))}}
 }
 
 func (m subsets) Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error) {
@@ -108,7 +121,7 @@ func (m subsets) Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome
 // predictions for the fitted ones, both so scaled that their squared distance is the test error.
 func (m subsets) regression(s *backend.Scope, key backend.Key) *regression {
 	train, test := m.split(key)
-	all, y := gram.Resident(gram.Collect(s, m.rows)), m.targets(train)
+	all, y := gram.Resident(gram.Collect(s, m.rows)), lists.Pick(m.Y, train)
 	x, held := gram.Collect(s, gram.Rows(all, train)), gram.Collect(s, gram.Rows(all, test))
 	scale, mean := 1/math.Sqrt(float64(len(test))), stat.Mean(y, nil)
 	s.AddScaled(held, -1, s.Sub(x.Row(0), gram.Collect(s, gram.Centered(gram.Resident(x))).Row(0)))
@@ -120,7 +133,7 @@ func (m subsets) regression(s *backend.Scope, key backend.Key) *regression {
 		}
 		return targets
 	}
-	judge := truth{weights: gram.Host(1, len(test), lessMean(m.targets(test), scale)), targets: s.FromVector(lessMean(y, 1))}
+	judge := truth{weights: gram.Host(1, len(test), lessMean(lists.Pick(m.Y, test), scale)), targets: s.FromVector(lessMean(y, 1))}
 
 	r := &regression{response: response{Risk: realized}, s: s, n: len(train), key: key, features: gram.Resident(x), detailed: m.cell.Detailed}
 	r.plain = geometry{Design: solve.New(s, r.features, true), express: func(t *backend.Scope, weights gram.Source) gram.Source {
@@ -158,8 +171,11 @@ func (m subsets) Theory(_ *backend.Scope, methods []Method) (Theory, error) {
 	t := Theory{MinimaxExponent: nan}
 	t.EffectiveRank, t.EffectiveRankSquared = theory.EffectiveRanks(m.kernel)
 	for _, method := range methods {
-		risk, _ := limits.of(method)
-		if method.first().Filter.Negative {
+		risk, lambda := limits.of(method)
+		learns := method.isRidge() && lambda >= 0 && !math.IsInf(lambda, 1) && m.vectors != nil
+		uneven := learns && !math.IsInf(risk.Total(), 1) && !m.evenLeverage(curve.EffectivePenalty(lambda))
+		unrelatedRows := m.tied == nil && m.found.Repeats == nil // as the theory takes them to be
+		if method.first().Filter.Negative || !unrelatedRows || uneven {
 			risk = unknown
 		}
 		t.Limits = append(t.Limits, Limit{Risk: risk.Total(), Bias: nan, Variance: nan, KStar: nan})

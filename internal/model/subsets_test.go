@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"testing"
@@ -105,4 +106,17 @@ func TestTheLearningCurveOfWheatFollowsItsTheory(t *testing.T) {
 	}
 	e := setUp(t, "model = 'data'\nn = 200\nestimators = ['ridge']\nridge.lambda = [0.3, 1, 10]", "data = { target = 'y1', features = 'x*', path = '"+path+"' }")
 	e.wantLimits(8, 0.1)
+}
+
+func TestARowThatStandsOutLeavesALearningCurveWithoutItsTheory(t *testing.T) {
+	for _, outlier := range []float64{0, 1000} {
+		table := check.Gaussian(1, 80, 11)
+		table.Set(0, 5, outlier)
+		e := setUp(t, "model = 'data'\nn = 30\nestimators = ['min-norm']\ndata = { target = 1, path = "+saved(t, "", table)+" }")
+		if outlier == 0 {
+			e.wantLimits(40, 0.1)
+		} else if risk := e.limits()[0].Risk; !math.IsNaN(risk) {
+			t.Errorf("the limit is %v", risk)
+		}
+	}
 }

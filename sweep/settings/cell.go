@@ -1,12 +1,10 @@
 package settings
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +12,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/datafile"
 	"github.com/ridgeless/ridgeless/internal/keys"
 	"github.com/ridgeless/ridgeless/internal/model"
 )
@@ -28,7 +24,8 @@ func (doc *document) newCell(v Values) (Cell, error) {
 			return Cell{}, err
 		}
 	}
-	inner, err := model.ReadCell(v, model.Inputs{Files: doc.matrix, Samples: doc.readSamples})
+	order := doc.orderOf(v)
+	inner, err := model.ReadCell(v, model.Inputs{Files: doc.filesIn(v, order), Samples: doc.readSamples})
 	if err != nil {
 		return Cell{}, err
 	}
@@ -43,7 +40,10 @@ func (doc *document) newCell(v Values) (Cell, error) {
 	if v[model.PriorLength] != model.FixedLength { // nor do those of a random length
 		unkeyed = append(unkeyed, model.PriorLength)
 	}
-	return Cell{Cell: inner, Seed: v["seed"].(int64), Repeats: v.Count("repeats"), Values: v, Key: doc.keyOf(v, unkeyed...), fromGamma: fromGamma}, nil
+	return Cell{
+		Cell: inner, Seed: v["seed"].(int64), Repeats: v.Count("repeats"), Values: v,
+		Key: doc.keyOf(v, order, unkeyed...), fromGamma: fromGamma, order: order,
+	}, nil
 }
 
 // completeSizes finds gamma from the size that it stands for, or that size from gamma.
@@ -69,9 +69,9 @@ func completeSizes(v Values) error {
 	return nil
 }
 
-func (doc *document) newMethod(kind model.Kind, v Values) (Method, error) {
-	inner, err := model.ReadMethod(kind, v, doc.matrix)
-	return Method{Method: inner, Values: v, Key: doc.keyOf(v)}, err
+func (doc *document) newMethod(kind model.Kind, v Values, order string) (Method, error) {
+	inner, err := model.ReadMethod(kind, v, doc.filesIn(v, order))
+	return Method{Method: inner, Values: v, Key: doc.keyOf(v, order)}, err
 }
 
 func ownMethod(own Own) Method {
@@ -90,10 +90,10 @@ func ownMethod(own Own) Method {
 
 // keyOf spells out values for the store, with the hash of a file in place of its
 // path. Stores outlive releases, so this spelling must never change.
-func (doc *document) keyOf(v Values, except ...string) string {
+func (doc *document) keyOf(v Values, order string, except ...string) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(v)) {
-		switch file := doc.files[v.Word(name)]; {
+		switch file := doc.files[sourceIn(v, order, v.Word(name))]; {
 		case name == samplesPath:
 			parts = append(parts, name+"="+doc.samples[sourceOf(v)].hash)
 		case keys.Table(name) == samplesTable: // that hash tells how the file was read too
@@ -104,30 +104,4 @@ func (doc *document) keyOf(v Values, except ...string) string {
 		}
 	}
 	return strings.Join(parts, " ")
-}
-
-// An inputFile is a matrix or a vector that the settings name.
-type inputFile struct {
-	covariance.File
-	hash string // of the numbers, however the file spells them
-}
-
-// matrix implements [keys.Files].
-func (doc *document) matrix(path string) (*covariance.File, error) {
-	if file := doc.files[path]; file != nil {
-		return &file.File, nil
-	}
-	values, err := datafile.ReadMatrix(path)
-	if err != nil {
-		return nil, err
-	}
-	raw, sum := values.RawMatrix(), sha256.New()
-	entries := raw.Data[:raw.Rows*raw.Cols]
-	fmt.Fprintln(sum, max(raw.Rows, raw.Cols), min(raw.Rows, raw.Cols))
-	writeNumbers(sum, entries)
-	doc.files[path] = &inputFile{
-		File: covariance.File{Name: filepath.Base(path), Values: values},
-		hash: fmt.Sprintf("sha256:%x", sum.Sum(nil)),
-	}
-	return &doc.files[path].File, nil
 }

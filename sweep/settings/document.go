@@ -26,8 +26,8 @@ type document struct {
 	cases      []namedLayer
 	own        []Own
 	overridden layer
-	files      map[string]*inputFile  // by path, as they are read
-	samples    map[string]*sampleFile // by sourceOf
+	files      map[fileSource]*inputFile // as they are read
+	samples    map[string]*sampleFile    // by sourceOf
 }
 
 type namedLayer struct {
@@ -53,7 +53,7 @@ func decode(r io.Reader, folder string) (*document, error) {
 		return nil, syntaxError(err)
 	}
 
-	doc := &document{top: layer{}, overridden: layer{}, files: map[string]*inputFile{}, samples: map[string]*sampleFile{}}
+	doc := &document{top: layer{}, overridden: layer{}, files: map[fileSource]*inputFile{}, samples: map[string]*sampleFile{}}
 	c := &converter{folder: folder}
 	err = eachTable(tree, caseTable, func(name string, table map[string]any) error {
 		given := layer{}

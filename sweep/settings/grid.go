@@ -76,7 +76,7 @@ func expand(name string, doc *document) (*Settings, error) {
 	maps.DeleteFunc(defaults, func(_ string, values []any) bool { return values == nil })
 	s.resolved.top = defaults.under(top)
 	s.describe(grids)
-	s.Notices = append(s.Notices, doc.sampleNotices()...)
+	s.Notices, s.Doubt = append(s.Notices, doc.sampleNotices()...), doc.sampleDoubt()
 	if err := s.readPlot(); err != nil {
 		return nil, err
 	}
@@ -183,7 +183,8 @@ func (g *grid) eachCell(doc *document, visit func(Cell) error) error {
 		repeats      int
 	}
 	seen := map[identity]bool{} // two values of gamma may round to one d
-	methods := map[string][]Method{}
+	type setting struct{ model, order string }
+	methods := map[setting][]Method{}
 	return g.walk(cellKeys, Values{}, func(v Values) error {
 		cell, err := doc.newCell(maps.Clone(v))
 		id := identity{cell.Key, cell.Sampler, cell.Repeats}
@@ -191,17 +192,18 @@ func (g *grid) eachCell(doc *document, visit func(Cell) error) error {
 			return err
 		}
 		seen[id] = true
-		if methods[cell.Model] == nil {
-			if methods[cell.Model], err = g.methods(doc, model.KindOf(cell.Model)); err != nil {
+		in := setting{cell.Model, cell.order}
+		if methods[in] == nil {
+			if methods[in], err = g.methods(doc, model.KindOf(cell.Model), cell.order); err != nil {
 				return err
 			}
 		}
-		cell.Methods = methods[cell.Model]
+		cell.Methods = methods[in]
 		return visit(cell)
 	})
 }
 
-func (g *grid) methods(doc *document, kind model.Kind) (methods []Method, err error) {
+func (g *grid) methods(doc *document, kind model.Kind, order string) (methods []Method, err error) {
 	var usual []any
 	for _, name := range kind.Usual {
 		usual = append(usual, name)
@@ -215,7 +217,7 @@ func (g *grid) methods(doc *document, kind model.Kind) (methods []Method, err er
 			if len(methods) == maxCells {
 				return fmt.Errorf("the options of the estimators multiply to more than %s", humanize.Comma(maxCells))
 			}
-			method, err := doc.newMethod(kind, maps.Clone(v))
+			method, err := doc.newMethod(kind, maps.Clone(v), order)
 			methods = append(methods, method)
 			return err
 		})

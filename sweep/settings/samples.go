@@ -15,9 +15,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
 	"github.com/ridgeless/ridgeless/internal/keys"
 	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/structure"
 )
 
 // A sampleFile is a file of samples that the settings name.
@@ -25,6 +27,7 @@ type sampleFile struct {
 	model.Samples
 	hash    string // of the numbers, however the file spells them
 	notices []string
+	doubt   error // about an identifier that repeats
 }
 
 // The table that names a file of samples, and the key of its path.
@@ -53,18 +56,20 @@ func (doc *document) readSamples(v Values) (*model.Samples, error) {
 	return &doc.samples[source].Samples, nil
 }
 
-var readingFlag = regexp.MustCompile(`--(y|target|features|ignore|id|missing|transpose|header|skip|encoding|delimiter|decimal)\b`)
+var readingFlag = regexp.MustCompile(`--(y|target|features|ignore|id|group|missing|transpose|header|skip|encoding|delimiter|decimal)\b`)
 
 // withKeys puts the keys of a sweep in place of the flags that a message of the reader names.
 func withKeys(message string) string {
-	return readingFlag.ReplaceAllString(strings.ReplaceAll(message, "--no-header", "data.header = false"), "data.$1")
+	switches := strings.NewReplacer("--no-header", "data.header = false", "--independent", "data.independent = true")
+	return readingFlag.ReplaceAllString(switches.Replace(message), "data.$1")
 }
 
 func readingOf(v Values) datafile.Options {
 	options := datafile.Options{
 		Features: patterns(v.Word("data.features")), Ignore: patterns(v.Word("data.ignore")),
-		TargetFile: v.Word("data.y"), ID: v.Word("data.id"), Transpose: v.Flag("data.transpose"),
+		TargetFile: v.Word("data.y"), ID: v.Word("data.id"), Group: v.Word("data.group"), Transpose: v.Flag("data.transpose"),
 	}
+	options.Independent = v.Flag("data.independent")
 	options.Skip, options.Encoding = v.Count("data.skip"), v.Word("data.encoding")
 	if v["data.target"] != nil {
 		options.Targets = []string{Format(v["data.target"])}
@@ -95,14 +100,17 @@ func openSamples(ctx context.Context, path string, options datafile.Options) (*s
 	if err != nil {
 		return nil, err
 	}
-	file := &sampleFile{Samples: model.Samples{X: x, Y: target.Values}}
+	file := &sampleFile{Samples: model.Samples{X: x, Y: target.Values, Groups: data.Groups, Independent: options.Independent}}
+	if data.GroupDoubt != nil {
+		file.doubt = badinput.Errorf("%s", withKeys(data.GroupDoubt.Error()))
+	}
 	for _, notice := range data.Notices {
 		file.notices = append(file.notices, withKeys(notice))
 	}
 	if gaps > 0 {
 		file.notices = append(file.notices, fmt.Sprintf("%s: each column's mean over all rows stands in for its missing values, %d in all", path, gaps))
 	}
-	file.hash = hashOf(x.RawMatrix().Data, target.Values)
+	file.hash = hashOf(&file.Samples)
 	return file, nil
 }
 
@@ -135,11 +143,18 @@ func filled(ctx context.Context, x *datafile.Matrix) (*mat.Dense, int, error) {
 	return whole, gaps.Count, cmp.Or(err, x.Err())
 }
 
-func hashOf(features, targets []float64) string {
-	sum := sha256.New()
-	fmt.Fprintln(sum, len(features), len(targets))
+// hashOf covers all that decides a trial.
+func hashOf(samples *model.Samples) string {
+	sum, features := sha256.New(), samples.X.RawMatrix().Data
+	fmt.Fprintln(sum, len(features), len(samples.Y))
 	writeNumbers(sum, features)
-	writeNumbers(sum, targets)
+	writeNumbers(sum, samples.Y)
+	for _, group := range structure.Numbered(samples.Groups) {
+		fmt.Fprintln(sum, group)
+	}
+	if samples.Independent {
+		fmt.Fprintln(sum, "independent")
+	}
 	return fmt.Sprintf("sha256:%x", sum.Sum(nil))
 }
 
@@ -156,4 +171,14 @@ func (doc *document) sampleNotices() (notices []string) {
 	}
 	slices.Sort(notices)
 	return slices.Compact(notices)
+}
+
+// sampleDoubt returns the first question about the files of samples, or nil.
+func (doc *document) sampleDoubt() error {
+	for _, source := range slices.Sorted(maps.Keys(doc.samples)) {
+		if doubt := doc.samples[source].doubt; doubt != nil {
+			return doubt
+		}
+	}
+	return nil
 }

@@ -31,6 +31,7 @@ type Settings struct {
 	Details []string // the columns that are computed only because they are asked for
 	Own     []Own    // estimators that every cell has besides its built-in ones
 	Notices []string // on settings that have no effect
+	Doubt   error    // a question about a file of samples, which must be settled before any trial runs
 
 	resolved *document
 }
@@ -48,7 +49,8 @@ type Cell struct {
 	Values  Values
 	Key     string // equal for cells that give the same trials under the same sampler
 
-	fromGamma bool // its size follows from gamma, and not the reverse
+	fromGamma bool   // its size follows from gamma, and not the reverse
+	order     string // the path of the file whose names put the features of its other files in order
 }
 
 // A Method is an estimator with one value for each of its options.

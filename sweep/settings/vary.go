@@ -19,7 +19,7 @@ func (s *Settings) Vary(cell *Cell, method *Method, key string, number float64) 
 	if method.Values[key] != nil {
 		v := maps.Clone(method.Values)
 		v[key] = value
-		varied, err := s.resolved.newMethod(kind, v)
+		varied, err := s.resolved.newMethod(kind, v, cell.order)
 		return cell, &varied, err
 	}
 	v := maps.Clone(cell.Values)

@@ -14,12 +14,30 @@ type Activation struct {
 	Degrees []float64
 }
 
+// Network is the model that random features come to.
+type Network struct {
+	Sketched
+	peaked covariance.Spectrum // the harmonics of a degree above d/2
+}
+
+// Holds reports whether the limit holds at a λ. It takes the harmonics for Gaussian, and those of
+// a high degree in few dimensions are far from that. It shows where a fit nearly interpolates with them.
+func (net Network) Holds(lambda float64) bool {
+	const negligible = 1.0 / 16
+	if math.IsInf(lambda, 1) {
+		return true
+	}
+	f, _ := net.solve(lambda)
+	most := float64(min(net.N, net.Features))
+	return f.df1 < most/2 || (fixedPoint{kappa: f.kappa}).at(net.peaked, most).df2 < negligible*most
+}
+
 // RandomFeatures returns the model that so many random features of d inputs come to. Each
 // feature is a random combination of the eigenfunctions of their kernel, the spherical harmonics.
-func RandomFeatures(n, d, width int, a Activation, signal, noise float64) Sketched {
+func RandomFeatures(n, d, width int, a Activation, signal, noise float64) Network {
 	const countless = 1e30 // the eigenvalues that share what is left of the trace
 	features, inputs := float64(width), float64(d)
-	var sp covariance.Spectrum
+	var sp, peaked covariance.Spectrum
 	add := func(energy, count, signal float64) {
 		if energy > 0 {
 			value := features * energy / count
@@ -37,9 +55,12 @@ func RandomFeatures(n, d, width int, a Activation, signal, noise float64) Sketch
 		}
 		add(energy, harmonics, 0)
 		left -= energy
+		if energy > 0 && degree > inputs/2 {
+			peaked = append(peaked, sp[len(sp)-1])
+		}
 	}
 	add(left, countless, 0)
-	return Sketched{Linear{N: n, D: width, Scale: 1, Noise: noise, Sigma: sp}, width}
+	return Network{Sketched{Linear{N: n, D: width, Scale: 1, Noise: noise, Sigma: sp}, width}, peaked}
 }
 
 // Sketched is the linear model, fitted on a Gaussian projection to so many features.
