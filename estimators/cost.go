@@ -10,10 +10,12 @@ import (
 // Cost returns the work of a fit to n × d data that comes in panels.
 func (e Estimator) Cost(n, d, targets int) backend.Cost { return e.CostWith(Traits{}, n, d, targets) }
 
-// Traits are what makes some data cheaper to fit than its size says.
+// Traits are what makes some data cheaper or dearer to fit than its size says.
 type Traits struct {
-	Density  float64 // the share of the entries that a sparse source holds; 0 for a dense one
-	Integers bool    // the entries are integers, of magnitude up to [gram.LargestInteger]
+	Density    float64 // the share of the entries that a sparse source holds; 0 for a dense one
+	Integers   bool    // the entries are integers, of magnitude up to [gram.LargestInteger]
+	Gaps       bool    // the targets differ in which rows they have
+	Covariates int     // the columns that the fit will get beside X, if the estimator does not hold them yet
 }
 
 // CostWith is Cost for data of which more is known.
@@ -47,7 +49,7 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 
 	ofSpectra := spectra * (7*order*order + 3*solve.BlockSize(n, min(n, d)))
 	ofPenalties := 4*solve.BlockSize(n, min(n, d))/(order+1)*penalties + rows*penalties + solve.TuningSize(n, d, targets, penalties)
-	ofTargets := k * (4*columns + 20*rows + 8*penalties) // the weights, the residuals and the curve, here and in a report
+	ofTargets := k * (e.copiesOfWeights(traits, n, targets)*columns + 20*rows + 8*penalties) // the weights, the residuals and the curve, here and in a report
 	cost.Memory += backend.Bytes(ofSpectra + ofPenalties + ofTargets + 6*columns)
 	if n > d {
 		cost.Flops += spectra * min(2*rows*columns, flopsByEntries*entries) * columns // of the leverages
@@ -57,7 +59,34 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	if definition.Classifier != nil {
 		cost = cost.With(definition.Classifier.Cost(n, d, targets))
 	}
-	return cost.With(e.estimateCost(n, d)).With(e.reductionCost(n, d, targets))
+	return cost.With(e.estimateCost(n, d)).With(e.reductionCost(n, d, targets)).With(e.covariateCost(traits, n, targets))
+}
+
+// copiesOfWeights counts those that a fit holds at once, with a share for the garbage collector.
+func (e Estimator) copiesOfWeights(traits Traits, n, targets int) float64 {
+	isPlain := e.covariates(traits) == 0 && e.Kernel.Kind == "" && e.Bands == nil && !traits.Gaps
+	if kind, _ := e.Kind(); targets > n && isPlain && !kind.Classifier && traits.Density == 0 {
+		return 1.25
+	}
+	return 4
+}
+
+func (e Estimator) covariates(traits Traits) int {
+	if e.Covariates == nil {
+		return traits.Covariates
+	}
+	return e.Covariates.RawMatrix().Cols
+}
+
+// covariateCost returns the work of making the covariates orthonormal, and of projecting them out.
+func (e Estimator) covariateCost(traits Traits, n, targets int) backend.Cost {
+	const copies, squares = 10, 6
+	rows, columns := float64(n), float64(e.covariates(traits))
+	order := min(rows, columns)
+	return backend.Cost{
+		Flops:  4 * rows * columns * (order + float64(targets)),
+		Memory: backend.Bytes(columns * (copies*rows + squares*order + 4*float64(targets))),
+	}
 }
 
 func count(holds bool) float64 {

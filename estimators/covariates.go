@@ -130,12 +130,12 @@ func sideBySide(a, b *mat.Dense) *mat.Dense {
 // covariateWeights returns the weights of the user's covariates, given those of X,
 // and takes their part from the offsets. They fit what X leaves of a regression's
 // targets. Under a classifier they take from X what they predict of it.
-func (f *fit) covariateWeights(s *backend.Scope, w backend.Matrix, offsets []float64) backend.Matrix {
+func (f *fit) covariateWeights(s *backend.Scope, w *mat.Dense, offsets []float64) backend.Matrix {
 	basis := newCovariateBasis(f.Covariates, !f.NoIntercept)
 	if basis.turn == nil {
-		return s.Zeros(len(basis.means), w.Rows)
+		return s.Zeros(len(basis.means), len(offsets))
 	}
-	left := s.Scaled(-1, gram.Product(s, f.centered(), gram.Resident(w)))
+	left := s.Scaled(-1, gram.Product(s, f.centered(), gram.Host(len(offsets), f.d, w.RawMatrix().Data)))
 	if f.definition.Classifier == nil {
 		y, _ := f.centeredTargets(s)
 		s.AddScaled(left, 1, y)

@@ -205,10 +205,7 @@ func (f *fit) centered() gram.Source {
 // model folds the scaling and the centring into the weights of the centred
 // columns, and into each target's prediction at their mean.
 func (f *fit) model(s *backend.Scope, weights gram.Source, offsets []float64) (*Model, error) {
-	if targets := len(offsets); targets > f.n { // a panel of the weights would outweigh one of X
-		weights = gram.Narrow(weights, max(1<<20/targets, 8))
-	}
-	w := gram.Collect(s, weights)
+	w := f.onHost(s, weights)
 	var ofCovariates backend.Matrix
 	if f.Covariates != nil {
 		ofCovariates = f.covariateWeights(s, w, offsets)
@@ -216,18 +213,34 @@ func (f *fit) model(s *backend.Scope, weights gram.Source, offsets []float64) (*
 	return f.inOwnUnits(s, w, ofCovariates, offsets)
 }
 
-// inOwnUnits is model, once the weights of any covariates are known. It overwrites w.
-func (f *fit) inOwnUnits(s *backend.Scope, w, ofCovariates backend.Matrix, offsets []float64) (*Model, error) {
+// onHost returns the d × targets weights. Those of many targets outweigh X, so the backend
+// holds only a panel of them at a time.
+func (f *fit) onHost(s *backend.Scope, weights gram.Source) *mat.Dense {
+	t := s.Temp()
+	defer t.Release()
+	targets, _ := weights.Dims()
+	if targets <= f.n {
+		return t.ToGonum(gram.Collect(t, weights).T())
+	}
+	w := mat.NewDense(f.d, targets, nil)
+	_ = gram.Walk(t, gram.Narrow(weights, max(1<<20/targets, 8)), func(u *backend.Scope, first int, panel backend.Matrix) { // a failure sticks
+		copy(w.RawMatrix().Data[first*targets:], u.Values(panel))
+	})
+	return w
+}
+
+// inOwnUnits is model, once the weights of any covariates are known. The model takes w over.
+func (f *fit) inOwnUnits(s *backend.Scope, w *mat.Dense, ofCovariates backend.Matrix, offsets []float64) (*Model, error) {
 	if f.Standardize {
-		s.MultiplyBy(w, s.FromVector(f.scales).T())
+		scaleRows(w, f.scales)
 		if constant := floats.Count(func(scale float64) bool { return scale == 0 }, f.scales); constant > 0 {
 			f.notice("%d of the %d columns are constant, and get weight 0", constant, f.d)
 		}
 	}
 	if !f.NoIntercept {
-		floats.Sub(offsets, s.Values(s.Mul(w, s.FromVector(f.columns.means))))
+		floats.Sub(offsets, s.Values(s.Mul(s.FromGonum(w).T(), s.FromVector(f.columns.means))))
 	}
-	m := &Model{Report: f.report, weights: s.ToGonum(w.T()), intercepts: offsets}
+	m := &Model{Report: f.report, weights: w, intercepts: offsets}
 	if f.Covariates != nil {
 		var all mat.Dense
 		all.Stack(m.weights, s.ToGonum(ofCovariates))

@@ -107,11 +107,7 @@ func (data *Data) fitParts(s *backend.Scope, f *fit) (*Model, error) {
 		if err != nil {
 			return nil, &TargetError{p.targets[0], len(p.rows), err}
 		}
-		for k := range m.Targets {
-			target := &m.Targets[k]
-			target.Residuals, target.Baseline = p.spread(target.Residuals, f.n, math.NaN()), p.spread(target.Baseline, f.n, math.NaN())
-			target.Weights = p.spread(target.Weights, f.n, 0)
-		}
+		p.spread(m.Targets, f.n)
 		all.take(m, p.targets)
 	}
 	if rotated == nil {
@@ -176,14 +172,36 @@ func (f *fit) forPart(p part) Estimator {
 	return e
 }
 
-// spread returns values of the part's rows, which may be nil, among n rows.
-func (p part) spread(values []float64, n int, elsewhere float64) []float64 {
-	if values == nil {
-		return nil
+// spread puts the held-out residuals of a fit to the part's rows among n rows.
+func (p part) spread(targets []Target, n int) {
+	for k := range targets {
+		t := &targets[k]
+		t.Residuals, t.Baseline = lists.Spread(t.Residuals, p.rows, n, math.NaN()), lists.Spread(t.Baseline, p.rows, n, math.NaN())
+		t.Weights = lists.Spread(t.Weights, p.rows, n, 0)
 	}
-	all := slices.Repeat([]float64{elsewhere}, n)
-	for k, row := range p.rows {
-		all[row] = values[k]
+}
+
+// usedRows returns the rows that some part has.
+func (f *fit) usedRows() (rows []int) {
+	for _, p := range f.parts {
+		rows = append(rows, p.rows...)
 	}
-	return all
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
+func (f *fit) hasUnusedRows() bool { return f.parts != nil && len(f.usedRows()) < f.n }
+
+// fitUsedRows fits without the rows that no target has, which would else reach a kernel's centre, scales and γ.
+func (data *Data) fitUsedRows(s *backend.Scope, f *fit) (*Model, error) {
+	used := part{targets: f.allTargets(), rows: f.usedRows()}
+	e := f.forPart(used)
+	e.SampleWeights = structure.PickRows(f.SampleWeights, used.rows)
+	m, err := e.FitSource(s, gram.Rows(data.plain.x, used.rows), structure.PickRows(mat.DenseCopyOf(f.given), used.rows))
+	if err != nil {
+		return nil, err
+	}
+	used.spread(m.Targets, f.n)
+	m.Structure, m.Notices = f.report.Structure, lists.Distinct(slices.Concat(f.report.Notices, m.Notices))
+	return m, nil
 }

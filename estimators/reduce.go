@@ -16,6 +16,8 @@ import (
 // work together and keep the exact held-out residuals.
 func (f *fit) reduction() func(*Data, *backend.Scope, *fit) (*Model, error) {
 	switch {
+	case f.Kernel.Kind != "" && f.hasUnusedRows():
+		return (*Data).fitUsedRows
 	case f.Kernel.Kind != "":
 		return (*Data).fitKernel
 	case f.parts != nil:

@@ -80,7 +80,7 @@ func (*Data) fitWeighted(s *backend.Scope, f *fit) (*Model, error) {
 		ofCovariates = basis.weights(s, s.FromGonum(scaled.weights).RowRange(next, next+free.RawMatrix().Cols), offsets)
 	}
 	f.adopt(scaled.Report, roots)
-	return f.inOwnUnits(s, s.Clone(s.FromGonum(scaled.weights).RowRange(0, f.d).T()), ofCovariates, offsets)
+	return f.inOwnUnits(s, scaled.weights.Slice(0, f.d, 0, targets).(*mat.Dense), ofCovariates, offsets)
 }
 
 // adopt takes the report of a fit to rows that were multiplied by roots.
