@@ -52,10 +52,11 @@ func (st study) fit(t *testing.T) *Model {
 
 // likeness returns the matrix K between all rows, over the λ of a target.
 func (st study) likeness(target Target) *mat.Dense {
-	all, d := st.x.Dims()
+	all, _ := st.x.Dims()
 	z := st.x
 	if !st.NoIntercept {
-		z = check.Add(z, -1, check.Means(z.Slice(0, st.n, 0, d)))
+		used := slices.DeleteFunc(check.Others(st.n, nil), func(i int) bool { return st.SampleWeights != nil && st.SampleWeights.At(i, 0) == 0 })
+		z = check.Add(z, -1, check.Means(check.Pick(z, used)))
 	}
 	return check.Entries(all, all, func(i, j int) float64 {
 		a, b := z.RawRowView(i), z.RawRowView(j)

@@ -25,13 +25,21 @@ func rowsOf(name string, m *mat.Dense, first, end int) array {
 	return array{name, raw.Data[first*raw.Cols : end*raw.Cols], []int{end - first, raw.Cols}}
 }
 
+// whole returns all rows of such a matrix, which may be nil.
+func whole(name string, m *mat.Dense) array {
+	if m == nil {
+		return array{}
+	}
+	return rowsOf(name, m, 0, m.RawMatrix().Rows)
+}
+
 // arrays returns all members but meta.json.
 func (m *Model) arrays() (arrays []array) {
 	name, linear := "weights", m.linear.RawWeights()
 	if e := m.linear.Expansion(); e != nil {
 		name, linear = "coefficients", e.Coefficients
 		arrays = []array{
-			rowsOf("samples", e.Samples, 0, e.Samples.RawMatrix().Rows), vector("center", e.Center), vector("scales", e.Scales), vector("gamma", e.Gammas),
+			whole("samples", e.Samples), vector("center", e.Center), vector("scales", e.Scales), vector("gamma", e.Gammas),
 		}
 	}
 	end, _ := linear.Dims()
@@ -39,6 +47,7 @@ func (m *Model) arrays() (arrays []array) {
 	return append(arrays,
 		rowsOf(name, linear, 0, split), rowsOf("covariate_weights", linear, split, end),
 		vector("intercept", m.Intercepts()), vector("means", m.means), m.errorsArray(),
+		whole("ranges", m.ranges.Dense), whole("null_vectors", m.nullVectors.Dense),
 	)
 }
 
@@ -82,6 +91,14 @@ func (r *arrayReader) read(name string, shape ...int) (values []float64) {
 	return values
 }
 
+// matrix is read for a matrix. It is nil after a failure.
+func (r *arrayReader) matrix(name string, rows, columns int) *mat.Dense {
+	if values := r.read(name, rows, columns); r.err == nil {
+		return mat.NewDense(rows, columns, values)
+	}
+	return nil
+}
+
 // scorer reads the weights, or a kernel's expansion. It is nil after a failure.
 func (r *arrayReader) scorer(about meta) *estimators.Model {
 	d, columns, covariates := about.Features.Count, countColumns(about.Targets), countRows(about.Covariates)
@@ -102,14 +119,13 @@ func (r *arrayReader) scorer(about meta) *estimators.Model {
 		Kernel: about.Kernel.kernel(), Coefficients: linear,
 		Gammas: r.read("gamma", columns), Center: r.read("center", d), Scales: r.read("scales", d),
 	}
-	samples := r.read("samples", rows, d)
+	e.Samples = r.matrix("samples", rows, d)
 	if r.err == nil && slices.Min(e.Gammas) <= 0 {
 		r.err = errors.New("gamma holds a value that is not positive")
 	}
 	if r.err != nil {
 		return nil
 	}
-	e.Samples = mat.NewDense(rows, d, samples)
 	return estimators.NewKernelModel(e, intercepts)
 }
 

@@ -70,6 +70,12 @@ type coded struct {
 	values    []float64 // NaN in a gap
 	weights   []float64 // of the samples; 0 in a gap
 	respelled []string  // labels that were taken for a class in other letter case
+	balanced  bool      // it is fitted with weights under which all classes weigh the same
+	groups    []int     // of the samples, for the calibration; nil if each stands alone
+
+	// In a fold, the target that this one was cut from, and its rows there.
+	whole  *coded
+	picked []int
 }
 
 func outputsOf(targets []coded) (outputs []Output) {
@@ -217,16 +223,12 @@ func targetMatrix(targets []coded) *mat.Dense {
 	return y
 }
 
-// decisions returns, for each output, what each row of scores stands for.
-func decisions(outputs []Output, scores *mat.Dense) [][]float64 {
-	n, _ := scores.Dims()
-	decided, first := make([][]float64, len(outputs)), 0
-	for k, o := range outputs {
-		decided[k] = make([]float64, n)
-		for i := range n {
-			decided[k][i] = o.decide(scores.RawRowView(i)[first : first+o.Columns()])
-		}
-		first += o.Columns()
+// decisions returns what each row of the output's own scores stands for.
+func (o Output) decisions(c calibration, scores *mat.Dense) []float64 {
+	scores = c.deciding(scores)
+	decided := make([]float64, scores.RawMatrix().Rows)
+	for i := range decided {
+		decided[i] = o.decide(scores.RawRowView(i))
 	}
 	return decided
 }

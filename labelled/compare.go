@@ -41,7 +41,8 @@ type Comparison struct {
 	Failures []Failure `json:"failures,omitempty"`
 	Notices  []string  `json:"-"`
 
-	outputs []Output
+	targets []coded
+	used    usedRows
 	scores  map[string]*mat.Dense
 }
 
@@ -51,11 +52,16 @@ func (c *Comparison) HeldOut(estimator string) *Predictions {
 	if c.scores[estimator] == nil {
 		return nil
 	}
-	return predictionsOf(c.outputs, mat.DenseCopyOf(c.scores[estimator]))
+	p := &Predictions{Scores: mat.DenseCopyOf(c.scores[estimator])}
+	for k, own := range columnsOf(outputsOf(c.targets), p.Scores) {
+		target := c.targets[k]
+		p.Targets = append(p.Targets, target.target(target.comparedDecisions(own, estimator != Baseline)))
+	}
+	return c.used.spread(p)
 }
 
 // Outputs describes the targets, in the order of the scores' columns.
-func (c *Comparison) Outputs() []Output { return cloneOutputs(c.outputs) }
+func (c *Comparison) Outputs() []Output { return cloneOutputs(outputsOf(c.targets)) }
 
 // A Failure is an estimator that could not be fitted in some fold, and so has no rank.
 type Failure struct {
@@ -93,6 +99,24 @@ func (p problem) crossValidate(ctx context.Context, b backend.Backend, o Options
 // split, and a structure in the rows is respected as in [Fit]. Imputing, scaling, estimating a covariance and tuning all see only a
 // fold's training samples. It is an error if no estimator can be fitted.
 func Compare(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
+	data, used, err := options.withoutUnused(ctx, data, candidates...)
+	if err != nil {
+		return nil, err
+	}
+	candidates = slices.Clone(candidates)
+	for k, e := range candidates {
+		candidates[k] = used.estimator(e)
+	}
+	c, err := compareUsed(ctx, b, data, candidates, options)
+	if err != nil {
+		return nil, err
+	}
+	c.N, c.used = used.n, used
+	return c, nil
+}
+
+// compareUsed is [Compare] for data in which every sample takes part.
+func compareUsed(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
 	p, err := options.prepare(ctx, data, candidates...)
 	if err != nil {
 		return nil, err
@@ -144,8 +168,11 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 		contenders = left
 	}
 	p.rebalanceClasses(baseline, contenders)
+	for k := range p.targets {
+		p.targets[k].groups = p.groups
+	}
 	c.Targets, c.Overall = rankAll(p.targets, units, baseline, contenders)
-	c.outputs, c.scores = outputsOf(p.targets), map[string]*mat.Dense{Baseline: baseline.scores}
+	c.targets, c.scores = p.targets, map[string]*mat.Dense{Baseline: baseline.scores}
 	for _, ranked := range contenders {
 		c.scores[ranked.name] = ranked.scores
 	}
@@ -218,7 +245,7 @@ func CompareCost(data Data, candidates []estimators.Estimator, options CompareOp
 	if data.Folds != nil {
 		folds = len(tally(data.Folds))
 	}
-	traits := traitsOf(data.X)
+	traits := data.traits()
 	rows, columns := n-n/folds, countColumns(outputsOf(targets))
 	for _, e := range candidates {
 		cost = cost.Plus(options.markWeighted(data, e).CostWith(traits, rows, d, columns))

@@ -23,12 +23,15 @@ import (
 )
 
 // format is the latest version of model files. Load opens every one up to it.
-const format = 2
+const format = 3
 
 // oldestFormat returns the first version that holds the model, so that as many
 // releases as can read it rightly do. Version 2 adds codes for missing values,
-// covariates and kernels.
+// covariates and kernels. Version 3 adds labels that the odds decide, and samples without a prediction.
 func (m *Model) oldestFormat() int {
+	if m.nullVectors.Dense != nil || slices.ContainsFunc(m.calibrations, func(c calibration) bool { return c.Decides }) {
+		return 3
+	}
 	if m.terms != nil || m.HasKernel() || slices.ContainsFunc(m.features.Missing, func(code string) bool { return code != "" }) {
 		return 2
 	}
@@ -45,6 +48,10 @@ type meta struct {
 	Covariates   []Term        `json:"covariates,omitempty"`
 	Kernel       *kernelMeta   `json:"kernel,omitempty"`
 	Calibrations []calibration `json:"calibration,omitempty"` // one for each target
+
+	// Each says that the member of its name is there.
+	Ranges      bool `json:"ranges,omitempty"`
+	NullVectors bool `json:"null_vectors,omitempty"`
 }
 
 type kernelMeta struct {
@@ -59,6 +66,7 @@ func (k kernelMeta) kernel() estimators.Kernel {
 
 func (m *Model) meta() meta {
 	about := meta{Format: m.oldestFormat(), Features: m.features, Targets: m.outputs, Settings: m.settings, Covariates: m.terms, Calibrations: m.calibrations}
+	about.Ranges, about.NullVectors = m.ranges.Dense != nil, m.nullVectors.Dense != nil
 	if e := m.linear.Expansion(); e != nil {
 		about.Kernel = &kernelMeta{e.Kernel.Kind, e.Kernel.Degree, e.Samples.RawMatrix().Rows}
 	}
@@ -74,12 +82,21 @@ func (about meta) valid() bool {
 		return false
 	}
 	for k, c := range about.Calibrations {
-		if c.Count < 0 || c.Count > mostErrors || len(c.Offsets) != len(c.Slopes) || c.Slopes != nil && len(c.Slopes) != about.Targets[k].Columns() {
+		if !c.suits(about.Targets[k]) {
 			return false
 		}
 	}
+	if about.NullVectors && len(about.Covariates) == 0 {
+		return false
+	}
 	return about.Format >= 1 && about.Features.Valid() && len(about.Targets) > 0 &&
 		!slices.ContainsFunc(about.Targets, func(o Output) bool { return o.Classes != nil && len(o.Classes) < 2 })
+}
+
+func (c calibration) suits(o Output) bool {
+	hasOdds := o.Classes != nil && len(c.Slopes) == o.Columns() && len(c.Offsets) == o.Columns()
+	hasNone := c.Slopes == nil && c.Offsets == nil && !c.Decides
+	return 0 <= c.Count && c.Count <= mostErrors && (hasOdds || hasNone)
 }
 
 // Save writes the model as a .npz archive, in one step: a failure leaves an older
@@ -161,6 +178,12 @@ func (f modelFile) decode() (*Model, error) {
 	}
 	if about.Settings.Impute != "" {
 		m.means = r.read("means", about.Features.Count)
+	}
+	if about.Ranges {
+		m.ranges.Dense = r.matrix("ranges", rowsOfRanges, about.Features.Count+countRows(about.Covariates))
+	}
+	if about.NullVectors {
+		m.nullVectors.Dense = r.matrix("null_vectors", countRows(about.Covariates)+1, len(about.Targets))
 	}
 	if r.err != nil {
 		return nil, r.err

@@ -77,6 +77,7 @@ func (o Options) codeTargets(data Data, candidates ...estimators.Estimator) ([]c
 		if targets[k], err = codeWithGaps(target, weights, classify, o.Positive); err != nil {
 			return nil, err
 		}
+		targets[k].balanced = o.BalanceClasses
 	}
 	if o.BalanceClasses && !slices.ContainsFunc(targets, func(t coded) bool { return t.Classes != nil }) {
 		return nil, badinput.Errorf("Options.BalanceClasses needs a target of classes; Options.Classify takes numbers for labels")
@@ -141,7 +142,7 @@ func (p problem) means(ctx context.Context, o Options) ([]float64, error) {
 // fit fits an estimator to the targets. The data is that of p.x.
 func (p problem) fit(data *estimators.Data, e estimators.Estimator) (*estimators.Model, error) {
 	kind, _ := e.Kind()
-	e.Groups, e.Folds, e.Covariates, e.SampleWeights = p.groups, p.givenFolds, p.covariates, p.sampleWeights()
+	e.Groups, e.Folds, e.Covariates, e.SampleWeights = p.groups, p.givenFolds, p.covariates, p.sampleWeights(e)
 	e.Ties = p.ties()
 	for _, target := range p.targets {
 		if class, absent := target.absentClass(); absent && kind.Classifier {
@@ -178,6 +179,20 @@ func (p problem) explain(err error) error {
 // Fit fits an estimator to all of the data. Where its tuning or its scaling can overfit, the
 // errors and the model's calibration come from outer folds: see [Report.OuterFolds].
 func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) (*Model, *Report, error) {
+	data, used, err := options.withoutUnused(ctx, data, e)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, report, err := fitUsed(ctx, b, data, used.estimator(e), options)
+	if err != nil {
+		return nil, nil, err
+	}
+	report.N, report.HeldOut = used.n, used.spread(report.HeldOut)
+	return m, report, nil
+}
+
+// fitUsed is [Fit] for data in which every sample takes part.
+func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) (*Model, *Report, error) {
 	options.checksLate = true
 	p, err := options.prepare(ctx, data, e)
 	if err != nil {
@@ -188,7 +203,8 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 		return nil, nil, err
 	}
 	var outerFolds string
-	m.linear, outerFolds, err = p.fitAndAssess(ctx, b, e, options, m.means)
+	var spreads []spread
+	m.linear, spreads, outerFolds, err = p.fitAndAssess(ctx, b, e, options, m.means)
 	if errors.Is(err, badinput.Err) {
 		_, badFeature := checked(ctx, p.x, options.Impute, new([]string))
 		err = cmp.Or(badFeature, err)
@@ -202,6 +218,8 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	m.features.Range = p.x.Range()
 	report := newReport(p, e, m.linear, b)
 	report.OuterFolds = outerFolds
+	report.Notices = append(report.Notices, unlikeScales(spreads, p.names, e, report)...)
+	m.learnLimits(p, e, spreads)
 	m.settings = settingsOf(e, options, report)
 	for _, target := range report.Targets {
 		m.calibrations = append(m.calibrations, target.calibration)
@@ -223,7 +241,17 @@ func FitCost(data Data, e estimators.Estimator, options Options) (backend.Cost, 
 	}
 	n, d := data.X.Dims()
 	columns := countColumns(outputsOf(targets))
-	return options.markWeighted(data, e).CostWith(traitsOf(data.X), n, d, columns).Plus(options.outerFoldsCost(data, e, columns)), nil
+	return options.markWeighted(data, e).CostWith(data.traits(), n, d, columns).Plus(options.outerFoldsCost(data, e, columns)), nil
+}
+
+// traits returns what makes a fit to the data cheaper or dearer than its size says.
+func (d Data) traits() estimators.Traits {
+	traits := traitsOf(d.X)
+	for _, c := range d.Covariates {
+		traits.Covariates += max(len(tally(c.Labels)), 1)
+	}
+	traits.Gaps = slices.ContainsFunc(d.Targets, func(t Target) bool { return floats.HasNaN(t.Values) || slices.Contains(t.Labels, "") })
+	return traits
 }
 
 // traitsOf guesses those of a file's features from how they are stored, and from their first columns.
@@ -262,7 +290,7 @@ func checked(ctx context.Context, x mat.Matrix, filled bool, notices *[]string) 
 	switch {
 	case err != nil || gaps.Count == 0:
 	case filled:
-		*notices = append(*notices, fmt.Sprintf("filled %s with the means of the fitted samples", datafile.Count(gaps.Count, "missing value")))
+		*notices = append(*notices, filledNotice(gaps.Count))
 	default:
 		err = fmt.Errorf("%w; fitting with Options.Impute fills such cells", gaps.First)
 	}

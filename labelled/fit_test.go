@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
@@ -51,7 +50,7 @@ func TestGroupsAreLeftOutWhole(t *testing.T) {
 	wantNear(t, "the RMSE", *report.Targets[0].RMSE, math.Sqrt(squares/n))
 }
 
-// The error of three classes is that of real refits at the one λ that is reported.
+// The held-out scores of three classes are those of real refits at the one λ that is reported.
 func TestErrorOfSeveralClasses(t *testing.T) {
 	const n = 31
 	classes := []string{"u", "v", "w"}
@@ -63,16 +62,15 @@ func TestErrorOfSeveralClasses(t *testing.T) {
 	penalty, labels, fitted := n**report.Targets[0].Lambda, data.Targets[0].Labels, mustPredict(t, model, data.X)
 	var mistakes, balanced float64
 	for row := range n {
-		scores := make([]float64, len(classes))
 		for k, class := range classes {
 			y := slices.Repeat([]float64{-1}, n)
 			for i := k; i < n; i += len(classes) {
 				y[i] = 1
 			}
-			scores[k] = ridgeByHand(data.X, y, without([]int{row}, n), penalty, row)
+			wantNear(t, "the held-out score of "+class, report.HeldOut.Scores.At(row, k), ridgeByHand(data.X, y, without([]int{row}, n), penalty, row))
 			wantNear(t, "the score of "+class, fitted.Scores.At(row, k), ridgeByHand(data.X, y, without(nil, n), penalty, row))
 		}
-		if classes[floats.MaxIdx(scores)] != labels[row] {
+		if report.HeldOut.Targets[0].Labels[row] != labels[row] {
 			mistakes++
 			balanced += 1 / float64(3*tally(labels)[labels[row]])
 		}

@@ -20,16 +20,21 @@ type assessment struct {
 // assess takes the target's own columns of held-out scores, which are NaN for a sample
 // without any. It reports whether some sample has them.
 func (c coded) assess(scores *mat.Dense) (assessment, bool) {
+	rows := c.assessedRows(scores)
+	if len(rows) == 0 {
+		return assessment{}, false
+	}
+	return assessment{c.rows(rows), structure.PickRows(scores, rows)}, true
+}
+
+func (c coded) assessedRows(scores *mat.Dense) []int {
 	rows := make([]int, 0, len(c.weights))
 	for i, weight := range c.weights {
 		if weight > 0 && !floats.HasNaN(scores.RawRowView(i)) {
 			rows = append(rows, i)
 		}
 	}
-	if len(rows) == 0 {
-		return assessment{}, false
-	}
-	return assessment{c.rows(rows), structure.PickRows(scores, rows)}, true
+	return rows
 }
 
 // agreement returns R² and the correlation of a target of numbers. Each is nil where

@@ -25,6 +25,8 @@ type Model struct {
 	settings settings
 
 	calibrations []calibration // one for each output
+	ranges       ranges        // empty in an older file
+	nullVectors  nullVectors
 }
 
 // Features describes the columns that the model takes.
@@ -67,9 +69,10 @@ func (m *Model) Intercepts() []float64 { return m.linear.Intercepts() }
 
 // Predictions are what a model says of some samples.
 type Predictions struct {
-	Targets []Target   // each with a number or a label for each sample
+	Targets []Target   // each with a number or a label for each sample; NaN or empty where the fit does not determine it
 	Scores  *mat.Dense // X·weights + intercepts
 	Filled  int        // how many missing features were imputed
+	Outside []int      // the samples that lie far outside the fitted ones, ascending
 	Notices []string
 }
 
@@ -86,7 +89,7 @@ func (m *Model) Predict(ctx context.Context, b backend.Backend, x mat.Matrix, co
 		return nil, err
 	}
 	p := new(Predictions)
-	source, err := checked(ctx, x, m.means != nil, &p.Notices)
+	source, err := checked(ctx, x, m.means != nil, new([]string))
 	if err != nil {
 		return nil, err
 	}
@@ -106,26 +109,38 @@ func (m *Model) Predict(ctx context.Context, b backend.Backend, x mat.Matrix, co
 	if err != nil {
 		return nil, err
 	}
-	p.Targets = predictionsOf(m.outputs, p.Scores).Targets
+	if p.Outside, err = m.ranges.outside(ctx, source, beside); err != nil {
+		return nil, err
+	}
+	m.nullVectors.erase(m.outputs, p.Scores, beside)
+	for k, own := range columnsOf(m.outputs, p.Scores) {
+		o := m.outputs[k]
+		p.Targets = append(p.Targets, o.target(o.decisions(m.calibrations[k], own)))
+	}
+	var caveats Caveats
+	caveats.Add(p, nil)
+	p.Notices = caveats.Notices()
 	return p, nil
 }
 
-// predictionsOf returns what some scores stand for. NaN stands for NaN, or the empty label.
-func predictionsOf(outputs []Output, scores *mat.Dense) *Predictions {
-	p := &Predictions{Scores: scores}
-	for k, values := range decisions(outputs, scores) {
-		target := Target{Name: outputs[k].Name, Values: values}
-		if classes := outputs[k].Classes; classes != nil {
-			target.Values, target.Labels = nil, make([]string, len(values))
-			for i, class := range values {
-				if !math.IsNaN(class) {
-					target.Labels[i] = classes[int(class)]
-				}
-			}
-		}
-		p.Targets = append(p.Targets, target)
+// learnLimits notes where the model's predictions hold, from the problem that it was fitted to and the spreads of its features.
+func (m *Model) learnLimits(p problem, e estimators.Estimator, features []spread) {
+	m.ranges = newRanges(features, p.terms, p.covariates, m.linear.RawWeights(), e.Standardize)
+	m.nullVectors = newNullVectors(p.targets, p.terms, p.covariates, !e.NoIntercept)
+}
+
+// target returns the numbers or the labels of some decisions. NaN stands for NaN, or the empty label.
+func (o Output) target(decided []float64) Target {
+	if o.Classes == nil {
+		return Target{Name: o.Name, Values: decided}
 	}
-	return p
+	labels := make([]string, len(decided))
+	for i, class := range decided {
+		if !math.IsNaN(class) {
+			labels[i] = o.Classes[int(class)]
+		}
+	}
+	return Target{Name: o.Name, Labels: labels}
 }
 
 // panelWidth keeps a panel of many samples near 64 MiB.
@@ -146,6 +161,6 @@ func (m *Model) PredictCost(n int) backend.Cost {
 	return backend.Cost{
 		Flops:    2 * rows * features * k,
 		Transfer: 8 * (rows + k) * features,
-		Memory:   backend.Bytes(2*rows*float64(min(panelWidth(n), d)) + 3*rows*k + features*k),
+		Memory:   backend.Bytes(2*rows*float64(min(panelWidth(n), d)) + 5*rows*k + features*k + 2*rows*float64(countRows(m.terms))),
 	}
 }

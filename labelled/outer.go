@@ -39,9 +39,9 @@ func overfitsByTuning(e estimators.Estimator) string {
 	return ""
 }
 
-// fitAndAssess fits all the samples, with fill in their gaps. It returns the reason for
+// fitAndAssess fits all the samples, with fill in their gaps. It returns the spreads of the features, and the reason for
 // outer folds, if the model's held-out residuals come from those.
-func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimators.Estimator, o Options, fill []float64) (model *estimators.Model, reason string, err error) {
+func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimators.Estimator, o Options, fill []float64) (model *estimators.Model, spreads []spread, reason string, err error) {
 	reason, ofWhole, share := overfitsByTuning(e), o, 0.0
 	if reason != "" && o.Progress != nil {
 		share = 1 - 1.0/DefaultFolds
@@ -49,21 +49,23 @@ func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimato
 	}
 	var largestScore float64
 	err = backend.Run(ctx, b, 0, func(s *backend.Scope) (err error) {
-		data := estimators.NewData(s, ofWhole.watched(p.x.Filled(fill)))
-		model, err = p.fit(data, e)
-		largestScore = data.LargestScore()
+		survey := newSurvey(s, ofWhole.watched(p.x.Filled(fill)))
+		data := estimators.NewData(s, survey.x)
+		if model, err = p.fit(data, e); err == nil {
+			largestScore, spreads = data.LargestScore(), survey.spreads()
+		}
 		return err
 	})
 	if err != nil || !slices.ContainsFunc(model.Targets, func(t estimators.Target) bool { return t.Residuals != nil }) {
-		return model, "", err
+		return model, spreads, "", err
 	}
 	p.structure, p.groups = model.Structure, structure.Join(p.groups, model.Structure.Repeats)
 	if reason == "" {
 		if !scalesColumns(e) {
-			return model, "", nil
+			return model, spreads, "", nil
 		}
 		if decides, err := p.oneUnitDecidesScales(ctx, e, fill, largestScore); !decides {
-			return model, "", err
+			return model, spreads, "", err
 		}
 		reason = ForScales
 	}
@@ -73,9 +75,9 @@ func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimato
 			model.Targets[k].Residuals, model.Targets[k].Baseline = nil, nil
 		}
 		model.Notices = append(model.Notices, fmt.Sprintf("there is no held-out error, since it takes outer folds here, and %v", err))
-		return model, "", nil
+		return model, spreads, "", nil
 	}
-	return model, reason, err
+	return model, spreads, reason, err
 }
 
 // assessOnOuterFolds replaces the held-out residuals of a report. It is a share of the work.
@@ -103,7 +105,7 @@ func (p problem) assessOnOuterFolds(ctx context.Context, b backend.Backend, e es
 		for j := range target.Columns() {
 			values, constant := mat.Col(nil, j, y), mat.Col(nil, j, constants)
 			if p.balanced && target.Classes != nil { // each fold balances its classes anew
-				constant = slices.Repeat([]float64{mean(values, p.fitWeights(target))}, len(values))
+				constant = slices.Repeat([]float64{mean(values, target.fitWeights())}, len(values))
 			}
 			replaceResiduals(&columns[j], values, mat.Col(nil, first+j, refitted.scores), constant, unknown)
 		}
@@ -149,7 +151,7 @@ func (o Options) outerFoldsCost(data Data, e estimators.Estimator, columns int) 
 		return backend.Cost{}
 	}
 	n, d := data.X.Dims()
-	folds, traits := min(DefaultFolds, n), traitsOf(data.X)
+	folds, traits := min(DefaultFolds, n), data.traits()
 	if data.Folds != nil {
 		folds = len(tally(data.Folds))
 	}
@@ -157,7 +159,7 @@ func (o Options) outerFoldsCost(data Data, e estimators.Estimator, columns int) 
 	if runs, width := compactRuns(e, n, d); runs != nil && !o.Impute && traits.Density == 0 {
 		rows, entries := float64(n), float64(n)*float64(d)
 		rotation = backend.Cost{Flops: 2 * rows * entries, Transfer: 8 * entries, Memory: backend.Bytes(rows * float64(width))}
-		d, traits = width, estimators.Traits{}
+		d, traits.Integers = width, false
 	}
 	ofFolds := o.markWeighted(data, e).CostWith(traits, max(n-n/folds, 1), d, columns).Times(float64(folds))
 	ofFolds.Memory += backend.Bytes(3 * float64(n) * float64(columns)) // the scores, and those of the constant

@@ -96,7 +96,7 @@ func rankAll(targets []coded, units [][]int, baseline *contender, contenders []*
 // entry returns the mean loss of a target's held-out scores. Those of a constant differ
 // only by their folds, and so get no correlation and no AUC.
 func (c coded) entry(name string, scores *mat.Dense, varies bool) Entry {
-	losses := c.losses(decisions([]Output{c.Output}, scores)[0])
+	losses := c.losses(c.comparedDecisions(scores, varies))
 	e := Entry{Estimator: name, Score: mean(losses, c.weights), deviations: c.unitWeights()}
 	for i, loss := range losses {
 		if !math.IsNaN(loss) {
@@ -114,6 +114,14 @@ func (c coded) entry(name string, scores *mat.Dense, varies bool) Entry {
 		e.Correlation, e.AUC = nil, nil
 	}
 	return e
+}
+
+// comparedDecisions returns what an estimator's held-out scores stand for. A constant's take no calibration.
+func (c coded) comparedDecisions(scores *mat.Dense, varies bool) []float64 {
+	if varies {
+		return c.heldOutDecisions(scores)
+	}
+	return c.decisions(calibration{}, scores)
 }
 
 // settle turns the entries' mean losses into scores and standard errors, and sorts them.

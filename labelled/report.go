@@ -12,6 +12,8 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/lists"
+	"github.com/ridgeless/ridgeless/internal/structure"
 )
 
 // A Report tells how a fit went. Its JSON is what "ridgeless fit --json" prints.
@@ -89,22 +91,25 @@ func newReport(p problem, e estimators.Estimator, model *estimators.Model, b bac
 	}
 	outputs := outputsOf(p.targets)
 	columns, scores := model.Targets, mat.NewDense(r.N, countColumns(outputs), nil)
+	heldOut, groups := &Predictions{Scores: scores}, structure.Join(p.groups, model.Structure.Repeats)
 	for k, own := range columnsOf(outputs, scores) {
 		target, ofTarget := p.targets[k], columns[:p.targets[k].Columns()]
-		columns = columns[target.Columns():]
-		target.setHeldOut(own, ofTarget, fitsMean(e), p.fitWeights(target))
-		report, notices := target.report(ofTarget, own)
+		columns, target.groups = columns[target.Columns():], groups
+		target.setHeldOut(own, ofTarget, fitsMean(e), target.fitWeights())
+		decided := target.heldOutDecisions(own)
+		heldOut.Targets = append(heldOut.Targets, target.target(decided))
+		report, notices := target.report(ofTarget, own, decided)
 		report.Bands = bandChoices(e.Bands, ofTarget[0].BandLambdas)
 		r.Targets, r.Notices = append(r.Targets, report), append(r.Notices, notices...)
 	}
 	if slices.ContainsFunc(r.Targets, func(t TargetReport) bool { return t.HeldOut > 0 }) {
-		r.HeldOut = predictionsOf(outputs, scores)
+		r.HeldOut = heldOut
 	}
 	return r
 }
 
-// report joins the reports on a target's columns, which share their tuning, with its held-out scores.
-func (c coded) report(columns []estimators.Target, scores *mat.Dense) (r TargetReport, notices []string) {
+// report joins the reports on a target's columns, which share their tuning, with its held-out scores and what they stand for.
+func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []float64) (r TargetReport, notices []string) {
 	first := columns[0]
 	r = TargetReport{Output: c.Output, N: len(c.measured().values)}
 	r.Choice = Choice{Lambda: ifNumber(first.Lambda), SNR: ifNumber(first.SNR), Gamma: ifNumber(first.Gamma)}
@@ -118,8 +123,7 @@ func (c coded) report(columns []estimators.Target, scores *mat.Dense) (r TargetR
 		r.R2, r.Correlation = a.agreement()
 		return r, nil
 	}
-	decided := decisions([]Output{c.Output}, a.scores)[0]
-	losses := a.losses(decided)
+	losses := lists.Pick(c.losses(decided), c.assessedRows(scores))
 	r.Error, r.BalancedError, r.AUC = new(mean(losses, a.weights)), new(a.balancedError(losses)), a.auc()
 	commonest := slices.Max(slices.Collect(maps.Values(a.classTotals())))
 	r.ConstantError = new(1 - commonest/floats.Sum(a.weights))

@@ -162,7 +162,8 @@ func TestOrdinaryDataHasNoStructure(t *testing.T) {
 		for seed := 1; seed <= 10; seed++ {
 			_, report, err := labelled.Fit(t.Context(), check.Backend(t), dataOf(table(seed)), estimators.Estimator{Lambda: new(1.0)}, labelled.Options{})
 			check.OK(t, err)
-			if report.Notices != nil {
+			isOfScales := func(notice string) bool { return strings.Contains(notice, "Estimator.Standardize") }
+			if len(slices.DeleteFunc(report.Notices, isOfScales)) > 0 {
 				t.Errorf("%s, seed %d: %q", name, seed, report.Notices)
 			}
 		}

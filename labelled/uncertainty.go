@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/structure"
 )
 
 // A calibration is what a target's held-out scores say about new ones. It is empty
@@ -18,29 +18,31 @@ type calibration struct {
 	// Count is the length of errors, the ascending sizes of held-out residuals.
 	Count  int `json:"errors,omitempty"`
 	errors []float64
+	// OfGroups says that there is one error for each group of samples.
+	OfGroups bool `json:"of_groups,omitempty"`
 	// The odds of a column's class are exp(slope·score + offset).
 	Slopes  []float64 `json:"slopes,omitempty"`
 	Offsets []float64 `json:"offsets,omitempty"`
+	// Decides says that those odds choose the label. Otherwise the scores do.
+	Decides bool `json:"decides,omitempty"`
 }
 
 // mostErrors bounds what a model keeps. It resolves a level to four digits.
 const mostErrors = 9999
 
-func (a assessment) calibrate() (c calibration) {
+func (a assessment) calibrate() calibration {
 	if a.Classes != nil {
-		labels := targetMatrix([]coded{a.coded})
-		for k := range a.Columns() {
-			slope, offset := fitLogistic(mat.Col(nil, k, a.scores), mat.Col(nil, k, labels), a.unitWeights())
-			c.Slopes, c.Offsets = append(c.Slopes, slope), append(c.Offsets, offset)
-		}
-		return c
+		return a.calibrateClasses()
 	}
 	sizes := make([]float64, len(a.values))
 	for i, value := range a.values {
 		sizes[i] = math.Abs(value - a.scores.At(i, 0))
 	}
+	if a.groups != nil {
+		sizes = oneForEachGroup(sizes, structure.Numbered(a.groups))
+	}
 	slices.Sort(sizes)
-	c.Count = min(len(sizes), mostErrors)
+	c := calibration{Count: min(len(sizes), mostErrors), OfGroups: len(sizes) < len(a.values)}
 	c.errors = make([]float64, c.Count)
 	for k := range c.errors {
 		c.errors[k] = sizes[rankAt(float64(k+1)/float64(c.Count+1), len(sizes))-1]
@@ -48,52 +50,27 @@ func (a assessment) calibrate() (c calibration) {
 	return c
 }
 
+// oneForEachGroup returns the quantiles of the sizes at (k − ½)/G, where each of the G groups weighs the same. A new
+// group is like the fitted groups, and not like their rows, so an interval has only G errors to go by. The
+// quantiles stand for one random row of each group, whether the groups' errors overlap or lie apart.
+func oneForEachGroup(sizes []float64, groups []int) (quantiles []float64) {
+	const rounding = 1e-9
+	members, order := tally(groups), make([]int, len(sizes))
+	floats.Argsort(sizes, order)
+	below := 0.0 // in groups
+	for k, row := range order {
+		below += 1 / float64(members[groups[row]])
+		if below > float64(len(quantiles))+0.5+rounding {
+			quantiles = append(quantiles, sizes[k])
+		}
+	}
+	return quantiles
+}
+
 // rankAt returns ⌈(count + 1)·level⌉, whatever the rounding of a level such as 0.9.
 func rankAt(level float64, count int) int {
 	return max(int(math.Ceil(float64(count+1)*level*(1-1e-12))), 1)
 }
-
-// fitLogistic fits labels ±1 by Newton's method. As in Platt's scaling, each class is
-// taken to hold one wrong label, so that separable scores get a finite slope. Scores
-// that point the wrong way get none.
-func fitLogistic(scores, labels, weights []float64) (slope, offset float64) {
-	const mostSteps, settled = 100, 1e-11
-	positives := (floats.Dot(labels, weights) + floats.Sum(weights)) / 2
-	goals := make([]float64, len(labels))
-	for i, label := range labels {
-		goals[i] = 1 / (float64(len(labels)) - positives + 2)
-		if label > 0 {
-			goals[i] = (positives + 1) / (positives + 2)
-		}
-	}
-	share := stat.Mean(goals, weights)
-	offset = math.Log(share / (1 - share))
-	center, spread := stat.PopMeanStdDev(scores, weights)
-	if !(spread > 1e-12 && stat.Covariance(scores, goals, weights) > 0) {
-		return 0, offset
-	}
-	for range mostSteps {
-		var bySlope, byOffset, curvature, across, along float64
-		for i, score := range scores {
-			z := (score - center) / spread
-			p := logistic(slope*z + offset)
-			miss, bend := weights[i]*(goals[i]-p), weights[i]*p*(1-p)
-			bySlope, byOffset = bySlope+miss*z, byOffset+miss
-			curvature, across, along = curvature+bend, across+bend*z, along+bend*z*z
-		}
-		determinant := along*curvature - across*across
-		ofSlope, ofOffset := (curvature*bySlope-across*byOffset)/determinant, (along*byOffset-across*bySlope)/determinant
-		length := math.Hypot(ofSlope, ofOffset)
-		if !(length > settled) {
-			break
-		}
-		damping := math.Log1p(length) / length // a full step may overshoot while it is long
-		slope, offset = slope+damping*ofSlope, offset+damping*ofOffset
-	}
-	return slope / spread, offset - slope*center/spread
-}
-
-func logistic(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
 
 // HalfWidths returns, for each output, how far a new sample's value lies from its
 // prediction at most, with the probability level. It is NaN for an output of classes.
@@ -107,6 +84,9 @@ func (m *Model) HalfWidths(level float64) ([]float64, error) {
 		case o.Classes != nil:
 		case c.Count == 0:
 			return nil, lacksCalibration(o, "intervals")
+		case rankAt(level, c.Count) > c.Count && c.OfGroups:
+			return nil, badinput.Errorf("the held-out errors of the target %s come from %d groups, or sets of repeated rows, which allow a level of %d/%d at most, and not %v",
+				datafile.Printable(o.Name), c.Count, c.Count, c.Count+1, level)
 		case rankAt(level, c.Count) > c.Count:
 			return nil, badinput.Errorf("the model has %d held-out errors of the target %s, which allow a level of %d/%d at most, and not %v",
 				c.Count, datafile.Printable(o.Name), c.Count, c.Count+1, level)
@@ -117,40 +97,26 @@ func (m *Model) HalfWidths(level float64) ([]float64, error) {
 	return widths, nil
 }
 
-// Probabilities takes the Scores of some predictions. It returns, for each output of
-// classes, a row for each sample and a column for each class, and nil for any other output.
-func (m *Model) Probabilities(scores *mat.Dense) ([]*mat.Dense, error) {
-	if _, columns := scores.Dims(); columns != countColumns(m.outputs) {
-		return nil, badinput.Errorf("the model gives %d scores for each sample, not %d", countColumns(m.outputs), columns)
+// Intervals returns the ends of intervals that hold the true values with the probability level, with a row for each
+// sample and a column for each output. They are NaN for an output of classes, and for a sample that is [Predictions.Outside].
+func (m *Model) Intervals(p *Predictions, level float64) (low, high *mat.Dense, err error) {
+	widths, err := m.HalfWidths(level)
+	if err != nil {
+		return nil, nil, err
 	}
-	all := make([]*mat.Dense, len(m.outputs))
-	for k, own := range columnsOf(m.outputs, scores) {
-		o, c := m.outputs[k], m.calibrations[k]
-		if o.Classes == nil {
-			continue
+	n, _ := p.Scores.Dims()
+	low, high = mat.NewDense(n, len(widths), nil), mat.NewDense(n, len(widths), nil)
+	for k, own := range columnsOf(m.outputs, p.Scores) {
+		for i := range n {
+			score := own.At(i, 0)
+			if _, outside := slices.BinarySearch(p.Outside, i); outside {
+				score = math.NaN()
+			}
+			low.Set(i, k, score-widths[k])
+			high.Set(i, k, score+widths[k])
 		}
-		if c.Slopes == nil {
-			return nil, lacksCalibration(o, "probabilities")
-		}
-		all[k] = mat.NewDense(own.RawMatrix().Rows, len(o.Classes), nil)
-		for i := range own.RawMatrix().Rows {
-			c.setProbabilities(all[k].RawRowView(i), own.RawRowView(i))
-		}
 	}
-	return all, nil
-}
-
-func (c calibration) setProbabilities(ofClasses, scores []float64) {
-	const lowest = -700 // of the log-odds, so that a sum is never 0
-	if len(scores) == 1 {
-		logOdds := c.Slopes[0]*scores[0] + c.Offsets[0]
-		ofClasses[0], ofClasses[1] = logistic(-logOdds), logistic(logOdds)
-		return
-	}
-	for class, score := range scores {
-		ofClasses[class] = logistic(max(c.Slopes[class]*score+c.Offsets[class], lowest))
-	}
-	floats.Scale(1/floats.Sum(ofClasses), ofClasses)
+	return low, high, nil
 }
 
 func lacksCalibration(o Output, what string) error {

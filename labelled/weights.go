@@ -7,7 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/classify"
 	"github.com/ridgeless/ridgeless/internal/datafile"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
@@ -20,7 +22,7 @@ func codeWithGaps(t Target, weights []float64, classify bool, positive string) (
 		if t.Values != nil && math.IsInf(t.Values[i], 0) {
 			return coded{}, badinput.Errorf("the target %s is %v in row %d", name, t.Values[i], i+1)
 		}
-		if weight > 0 && (t.Values != nil && !math.IsNaN(t.Values[i]) || t.Labels != nil && t.Labels[i] != "") {
+		if weight > 0 && t.has(i) {
 			rows = append(rows, i)
 		}
 	}
@@ -47,7 +49,8 @@ func codeWithGaps(t Target, weights []float64, classify bool, positive string) (
 
 // rows returns the target of some samples.
 func (c coded) rows(rows []int) coded {
-	c.values, c.weights = lists.Pick(c.values, rows), lists.Pick(c.weights, rows)
+	c.whole, c.picked = new(c), rows
+	c.values, c.weights, c.groups = lists.Pick(c.values, rows), lists.Pick(c.weights, rows), lists.Pick(c.groups, rows)
 	return c
 }
 
@@ -56,13 +59,16 @@ func (c coded) measured() coded {
 	if !slices.Contains(c.weights, 0) {
 		return c
 	}
-	var rows []int
+	return c.rows(c.measuredRows())
+}
+
+func (c coded) measuredRows() (rows []int) {
 	for i, weight := range c.weights {
 		if weight > 0 {
 			rows = append(rows, i)
 		}
 	}
-	return c.rows(rows)
+	return rows
 }
 
 // mean returns the weighted mean of a value for each sample, passing over NaN.
@@ -103,23 +109,42 @@ func (c coded) balancedWeights() []float64 {
 	return weights
 }
 
-// fitWeights returns the weights that a target is fitted with.
-func (p problem) fitWeights(target coded) []float64 {
-	if p.balanced {
-		return target.balancedWeights()
+// fitWeights returns the weights that the target is fitted with.
+func (c coded) fitWeights() []float64 {
+	if c.balanced {
+		return c.balancedWeights()
 	}
-	return target.weights
+	return c.weights
 }
 
-// sampleWeights returns those of each column of the targets, or nil if the user gave none.
-func (p problem) sampleWeights() *mat.Dense {
-	if !p.weighted && !p.balanced {
+// sharesKept returns the weights of some rows, under which each class has the share that it has of all rows.
+func (c coded) sharesKept(rows []int) []float64 {
+	classes := make([]int, len(c.values))
+	for i, class := range c.values {
+		if c.weights[i] > 0 {
+			classes[i] = int(class)
+		}
+	}
+	return classify.KeepShares(classes, c.weights, rows)
+}
+
+// sampleWeights returns those of each column of the targets, or nil if all samples count alike.
+//
+// In a fold, a soft margin's classes keep the shares that they have of all samples. A low cost leaves the
+// intercept to those shares, and any tilt of them is against the held-out samples.
+func (p problem) sampleWeights(e estimators.Estimator) *mat.Dense {
+	keepsShares := e.C != nil && !p.balanced && p.targets[0].whole != nil
+	if !p.weighted && !p.balanced && !keepsShares {
 		return nil
 	}
 	weights, column := mat.NewDense(len(p.targets[0].values), countColumns(outputsOf(p.targets)), nil), 0
 	for _, target := range p.targets {
+		own := target.fitWeights()
+		if keepsShares {
+			own = target.whole.sharesKept(target.picked)
+		}
 		for range target.Columns() {
-			weights.SetCol(column, p.fitWeights(target))
+			weights.SetCol(column, own)
 			column++
 		}
 	}

@@ -32,7 +32,7 @@ func saveHeldOut(path string, file *datafile.Data, outputs []labelled.Output, pr
 	}
 	return outfile.HeldOut.Write(path, func(w io.Writer) error {
 		out := table.NewWriter(w, layout.header()...)
-		layout.writeRows(out, names, predictions, nil)
+		layout.writeRows(out, names, predictions, uncertainty{})
 		return out.Flush()
 	})
 }

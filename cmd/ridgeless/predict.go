@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/urfave/cli/v2"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/badinput"
@@ -75,27 +73,30 @@ func (p *predictCommand) run(c *cli.Context) error {
 
 	layout.id = headingOfNames(file)
 	out := table.NewWriter(c.App.Writer, layout.header()...)
-	filled := 0
+	var caveats labelled.Caveats
 	err = file.EachBlock(c.Context, rows, func(block datafile.Block) error {
 		printNotices(c, block.Notices)
-		predictions, probabilities, err := p.predict(c.Context, selection.Backends[0], model, block)
+		predictions, extra, err := p.predict(c.Context, selection.Backends[0], model, block, layout)
 		if err != nil {
 			return err
 		}
-		filled += predictions.Filled
-		layout.writeRows(out, block.RowNames, predictions, probabilities)
+		caveats.Add(predictions, block.RowNames)
+		layout.writeRows(out, block.RowNames, predictions, extra)
 		return out.Flush()
 	})
-	if err == nil && filled > 0 {
-		printNotices(c, []string{fmt.Sprintf("filled %s with the means of the fitted samples", datafile.Count(filled, "missing value"))})
+	if err == nil {
+		printNotices(c, caveats.Notices())
 	}
 	return err
 }
 
-// blockRows keeps the scores of a block to some megabytes, and so the features that a kernel holds.
+// blockRows keeps the scores of a block to some megabytes, and so its covariates and the features that a kernel holds.
 func blockRows(model *labelled.Model) int {
 	const mostScores, fewestRows, mostRows = 1 << 19, 64, 1 << 15
 	perRow := len(model.Intercepts())
+	for _, term := range model.Covariates() {
+		perRow += len(term.Levels)
+	}
 	if model.HasKernel() {
 		perRow += model.Features().Count / 16
 	}
@@ -117,22 +118,23 @@ func (p *predictCommand) layout(c *cli.Context, model *labelled.Model) (t predic
 	case p.scores && !hasClasses:
 		printNotices(c, []string{"--scores adds nothing, since the model predicts numbers; fit --classify makes them labels"})
 	}
-	if c.IsSet("interval") {
-		t.halfWidths, err = model.HalfWidths(p.level)
+	if t.intervals = c.IsSet("interval"); t.intervals {
+		_, err = model.HalfWidths(p.level)
 	}
 	return t, err
 }
 
-// predict applies the model to a block, and gives the probabilities if they are asked for.
-func (p *predictCommand) predict(ctx context.Context, b backend.Backend, model *labelled.Model, block datafile.Block) (*labelled.Predictions, []*mat.Dense, error) {
+// predict applies the model to a block, and gives what else the table asks for.
+func (p *predictCommand) predict(ctx context.Context, b backend.Backend, model *labelled.Model, block datafile.Block, t predictionTable) (predictions *labelled.Predictions, extra uncertainty, err error) {
 	covariates, err := covariatesToPredict(model.Covariates(), block.Covariates)
-	if err != nil {
-		return nil, nil, err
+	if err == nil {
+		predictions, err = model.Predict(ctx, b, block.X, covariates...)
 	}
-	predictions, err := model.Predict(ctx, b, block.X, covariates...)
-	if err != nil || !p.probabilities {
-		return predictions, nil, err
+	if err == nil && t.intervals {
+		extra.low, extra.high, err = model.Intervals(predictions, p.level)
 	}
-	probabilities, err := model.Probabilities(predictions.Scores)
-	return predictions, probabilities, err
+	if err == nil && t.probabilities {
+		extra.probabilities, err = model.Probabilities(predictions.Scores)
+	}
+	return predictions, extra, err
 }

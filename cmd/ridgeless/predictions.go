@@ -15,9 +15,15 @@ import (
 type predictionTable struct {
 	id            string // the heading of the names; empty if there are none
 	outputs       []labelled.Output
-	halfWidths    []float64 // nil without intervals
+	intervals     bool
 	scores        bool
 	probabilities bool
+}
+
+// An uncertainty has the ends of some predictions' intervals, and their probabilities, if the table asks for them.
+type uncertainty struct {
+	low, high     *mat.Dense
+	probabilities []*mat.Dense
 }
 
 func headingOfNames(file *datafile.Data) string {
@@ -35,7 +41,7 @@ func (t predictionTable) header() (names []string) {
 		names = append(names, output.Name)
 	}
 	for _, output := range t.outputs {
-		if output.Classes == nil && t.halfWidths != nil {
+		if output.Classes == nil && t.intervals {
 			names = append(names, output.Name+"_low", output.Name+"_high")
 		}
 		if output.Classes != nil && t.scores {
@@ -52,7 +58,7 @@ func (t predictionTable) header() (names []string) {
 	return names
 }
 
-func (t predictionTable) writeRows(out *table.Writer, names []string, predictions *labelled.Predictions, probabilities []*mat.Dense) {
+func (t predictionTable) writeRows(out *table.Writer, names []string, predictions *labelled.Predictions, extra uncertainty) {
 	var cells []any
 	add := func(values ...float64) {
 		for _, value := range values {
@@ -73,14 +79,14 @@ func (t predictionTable) writeRows(out *table.Writer, names []string, prediction
 		}
 		scores := predictions.Scores.RawRowView(i)
 		for k, output := range t.outputs {
-			if output.Classes == nil && t.halfWidths != nil {
-				add(scores[0]-t.halfWidths[k], scores[0]+t.halfWidths[k])
+			if output.Classes == nil && t.intervals {
+				add(extra.low.At(i, k), extra.high.At(i, k))
 			}
 			if output.Classes != nil && t.scores {
 				add(scores[:output.Columns()]...)
 			}
 			if output.Classes != nil && t.probabilities {
-				add(probabilities[k].RawRowView(i)...)
+				add(extra.probabilities[k].RawRowView(i)...)
 			}
 			scores = scores[output.Columns():]
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -52,18 +53,35 @@ type predictRequest struct {
 	Covariates    []column `json:"covariates"`
 	Level         *number  `json:"level"` // of intervals
 	Probabilities bool     `json:"probabilities"`
+	Decisions     bool     `json:"decisions"`
 }
 
-// predictions have the labels and the probabilities of the first target alone, since a classifier has one.
+// predictions have the labels, the decisions and the probabilities of the first target alone, since a classifier has one.
 type predictions struct {
 	Scores        array    `json:"scores"`
 	Labels        []string `json:"labels"`
-	HalfWidths    *array   `json:"half_widths"`
+	Low           *array   `json:"low"`
+	High          *array   `json:"high"`
+	Decisions     *array   `json:"decisions"`
 	Probabilities *array   `json:"probabilities"`
 }
 
 func (c *call) lendPredictions(p *labelled.Predictions) *predictions {
 	return &predictions{Scores: lendMatrix(&c.lent, p.Scores), Labels: p.Targets[0].Labels}
+}
+
+// noticesByIndex returns those of some predictions, with the rows named as Python indexes them.
+func noticesByIndex(p *labelled.Predictions) []string {
+	if p.Notices == nil {
+		return nil
+	}
+	names := make([]string, p.Scores.RawMatrix().Rows)
+	for row := range names {
+		names[row] = fmt.Sprintf("X[%d]", row)
+	}
+	var caveats labelled.Caveats
+	caveats.Add(p, names)
+	return caveats.Notices()
 }
 
 func predict(c *call, r predictRequest) (any, error) {
@@ -79,14 +97,17 @@ func predict(c *call, r predictRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.notify(p.Notices...)
+	c.notify(noticesByIndex(p)...)
 	result := c.lendPredictions(p)
 	if r.Level != nil {
-		widths, err := model.HalfWidths(float64(*r.Level))
+		low, high, err := model.Intervals(p, float64(*r.Level))
 		if err != nil {
 			return nil, err
 		}
-		result.HalfWidths = new(lend(&c.lent, widths))
+		result.Low, result.High = new(lendMatrix(&c.lent, low)), new(lendMatrix(&c.lent, high))
+	}
+	if r.Decisions {
+		result.Decisions = new(lendMatrix(&c.lent, model.Decisions(p.Scores)[0]))
 	}
 	if r.Probabilities {
 		ofTargets, err := model.Probabilities(p.Scores)

@@ -104,6 +104,7 @@ def _why_weights_are_no_repeats(model: Any) -> str | None:
         "the search for the bands' penalties ends near their best, and not at it": model.bands,
         "the penalty that snr stands for follows the number of rows": model.snr is not None,
         "independent=True holds the copies of a row out one at a time": model.independent,
+        "without its samples of weight 0, the check's series is too short": model.series,
         "the calibration counts rows": getattr(model, "probability", False),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

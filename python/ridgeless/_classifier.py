@@ -36,7 +36,7 @@ class Classifier(ClassifierMixin, LinearModel):
         Weigh all classes the same, or each label as the dict says.
     probability : bool
         Offer `predict_proba`, and needs no new fit. It is calibrated on the held-out scores,
-        so near the boundary its likeliest class may not be that of `predict`.
+        and `predict` gives its likeliest class.
     """
 
     method: str = "ridge"
@@ -50,7 +50,7 @@ class Classifier(ClassifierMixin, LinearModel):
     __metadata_request__decision_function = {"covariates": True}
 
     def predict(self, X: Data, *, covariates: Data = None) -> NDArray[Any]:
-        """Return the class of each row of X."""
+        """Return the likeliest class of each row of X."""
         return self._as_classes(self._predict(X, covariates)["labels"])
 
     def _offers_probabilities(self) -> bool:
@@ -64,9 +64,13 @@ class Classifier(ClassifierMixin, LinearModel):
         return np.asarray(self._predict(X, covariates, probabilities=True)["probabilities"])
 
     def decision_function(self, X: Data, *, covariates: Data = None) -> NDArray[np.float64]:
-        """Return a score for each class, or for two classes that of `classes_[1]` alone."""
-        scores: NDArray[np.float64] = self._predict(X, covariates)["scores"]
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        """Return a value for each class, or for two classes that of `classes_[1]` alone.
+
+        `predict` takes the largest, or goes by the sign. The values are the calibrated log-odds
+        where those choose the label, and else the scores `X @ coef_.T + intercept_`.
+        """
+        values: NDArray[np.float64] = self._predict(X, covariates, decisions=True)["decisions"]
+        return values[:, 0] if values.shape[1] == 1 else values
 
     def score(
         self, X: Data, y: Data, sample_weight: Data = None, *, covariates: Data = None

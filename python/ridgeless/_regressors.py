@@ -24,10 +24,12 @@ class Regressor(RegressorMixin, LinearModel):
     def predict_interval(
         self, X: Data, level: float = 0.9, *, covariates: Data = None
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Return the ends of intervals that hold the true values with the probability `level`."""
+        """Return the ends of intervals that hold the true values with the probability `level`.
+
+        Both are NaN for a row far outside the fitted samples, which a warning names.
+        """
         result = self._predict(X, covariates, level=level)
-        scores, half_widths = result["scores"], result["half_widths"]
-        return self._like_y(scores - half_widths), self._like_y(scores + half_widths)
+        return self._like_y(result["low"]), self._like_y(result["high"])
 
     def score(
         self, X: Data, y: Data, sample_weight: Data = None, *, covariates: Data = None

@@ -12,7 +12,7 @@ AR1 = "ar1:rho=0.5"
 WITHOUT_EXCEPTIONS = [
     Ridge(),
     Ridge(0.1, fit_intercept=False, impute="mean", precision="mixed"),
-    Ridge(method="bayes", prior=AR1, series=True),
+    Ridge(method="bayes", prior=AR1),
     Ridge(kernel="laplace:gamma=0.1"),
     Interpolator(),
     Interpolator("min-bias", prior=AR1),
@@ -28,6 +28,7 @@ WITHOUT_EXCEPTIONS = [
 WITH_EXCEPTIONS = [
     Ridge(standardize=True),
     Ridge(independent=True),
+    Ridge(series=True),
     Ridge(method="bayes", snr=2),
     Ridge(0.1, kernel="polynomial:gamma=0.1"),
     Classifier("svm"),

@@ -87,3 +87,29 @@ def test_a_sparse_matrix_is_fitted_by_its_entries(X: np.ndarray, y: np.ndarray) 
     for sparse in once, scipy.sparse.csc_array(halves):
         assert_allclose(Ridge(0.1, impute="mean").fit(sparse, y).coef_, dense.coef_, atol=1e-12)
         assert_array_equal(sparse.toarray(), X)
+
+
+def test_a_row_far_outside_gets_no_interval(X: np.ndarray, y: np.ndarray) -> None:
+    model, new = Ridge().fit(X, y), X[:3].copy()
+    new[1] += 20
+    with pytest.warns(UserWarning, match=r"far outside .* row X\[1\]"):
+        ends = model.predict_interval(new)
+    assert np.isnan(ends).tolist() == [[False, True, False]] * 2
+
+
+def test_a_level_without_the_target_gets_no_prediction(X: np.ndarray, y: np.ndarray) -> None:
+    sites = pd.DataFrame({"site": list("abc") * 10})
+    targets = pd.DataFrame({"u": y, "v": np.where(sites["site"] == "c", np.nan, y)})
+    model = Ridge().fit(X, targets, covariates=sites)
+    with pytest.warns(UserWarning, match=r"no prediction of the target v for row X\[2\]"):
+        predictions = model.predict(X[:3], covariates=sites[:3])
+    assert np.argwhere(np.isnan(predictions)).tolist() == [[2, 1]]
+
+
+def test_labels_decisions_and_probabilities_agree(X: np.ndarray, y: np.ndarray) -> None:
+    model = Classifier(probability=True).fit(X, y > np.quantile(y, 0.7))
+    new = np.random.default_rng(3).standard_normal((200, 80)) * X.std(axis=0)
+    labels = model.predict(new)
+    assert (labels == (model.predict_proba(new)[:, 1] > 0.5)).all()
+    assert (labels == (model.decision_function(new) > 0)).all()
+    assert (labels != (new @ model.coef_[0] + model.intercept_ > 0)).any()

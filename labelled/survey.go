@@ -1,0 +1,129 @@
+package labelled
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/finite"
+)
+
+// A spread describes the values of one column.
+type spread struct {
+	mean      float64
+	deviation float64 // 0 for a column that is constant but for rounding, or too large to square
+	reach     float64 // the largest distance from the mean
+}
+
+func newSpread(mean, squares, reach float64, n int) spread {
+	if !finite.Is(squares) {
+		return spread{}
+	}
+	if reach <= 1e-12*math.Abs(mean) {
+		squares = 0
+	}
+	return spread{mean, math.Sqrt(squares / float64(n)), reach}
+}
+
+// spreadOf returns that of n values, of which all but those given are 0.
+func spreadOf(values []float64, n int) spread {
+	mean, squares, reach := floats.Sum(values)/float64(n), 0.0, 0.0
+	if zeros := n - len(values); zeros > 0 {
+		squares, reach = float64(zeros)*mean*mean, math.Abs(mean)
+	}
+	for _, value := range values {
+		squares, reach = squares+(value-mean)*(value-mean), max(reach, math.Abs(value-mean))
+	}
+	return newSpread(mean, squares, reach, n)
+}
+
+// A survey takes the spread of each column while a fit reads them, which spares a pass of its own.
+type survey struct {
+	s    *backend.Scope
+	x    gram.Source    // for the fit to read
+	seen backend.Matrix // a row for each column: its mean, its sum of squares about that, and its reach
+	done int            // the columns seen so far
+}
+
+func newSurvey(s *backend.Scope, x gram.Source) *survey {
+	v := &survey{s: s, x: x}
+	if _, d := x.Dims(); !gram.IsSparse(x) {
+		v.x, v.seen = gram.Watch(x, v.take), s.New(d, 3)
+	}
+	return v
+}
+
+// take measures the columns of a panel that come next.
+func (v *survey) take(s *backend.Scope, first int, panel backend.Matrix) {
+	n, _ := v.x.Dims()
+	if panel.Rows < n || first > v.done {
+		return
+	}
+	t, width := s.Temp(), max(1<<18/n, 8) // the centred copy stays in the cache
+	for end := first + panel.Cols; v.done < end; v.done = min(v.done+width, end) {
+		columns := panel.ColRange(v.done-first, min(v.done+width, end)-first)
+		out := v.seen.RowRange(v.done, v.done+columns.Cols).T()
+		t.Reduce(backend.Sum, columns, columns, out.Row(0))
+		t.Scale(out.Row(0), 1/float64(n))
+		centered := t.Sub(columns, out.Row(0))
+		t.Reduce(backend.Dot, centered, centered, out.Row(1))
+		t.Reduce(backend.AbsMax, centered, centered, out.Row(2))
+		t.Release()
+	}
+}
+
+// spreads returns that of each column.
+func (v *survey) spreads() []spread {
+	n, d := v.x.Dims()
+	spreads := make([]spread, d)
+	if entries := gram.Compressed(v.x); entries != nil {
+		for j := range spreads {
+			_, values := entries.Column(j)
+			spreads[j] = spreadOf(values, n)
+		}
+		return spreads
+	}
+	if v.done < d {
+		_ = gram.Walk(v.s, v.x, func(*backend.Scope, int, backend.Matrix) {}) // the failure sticks
+	}
+	seen := v.s.Values(v.seen)
+	for j := range spreads {
+		spreads[j] = newSpread(seen[j], seen[d+j], seen[2*d+j], n)
+	}
+	return spreads
+}
+
+// unlikeScales returns a notice where a few columns dwarf many others, under an estimator that minds.
+func unlikeScales(spreads []spread, names Features, e estimators.Estimator, report *Report) []string {
+	const byFar = 100
+	kind, _ := e.Kind()
+	isPenalized := func(t TargetReport) bool { return t.Lambda == nil || *t.Lambda > 0 }
+	unpenalized := kind.Name == "min-norm" || !slices.ContainsFunc(report.Targets, isPenalized)
+	isLeastSquares := unpenalized && e.Kernel.Kind == "" && report.N > report.D+1
+	scalesAreModelled := kind.Covariance || e.Prior.Kind != "" || e.Bands != nil
+	if e.Standardize || isLeastSquares || scalesAreModelled {
+		return nil
+	}
+	deviations, widest := make([]float64, 0, len(spreads)), 0
+	for j, column := range spreads {
+		if column.deviation > 0 {
+			deviations = append(deviations, column.deviation)
+		}
+		if column.deviation > spreads[widest].deviation {
+			widest = j
+		}
+	}
+	isDwarfed := func(deviation float64) bool { return byFar*deviation < spreads[widest].deviation }
+	dwarfed := floats.Count(isDwarfed, deviations)
+	if dwarfed == 0 || 4*dwarfed < len(deviations) {
+		return nil
+	}
+	return []string{fmt.Sprintf("column %s varies over %d times as much as %d of the %d columns, which count for little beside it; if their units differ, try Estimator.Standardize",
+		datafile.Printable(names.Name(widest)), byFar, dwarfed, len(spreads))}
+}
