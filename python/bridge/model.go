@@ -50,6 +50,7 @@ type predictRequest struct {
 	compute
 	Model         *array   `json:"model"`
 	X             features `json:"X"`
+	Missing       []string `json:"missing"`
 	Covariates    []column `json:"covariates"`
 	Level         *number  `json:"level"` // of intervals
 	Probabilities bool     `json:"probabilities"`
@@ -89,9 +90,10 @@ func predict(c *call, r predictRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	x, _ := r.X.matrix().WithCodes(r.Missing, new(model.Features()))
 	var p *labelled.Predictions
 	err = c.run(r.compute, "predict", model.PredictCost(r.X.Samples), func(b backend.Backend, _ func(float64)) (err error) {
-		p, err = model.Predict(c.ctx, b, r.X.matrix(), columnsAs[labelled.Covariate](r.Covariates)...)
+		p, err = model.Predict(c.ctx, b, x, columnsAs[labelled.Covariate](r.Covariates)...)
 		return err
 	})
 	if err != nil {

@@ -233,6 +233,7 @@ class LinearModel(Computing):
             **self._compute(),
             **extras,
             "model": self._model.content,
+            "missing": _data.codes(self.missing),
             "X": _data.features(X),
             "covariates": _data.covariates(covariates, self._model.covariates),
         }

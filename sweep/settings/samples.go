@@ -58,9 +58,12 @@ func (doc *document) readSamples(v Values) (*model.Samples, error) {
 
 var readingFlag = regexp.MustCompile(`--(y|target|features|ignore|id|group|missing|transpose|header|skip|encoding|delimiter|decimal)\b`)
 
+var missingAdvice = regexp.MustCompile(`--missing (?:''|(-?[\d.]+))`)
+
 // withKeys puts the keys of a sweep in place of the flags that a message of the reader names.
 func withKeys(message string) string {
 	switches := strings.NewReplacer("--no-header", "data.header = false", "--independent", "data.independent = true")
+	message = missingAdvice.ReplaceAllString(message, `data.missing = "$1"`)
 	return readingFlag.ReplaceAllString(switches.Replace(message), "data.$1")
 }
 
