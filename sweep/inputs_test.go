@@ -142,11 +142,11 @@ func replicates(t *testing.T, noise float64, withID bool) string {
 		}
 		fmt.Fprintln(&text, strings.Join(cells, ","))
 	}
-	return "model = 'data'\nn = 100\nestimators = ['min-norm', 'zero']\ndata.target = 'y'\ndata.path = " + written(t, text.String())
+	return "model = 'data'\nn = 100\nestimators = ['ridge', 'zero']\nridge.lambda = 1\ndata.target = 'y'\ndata.path = " + written(t, text.String())
 }
 
 func TestTiedRowsStayOnOneSideOfASplit(t *testing.T) {
-	copies, noisy := replicates(t, 0, false), replicates(t, 1, true)
+	copies, noisy := replicates(t, 0, false), replicates(t, 0.8, true)
 	for _, c := range []struct {
 		text, setting, notice string
 		leaks, hasLimit       bool

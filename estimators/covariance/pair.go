@@ -109,7 +109,8 @@ const mostDense = 1024
 
 // Spectra returns the spectrum of Σ with the signal of Φ, and that of ΣΦ with
 // the identity's. Large structured matrices that do not commute get the spectra
-// that they tend to, or none if one has equal correlations and the other is not diagonal.
+// that they tend to, or none if one has equal correlations and the other is not diagonal,
+// or if Σ is AR(1) and much of a diagonal Φ lies at its ends.
 func (p Pair) Spectra(s *backend.Scope) (sigma, product Spectrum, err error) {
 	sigma = p.joint(fine)
 	if sigma == nil {
@@ -118,13 +119,34 @@ func (p Pair) Spectra(s *backend.Scope) (sigma, product Spectrum, err error) {
 		if p.D <= mostDense || sigmaIsFile || phiIsFile {
 			return p.decompose(s)
 		}
-		if spikedAcross(p.Sigma, p.Phi) || spikedAcross(p.Phi, p.Sigma) {
+		if spikedAcross(p.Sigma, p.Phi) || spikedAcross(p.Phi, p.Sigma) || p.priorCrowdsAnEnd() {
 			return nil, nil, nil
 		}
 		sigma = p.limiting()
 	}
 	product = sigma.product()
 	return sigma.sorted(), product.sorted(), nil
+}
+
+// priorCrowdsAnEnd reports whether Σ is AR(1), and a diagonal Φ has more than its even share of its
+// trace within a correlation length of the first or the last coordinate. Those coordinates have
+// neighbours on one side only, so they do not meet every frequency alike.
+func (p Pair) priorCrowdsAnEnd() bool {
+	const negligible = 1.0 / 16
+	chain, isAR1 := p.Sigma.family.(ar1)
+	if !isAR1 || !p.Phi.IsDiagonal() {
+		return false
+	}
+	length := int(min(math.Ceil(1/(1-math.Abs(chain.rho))), float64(p.D/8)))
+	entry, jumps := p.Phi.profile()
+	var atEnds, trace float64
+	quadrature(p.D, edgesOf(p.D, jumps, []int{length, p.D - length}), coarse, func(j int, weight float64) {
+		trace += weight * entry(j)
+		if j < length || j >= p.D-length {
+			atEnds += weight * entry(j)
+		}
+	})
+	return atEnds/trace-2*float64(length)/float64(p.D) > negligible
 }
 
 // product turns a joint spectrum into that of ΣΦ.

@@ -127,3 +127,12 @@ func TestBoundedNoiseHasTheGaussianLimitWhereTheCenterIsSpread(t *testing.T) {
 		setUp(t, "model = 'mixture'\nn = 400\nd = 200\ndesign = 'rademacher'\nestimators = ['bayes']", center).wantLimits(2, 0.03)
 	}
 }
+
+func TestAPriorAtTheEndOfALongChainHasNoLimit(t *testing.T) {
+	for prior, holds := range map[string]bool{"power-law:exponent=2": false, "spiked:spikes=3,strength=1e4": false, "exponential": true} {
+		e := setUp(t, "n = 200\nd = 2000\ncovariance = 'ar1:rho=0.9'\nestimators = ['ridge']\nprior = '"+prior+"'")
+		if risk := e.limits()[0].Risk; math.IsNaN(risk) == holds {
+			t.Errorf("under %s the limit is %v", prior, risk)
+		}
+	}
+}

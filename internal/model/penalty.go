@@ -34,13 +34,16 @@ func orBelowZero(choice catalog.Choice, sp *solve.Spectrum, best theory.Point, r
 	return best.Penalty
 }
 
-// candidates returns the penalties that cross-validation tries. They stop short of the edge,
-// where its estimate comes to rest on a single eigenvector.
+// negativeReach is how far towards the edge cross-validation goes. Nearer to it, the estimate
+// comes to rest on a single eigenvector.
+const negativeReach = 0.9
+
+// candidates returns the penalties that cross-validation tries.
 func candidates(choice catalog.Choice, sp *solve.Spectrum) []float64 {
-	const steps, reach = 18, 0.9
+	const steps = 18
 	grid := sp.Grid()
 	for k := 1; choice.Negative && sp.Rank() > 0 && k <= steps; k++ {
-		grid = append(grid, edgeOf(sp)*reach*float64(k)/steps)
+		grid = append(grid, edgeOf(sp)*negativeReach*float64(k)/steps)
 	}
 	return grid
 }

@@ -186,6 +186,3 @@ func (l *linear) zeroLimit(s *backend.Scope) theory.Excess {
 	}
 	return theory.Excess{Bias: l.scale(s) * l.trace(s, l.test, l.pair.Phi)}
 }
-
-// negativeReach is how far towards the edge cross-validation goes.
-const negativeReach = 0.9
