@@ -18,10 +18,13 @@ func openCovariates(ctx context.Context, s *sheet, opts Options) (*sheet, error)
 	if err != nil || file.names != nil {
 		return file, err
 	}
-	names := make([]string, file.cols)
-	copy(names, headingsOf(file.index))
-	for j := len(file.index); j < file.cols; j++ {
-		names[j] = fmt.Sprint("COVAR", j-len(file.index)+1)
+	names, first := make([]string, file.cols), 0
+	if file.index != nil { // the FID may have become the rows' names
+		first = len(file.index) + 1 - file.firstNumber
+		copy(names, headingsOf(file.index[len(file.index)-first:]))
+	}
+	for j := first; j < file.cols; j++ {
+		names[j] = fmt.Sprint("COVAR", j-first+1)
 	}
 	file.names = names
 	return file, nil

@@ -41,6 +41,10 @@ func openBeside(ctx context.Context, s *sheet, path, flag string, opts Options) 
 		other.transpose()
 	}
 	other.recognisePLINK(r)
+	if err := other.recogniseIndividuals(r); err != nil {
+		_ = other.close() // it was only read
+		return nil, err
+	}
 	s.watches = append(s.watches, other.watches...)
 	return other, nil
 }

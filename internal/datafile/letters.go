@@ -5,21 +5,24 @@ import "slices"
 // genotypeLetters are those of R/qtl for a cross of two lines, with the copies of the allele B in each.
 var genotypeLetters = map[string]string{"A": "0", "H": "1", "B": "2", "-": ""}
 
-// readLetters reads some columns as genotypes, if they hold nothing but such letters and gaps.
+// readLetters reads the columns of such letters as genotypes, if they are most of some columns and none of those has numbers.
 func (s *sheet) readLetters(columns []int, missing []string) {
-	if !s.mayHoldText() || len(columns) == 0 {
+	if len(columns) == 0 || !s.mayHoldText() || len(intersection(columns, s.textColumns())) < len(columns) {
 		return
 	}
-	hasLetter := false
-	onlyLetters := s.eachCell(columns, func(i, j int) bool {
+	hasLetter, hasOther := false, map[int]bool{}
+	s.eachCell(columns, func(i, j int) {
 		cell := s.text(i, j)
 		copies, isGenotype := genotypeLetters[cell]
 		hasLetter = hasLetter || copies != ""
-		return isGenotype || !isNumber(cell) && !isText(cell) || slices.Contains(missing, cell)
+		if !isGenotype && isText(cell) && !slices.Contains(missing, cell) {
+			hasOther[j] = true
+		}
 	})
-	if !onlyLetters || !hasLetter {
+	if !hasLetter || 2*len(hasOther) >= len(columns) {
 		return
 	}
+	columns = slices.DeleteFunc(slices.Clone(columns), func(j int) bool { return hasOther[j] })
 	s.rewrite(columns, func(cell string) string {
 		if slices.Contains(missing, cell) {
 			return ""

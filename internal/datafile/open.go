@@ -34,10 +34,10 @@ type request struct {
 	claimed      []string // columns that the user gave another role than feature or name
 	features     []string // that the user picked
 	layout       *Layout
-	samples      int             // in a file of targets, how many rows to expect; else 0
-	sampleNames  []string        // and what they may be called
-	individuals  map[string]bool // and their FID and IID, if they are PLINK's
-	joins        bool            // a file of targets may show that a doubtful first row holds the samples' names
+	samples      int         // in a file of targets, how many rows to expect; else 0
+	sampleNames  []string    // and what they may be called
+	individuals  individuals // and their FID and IID, if they are PLINK's
+	joins        bool        // a file of targets may show that a doubtful first row holds the samples' names
 	missing      []string
 	parts        bool
 	emptyColumns bool

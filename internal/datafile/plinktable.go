@@ -3,11 +3,11 @@ package datafile
 import (
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/badinput"
 	"github.com/ridgeless/ridgeless/internal/lists"
 )
 
@@ -32,34 +32,60 @@ func isPLINKTable(text string, r request) bool {
 	if r.individuals == nil {
 		return false
 	}
+	var names []string
 	for _, span := range lines(text) {
-		if r.individuals[individualOn(text[span[0]:span[1]])] {
-			return true
-		}
+		names = append(names, individualOn(text[span[0]:span[1]]))
 	}
-	return false
+	_, surely := r.individuals.match(names)
+	return surely
 }
 
-// individualOn returns the first two fields of a line that has more, as a key of request.individuals.
+// individuals is the set of the samples of a PLINK file, by their individualName.
+type individuals map[string]bool
+
+func individualName(family, own string) string {
+	return looseName(kept(family)) + " " + looseName(kept(own))
+}
+
+// individualOn returns the name in the first two fields of a line that has more.
 func individualOn(line string) string {
 	c := record{text: line}.cursor(' ')
 	family, own := c.next(), c.next()
 	if c.done {
 		return ""
 	}
-	return kept(family + " " + own)
+	return individualName(family, own)
 }
 
-// individuals returns the FID and IID of the samples of a PLINK file, with a space between them.
-func (s *sheet) individuals() map[string]bool {
+func individualNames(index []level) []string {
+	names := make([]string, len(index[0].cells))
+	for i := range names {
+		names[i] = individualName(index[0].cells[i], index[1].cells[i])
+	}
+	return names
+}
+
+// individuals returns nil for a file that is not PLINK's.
+func (s *sheet) individuals() individuals {
 	if !s.isPLINK || s.index == nil {
 		return nil
 	}
-	set := make(map[string]bool, s.rows)
-	for _, name := range fullNames(s.index, " ") {
+	set := make(individuals, s.rows)
+	for _, name := range individualNames(s.index) {
 		set[name] = true
 	}
 	return set
+}
+
+// match reports whether any of some names is in the set, and whether that cannot be chance. Numbers
+// match by chance, so those must cover most of the names or of the set, and not repeat.
+func (set individuals) match(names []string) (some, surely bool) {
+	known := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !set[name] })
+	if len(known) == 0 {
+		return false, false
+	}
+	inBulk := 2*len(known) > min(len(names), len(set)) && distinct(known)
+	return true, inBulk || slices.ContainsFunc(strings.Fields(known[0]), isText)
 }
 
 func parsePLINKTable(ctx context.Context, text string, r request) (*sheet, error) {
@@ -79,8 +105,10 @@ func parsePLINKTable(ctx context.Context, text string, r request) (*sheet, error
 	} else if records, r.Header, err = r.withoutPLINKHeader(records); err != nil {
 		return nil, err
 	}
+	records[0].text = strings.TrimLeft(records[0].text, " \t")
+	hasMark := false // which is set aside for now, so that the header is not taken for a comment
 	if r.Header == HeaderPresent {
-		records[0].text = strings.TrimPrefix(strings.TrimLeft(records[0].text, " \t"), "#")
+		records[0].text, hasMark = strings.CutPrefix(records[0].text, "#")
 	}
 	r.Delimiter = plinkDelimiter(records)
 	first := records[0].fields(r.Delimiter)
@@ -89,45 +117,29 @@ func parsePLINKTable(ctx context.Context, text string, r request) (*sheet, error
 	}
 	r.claimed = append(slices.Clip(r.claimed), first[0], "1") // so that it stays a column, for --group FID
 	s, err := parseRecords(ctx, records, gaps, held, r)
-	if err == nil && header < 0 && s.cols > len(idHeadings) {
-		s.isPLINK = true
-		ids := []string{s.name(0), s.name(1)}
-		s.setAside(ids, r)
-		for k, l := range s.levels(ids) {
-			s.index = append(s.index, level{idHeadings[k], l.cells})
-		}
-		s.nameIndividuals()
+	if err == nil && hasMark && s.names != nil {
+		s.names[0] = "#" + s.names[0]
 	}
 	return s, err
 }
 
-// withoutPLINKHeader drops the titles and comments of a table that only its individuals show to be PLINK's. It
-// may still have a header of other words. Numbers may match IDs by chance, so they must do so in bulk.
+// withoutPLINKHeader drops the titles and comments of a table that only its individuals show
+// to be PLINK's. It may still have a header of other words.
 func (r request) withoutPLINKHeader(records []record) ([]record, Header, error) {
 	isKnown := func(row record) bool { return r.individuals[individualOn(row.text)] }
 	first := slices.IndexFunc(records, isKnown)
 	if first < 0 { // the line lay within quotes
 		return nil, 0, errors.New("a quoted field runs over several lines, which PLINK's files do not allow")
 	}
-	width := len(records[first].fields(' '))
+	delimiter := plinkDelimiter(records[first:])
+	width := len(records[first].fields(delimiter))
 	isRow := func(row record) bool {
-		fields := row.fields(' ')
-		return len(fields) == width && (fields[0] != "#" || isKnown(row))
+		return isKnown(row) || len(row.fields(delimiter)) == width && !strings.HasPrefix(row.text, "# ")
 	}
 	records = records[slices.IndexFunc(records, isRow):]
 	isValue := func(field string) bool { return !isText(field) }
-	if !isKnown(records[0]) && !slices.ContainsFunc(records[0].fields(' ')[2:], isValue) {
+	if !isKnown(records[0]) && !slices.ContainsFunc(records[0].fields(delimiter)[2:], isValue) {
 		return records, HeaderPresent, nil
-	}
-	var known []string
-	for _, row := range records {
-		if isKnown(row) {
-			known = append(known, individualOn(row.text))
-		}
-	}
-	inBulk := 2*len(lists.Distinct(known)) > min(len(records), len(r.individuals)) && distinct(known)
-	if !inBulk && !slices.ContainsFunc(strings.Fields(known[0]), isText) {
-		return nil, 0, fmt.Errorf("a line that begins with %s may name a family and an individual, or hold two values; add a header, such as FID IID y", quote(known[0]))
 	}
 	return records, HeaderAbsent, nil
 }
@@ -146,21 +158,51 @@ func plinkDelimiter(records []record) byte {
 	return '\t'
 }
 
-// recognisePLINK gives a table of any format the meaning of PLINK's, if it has PLINK's header. The
+// recogniseIndividuals takes the first two columns of a table for FID and IID, if they name the samples of a
+// PLINK file. Without a header, the table is PLINK's own.
+func (s *sheet) recogniseIndividuals(r request) error {
+	if r.individuals == nil || s.isPLINK || s.transposed {
+		return nil
+	}
+	var index []level
+	if s.rowNames != nil && !s.hasRowNumbers() {
+		index = append(index, level{"FID", s.rowNames})
+	}
+	columns := lists.Positions(len(idHeadings) - len(index))
+	if s.cols <= len(columns) {
+		return nil
+	}
+	for _, j := range columns {
+		cells, err := s.words(j)
+		if err != nil {
+			return err
+		}
+		index = append(index, level{idHeadings[len(index)], cells})
+	}
+	switch some, surely := r.individuals.match(individualNames(index)); {
+	case surely:
+		s.isPLINK, s.index = s.names == nil, index
+		for _, j := range columns {
+			s.used[j] = true
+		}
+		if s.isPLINK {
+			s.nameIndividuals()
+		}
+	case some && s.names == nil:
+		return badinput.Errorf("%s: its first two columns may name a family and an individual, or hold values; add a header, such as FID IID y", s.path)
+	}
+	return nil
+}
+
+// recognisePLINK gives a table of any format the meaning of PLINK's, if it has PLINK's headings. The
 // samples' own file must be a .raw file. A lone IID, which other programs write too, counts only beside PLINK's genotypes.
 func (s *sheet) recognisePLINK(r request) {
 	if s.isPLINK || s.transposed || s.names == nil {
 		return
 	}
-	header := s.names[:min(len(s.names), 7)]
-	if s.rowNames != nil && !s.hasRowNumbers() {
-		header = slices.Concat([]string{s.id}, header)
-	}
-	beginsWith := func(headings ...string) bool {
-		return len(header) >= len(headings) && slices.EqualFunc(header[:len(headings)], headings, sameHeading)
-	}
-	isRaw := beginsWith("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
-	isJoined := r.samples > 0 && (beginsWith(idHeadings...) || header[0] == "#IID" || r.individuals != nil && beginsWith("IID"))
+	has := func(headings ...string) bool { return s.levels(headings) != nil }
+	isRaw := has("PHENOTYPE", "FID", "IID", "PAT", "MAT", "SEX")
+	isJoined := r.samples > 0 && has("IID") && (has("FID") || r.individuals != nil || s.id == "#IID" || s.names[0] == "#IID")
 	if !isRaw && !isJoined {
 		return
 	}

@@ -45,6 +45,8 @@ func TestPLINKPhenotypes(t *testing.T) {
 		{"", example{name: "and is ignored", targets: "FID IID y\nh r 3.5\nf p 1.5\nf q 2.5\n", opts: Options{ID: "IID"}, want: all}},
 		{"", example{name: "other individuals", targets: "FID IID y\nh s 3.5\nh t 1.5\nh u 2.5\n", fault: `no row named "p"`}},
 		{numbered, example{name: "numbers", targets: "2 1 3.5\n1 1 1.5\n1 2 2.5\n", want: byPairs, notice: "FID_IID"}},
+		{numbered, example{name: "numbers between commas", targets: csvOf("2,1.0,3.5 1,1.0,1.5 1,2.0,2.5"), want: byPairs, notice: "FID_IID"}},
+		{numbered, example{name: "numbers under other headings", targets: csvOf("litter,pup,y 2,1,3.5 1,1,1.5 1,2,2.5"), want: byPairs, notice: "FID_IID"}},
 		{numbered, example{name: "padded numbers", targets: "FID IID y\n02 1 3.5\n01 1 1.5\n01 2.0 2.5\n", want: byPairs, notice: "FID_IID"}},
 		{numbered, example{name: "joined names", targets: csvOf("id,y 2_1,3.5 1_1,1.5 1_2,2.5"), want: byPairs, notice: "FID_IID"}},
 		{numbered, example{name: "one family", targets: "FID IID y\n2 1 3.5\n2 2 9\n", want: "v 2_1[0] y=[3.5]", notice: "left out 2 samples"}},
@@ -84,6 +86,8 @@ func TestGenotypesAsLetters(t *testing.T) {
 	run(t, []example{
 		{name: "by lines", file: csvOf("id,m1,m2,y p,A,H,1.5 q,B,A,2.5"), opts: target("y"), want: "m1,m2 p[0 1] q[2 0] y=[1.5 2.5]", notice: "A, H and B as 0, 1 and 2"},
 		{name: "by markers", file: csvOf("marker,p,q m1,A,B m2,H,A"), opts: Options{Transpose: true}, want: "m1,m2 p[0 1] q[2 0]", notice: "A, H and B"},
+		{name: "beside remarks", file: csvOf("id,m1,m2,note,y p,A,H,ok,1.5 q,B,A,ok,2.5"), opts: target("y"), want: "m1,m2 p[0 1] q[2 0] y=[1.5 2.5]", notice: "without any number: note"},
+		{name: "bases are none", file: csvOf("id,m1,m2,m3,y p,A,C,G,1.5 q,A,T,A,2.5"), opts: target("y"), fault: "is not a number"},
 		{name: "a gap", file: csvOf("id,m1,m2,y p,A,H,1.5 q,-,A,2.5"), opts: target("y"), fault: `line 3, column "m1": the cell is empty`},
 		{name: "beside numbers they are text", file: csvOf("id,grade,a,y p,A,7,1.5 q,B,8,2.5"), opts: target("y"), want: "a p[7] q[8] y=[1.5 2.5]", notice: "without any number: grade"},
 	})

@@ -8,13 +8,12 @@ func (s *sheet) rewrite(columns []int, spell func(cell string) string) {
 	for _, j := range columns {
 		changed[j] = make([]float64, s.rows)
 	}
-	s.eachCell(columns, func(i, j int) bool {
+	s.eachCell(columns, func(i, j int) {
 		value := parseCell(spell(text(i, j)), s.decimal)
 		changed[j][i] = value
 		if math.IsNaN(value) || math.IsInf(value, 0) {
 			s.oddities |= notFinite
 		}
-		return true
 	})
 	s.text = func(i, j int) string {
 		if changed[j] != nil {
@@ -26,19 +25,15 @@ func (s *sheet) rewrite(columns []int, spell func(cell string) string) {
 	s.held += 8 * int64(s.rows) * int64(len(columns))
 }
 
-// eachCell visits the cells of some columns along the lines of the file, as its text is
-// quickest to read. It stops once visit returns false, and reports whether it never did.
-func (s *sheet) eachCell(columns []int, visit func(i, j int) bool) bool {
+// eachCell visits the cells of some columns along the lines of the file, as its text is quickest to read.
+func (s *sheet) eachCell(columns []int, visit func(i, j int)) {
 	for at := range s.rows * len(columns) {
-		i, k := at/len(columns), at%len(columns)
 		if s.transposed {
-			i, k = at%s.rows, at/s.rows
-		}
-		if !visit(i, columns[k]) {
-			return false
+			visit(at%s.rows, columns[at/s.rows])
+		} else {
+			visit(at/len(columns), columns[at%len(columns)])
 		}
 	}
-	return true
 }
 
 // rewritten is a store in which some columns have other values.
