@@ -100,12 +100,13 @@ func (c *contender) record(h heldOut, scores *mat.Dense) {
 func (p problem) rebalanceClasses(baseline *contender, contenders []*contender) {
 	outputs := outputsOf(p.targets)
 	constants := columnsOf(outputs, baseline.scores)
-	if p.balanced { // their mean is then the same in every fold
-		contenders = nil
-	}
 	for _, c := range append(slices.Clip(contenders), baseline) {
 		for k, own := range columnsOf(outputs, c.scores) {
-			if target := p.targets[k]; target.Classes != nil && fitsMean(c.estimator) {
+			switch target := p.targets[k]; {
+			case target.Classes == nil || !fitsMean(c.estimator):
+			case p.balanced && c != baseline: // their mean is then the same in every fold
+				restoreTies(own)
+			default:
 				rebalance(own, constants[k], targetMatrix([]coded{target}), target.weights)
 			}
 		}

@@ -2,6 +2,7 @@ package labelled
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -45,7 +46,8 @@ func (a assessment) agreement() (r2, correlation *float64) {
 	}
 	predicted, shares := mat.Col(nil, 0, a.scores), a.unitWeights()
 	r2 = ifNumber(1 - stat.Mean(a.losses(predicted), shares)/stat.PopVariance(a.values, shares))
-	if slices.Min(predicted) == slices.Max(predicted) {
+	const rounding = 1e-14
+	if slices.Max(predicted)-slices.Min(predicted) <= rounding*floats.Norm(a.values, math.Inf(1)) {
 		return r2, nil
 	}
 	return r2, ifNumber(min(max(stat.Correlation(predicted, a.values, shares), -1), 1))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -134,11 +135,16 @@ func (r *Ranking) settle(units [][]int) {
 		}
 		e.SE = standardError(e.deviations, units)
 	}
-	slices.SortStableFunc(r.Entries, func(a, b Entry) int { return cmp.Compare(a.Score, b.Score) })
+	slices.SortStableFunc(r.Entries, func(a, b Entry) int {
+		if scalar.EqualWithinRel(a.Score, b.Score, 1e-12) { // rounding must not break a tie
+			return 0
+		}
+		return cmp.Compare(a.Score, b.Score)
+	})
 	best := r.Entries[0]
 	for k := range r.Entries {
 		e := &r.Entries[k]
-		e.Behind = e.Score - best.Score
+		e.Behind = max(e.Score-best.Score, 0)
 		e.BehindSE = standardError(floats.SubTo(make([]float64, len(e.deviations)), e.deviations, best.deviations), units)
 		e.deviations = nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -193,17 +194,16 @@ func rebalance(scores, constant, y *mat.Dense, weights []float64) {
 	for k := range columns {
 		ofAll := mean(mat.Col(nil, k, y), weights)
 		for i := range rows {
-			scores.Set(i, k, ofAll+withoutRounding(scores.At(i, k)-constant.At(i, k)))
+			scores.Set(i, k, ofAll+scores.At(i, k)-constant.At(i, k))
 		}
 	}
+	restoreTies(scores)
 }
 
-// withoutRounding returns a difference of scores near 1, or 0 if rounding decides its sign.
-func withoutRounding(difference float64) float64 {
-	if math.Abs(difference) < 1e-12 {
-		return 0
-	}
-	return difference
+// restoreTies rounds scores of the labels ±1 to 12 places. Those of a constant fit are then
+// equal, and rounding errors, which change with the order of the rows, decide no label.
+func restoreTies(scores *mat.Dense) {
+	scores.Apply(func(_, _ int, score float64) float64 { return scalar.Round(score, 12) }, scores)
 }
 
 func ifNumber(value float64) *float64 {
