@@ -40,7 +40,8 @@ class Regressor(RegressorMixin, LinearModel):
         targets = _columns.columns(y, "y")
         by_name = {target.name: target for target in targets}
         fitted = [target["name"] for target in self._report["targets"]]
-        if _columns.is_frame(y) and by_name.keys() >= set(fitted):
+        named_once = _columns.is_frame(y) and len(by_name) == len(targets)
+        if named_once and by_name.keys() >= set(fitted):
             targets = [by_name[name] for name in fitted]
         truth = np.column_stack([_data.numbers(target)["values"] for target in targets])
         return float(r2_score(truth, predictions, sample_weight=_data.weights(sample_weight)))

@@ -11,7 +11,7 @@ from ridgeless import Classifier, GraphicalLasso, Interpolator, Ridge, expected_
 AR1 = "ar1:rho=0.5"
 WITHOUT_EXCEPTIONS = [
     Ridge(),
-    Ridge(0.1, fit_intercept=False, impute="mean", precision="mixed"),
+    Ridge(0.1, fit_intercept=False, impute="mean", missing=-999, precision="mixed"),
     Ridge(method="bayes", prior=AR1),
     Ridge(kernel="laplace:gamma=0.1"),
     Interpolator(),
@@ -33,6 +33,7 @@ WITH_EXCEPTIONS = [
     Ridge(0.1, kernel="polynomial:gamma=0.1"),
     Classifier("svm"),
     Classifier("average"),
+    Classifier(probability=True),
     Classifier(class_weight={0: 1, 1: 2}),
     GraphicalLasso(assume_centered=True),
     GraphicalLasso(covariance="precomputed"),

@@ -221,6 +221,12 @@ def test_labels_of_pandas_own_types_come_back(dtype: str) -> None:
     assert_array_equal(model.predict(X), Classifier().fit(X, y > 0).predict(X), strict=True)
 
 
+def test_targets_of_one_name_go_by_position() -> None:
+    targets = TABLE[["y", "y2"]].set_axis(["y", "y"], axis=1)
+    model = Ridge(0.1).fit(X, targets)
+    assert model.score(X, targets) == pytest.approx(r2_score(targets.to_numpy(), model.predict(X)))
+
+
 def test_one_number_is_one_level() -> None:
     numbers = TABLE["site"].map({"a": 1, "b": 2, "c": 3})
     forms = numbers, numbers.astype(float), numbers.astype(object).mask(y > 0, 1.0 * numbers)
