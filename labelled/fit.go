@@ -218,6 +218,9 @@ func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Est
 	m.features.Range = p.x.Range()
 	report := newReport(p, e, m.linear, b)
 	report.OuterFolds = outerFolds
+	if err := report.addCovariatesAlone(ctx, b, p, e, m.linear.Structure); err != nil {
+		return nil, nil, err
+	}
 	report.Notices = append(report.Notices, unlikeScales(spreads, p.names, e, report)...)
 	m.learnLimits(p, e, spreads)
 	m.settings = settingsOf(e, options, report)

@@ -57,6 +57,9 @@ type TargetReport struct {
 	// The same errors of the constant: the mean of the other samples, or the commonest class.
 	ConstantRMSE  *float64 `json:"constant_rmse,omitempty"`
 	ConstantError *float64 `json:"constant_error,omitempty"`
+	// The same errors of least squares on the covariates alone, where there are any.
+	CovariatesRMSE  *float64 `json:"covariates_rmse,omitempty"`
+	CovariatesError *float64 `json:"covariates_error,omitempty"`
 	// The errors on held-out stretches, as Estimator.Series would give them. They are
 	// set only without it, where neighbouring rows predict each other.
 	SeriesRMSE  *float64 `json:"series_rmse,omitempty"`
