@@ -10,7 +10,7 @@ import (
 // Cost returns the work of a fit to n × d data that comes in panels.
 func (e Estimator) Cost(n, d, targets int) backend.Cost { return e.CostWith(Traits{}, n, d, targets) }
 
-// Traits are what makes some data cheaper or dearer to fit than its size says.
+// Traits are what makes some data cheaper or costlier to fit than its size says.
 type Traits struct {
 	Density    float64 // the share of the entries that a sparse source holds; 0 for a dense one
 	Integers   bool    // the entries are integers, of magnitude up to [gram.LargestInteger]
@@ -80,7 +80,8 @@ func (e Estimator) covariates(traits Traits) int {
 
 // covariateCost returns the work of making the covariates orthonormal, and of projecting them out.
 func (e Estimator) covariateCost(traits Traits, n, targets int) backend.Cost {
-	const copies, squares = 10, 6
+	const squares = 6
+	copies := 16 + 10*count(e.SampleWeights != nil) // as measured, with the garbage among them
 	rows, columns := float64(n), float64(e.covariates(traits))
 	order := min(rows, columns)
 	return backend.Cost{

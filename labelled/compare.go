@@ -253,5 +253,6 @@ func CompareCost(data Data, candidates []estimators.Estimator, options CompareOp
 	cost = cost.Times(float64(folds))
 	// Each estimator and the baseline leave their scores and losses. An estimator may leave a Gram matrix and its eigenvectors to the next.
 	cost.Memory += backend.Bytes(float64(len(candidates)+1) * (3*float64(n*columns) + 2*float64(rows)*float64(min(rows, d))))
+	cost.Memory += backend.Bytes(5 * float64(n) * float64(traits.Covariates)) // of all samples, beside those of a fold
 	return cost, nil
 }

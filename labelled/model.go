@@ -61,6 +61,9 @@ func (m *Model) Covariates() []Term {
 // feature, and then those of any covariates. A kernel model has none, and gives nil.
 func (m *Model) Weights() *mat.Dense { return m.linear.Weights() }
 
+// RawWeights is Weights without the copy, for reading only.
+func (m *Model) RawWeights() *mat.Dense { return m.linear.RawWeights() }
+
 // HasKernel reports whether the model predicts from its samples, and has no weights.
 func (m *Model) HasKernel() bool { return m.linear.Expansion() != nil }
 
@@ -161,6 +164,6 @@ func (m *Model) PredictCost(n int) backend.Cost {
 	return backend.Cost{
 		Flops:    2 * rows * features * k,
 		Transfer: 8 * (rows + k) * features,
-		Memory:   backend.Bytes(2*rows*float64(min(panelWidth(n), d)) + 5*rows*k + features*k + 2*rows*float64(countRows(m.terms))),
+		Memory:   backend.Bytes(2*rows*float64(min(panelWidth(n), d)) + 5*rows*k + features*(k+rowsOfRanges) + 2*rows*float64(countRows(m.terms))),
 	}
 }

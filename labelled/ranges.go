@@ -26,9 +26,10 @@ const rowsOfRanges = 3
 // weights, which are nil under a kernel.
 func newRanges(features []spread, terms []Term, covariates, weights *mat.Dense, standardized bool) ranges {
 	r := ranges{mat.NewDense(rowsOfRanges, len(features)+countRows(terms), nil)}
+	low, high, factors := r.RawRowView(0), r.RawRowView(1), r.RawRowView(2)
 	set := func(j int, column spread, share float64) {
 		if factor := math.Sqrt(share) / column.deviation; finite.Is(factor) {
-			r.SetCol(j, []float64{column.mean - column.reach, column.mean + column.reach, factor})
+			low[j], high[j], factors[j] = column.mean-column.reach, column.mean+column.reach, factor
 		}
 	}
 	for j, share := range importances(features, weights, standardized) {

@@ -65,13 +65,21 @@ func (v *survey) take(s *backend.Scope, first int, panel backend.Matrix) {
 	if panel.Rows < n || first > v.done {
 		return
 	}
-	t, width := s.Temp(), max(1<<18/n, 8) // the centred copy stays in the cache
+	mostCentered := 1 << 18 // values at a time, which stay in the cache
+	if s.Device().GPU { // which pays for each launch
+		mostCentered = 1 << 22
+	}
+	t, width := s.Temp(), max(mostCentered/n, 8)
 	for end := first + panel.Cols; v.done < end; v.done = min(v.done+width, end) {
 		columns := panel.ColRange(v.done-first, min(v.done+width, end)-first)
 		out := v.seen.RowRange(v.done, v.done+columns.Cols).T()
 		t.Reduce(backend.Sum, columns, columns, out.Row(0))
 		t.Scale(out.Row(0), 1/float64(n))
-		centered := t.Sub(columns, out.Row(0))
+		centered := t.New(n, columns.Cols)
+		if !columns.IsColumnMajor() { // a copy in another order would cost more than all the rest
+			centered = backend.ColumnMajor(centered.Buffer, columns.Cols, n).T()
+		}
+		t.Map(backend.Linear, 1, columns, -1, out.Row(0).Broadcast(n, columns.Cols), centered)
 		t.Reduce(backend.Dot, centered, centered, out.Row(1))
 		t.Reduce(backend.AbsMax, centered, centered, out.Row(2))
 		t.Release()

@@ -149,7 +149,7 @@ func writeWeights(w io.Writer, model *labelled.Model) error {
 		header = append(header, output.ColumnNames()...)
 	}
 	rows := table.NewWriter(w, header...)
-	features, weights := model.Features(), model.Weights()
+	features, weights := model.Features(), model.RawWeights()
 	var names []string
 	for j := range features.Count {
 		names = append(names, features.Name(j))

@@ -32,6 +32,8 @@ func fit(c *call, r fitRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, d := data.X.Dims()
+	cost.Memory += backend.Bytes(float64(d) * float64(len(data.Targets))) // the model's file, which Python keeps
 	var model *labelled.Model
 	var result fitResult
 	err = c.run(r.compute, "fit", cost, func(b backend.Backend, advance func(float64)) (err error) {
