@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
@@ -259,15 +260,26 @@ func (m *Matrix) endOfRun(start, limit int) int {
 
 // panel returns a copy of columns [j0, j1).
 func (m *Matrix) panel(j0, j1 int) (panel, error) {
-	rows, byRows := m.store.shape()
-	p, err := m.stored(0, rows, j0, j1)
+	return m.block(0, m.n, j0, j1)
+}
+
+// block returns a copy of columns [j0, j1) in rows [i0, i1) of the view.
+func (m *Matrix) block(i0, i1, j0, j1 int) (panel, error) {
+	first, end := i0, i1
+	switch all, byRows := m.store.shape(); {
+	case m.rows != nil && byRows:
+		first, end = slices.Min(m.rows[i0:i1]), slices.Max(m.rows[i0:i1])+1
+	case m.rows != nil: // a store by columns reads them whole
+		first, end = 0, all
+	}
+	p, err := m.stored(first, end, j0, j1)
 	if err != nil {
 		return p, err
 	}
 	if m.rows != nil {
 		whole := p
-		p = m.spares.panel(m.n, j1-j0, byRows)
-		p.pickRows(whole, m.rows, 0)
+		p = m.spares.panel(i1-i0, j1-j0, whole.byRows)
+		p.pickRows(whole, m.rows[i0:i1], first)
 		m.spares.keep(whole)
 	}
 	if m.fill != nil && m.gaps.Count > 0 {

@@ -1,6 +1,8 @@
 package datafile
 
 import (
+	"slices"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
 )
@@ -16,8 +18,13 @@ func (m *Matrix) Columns(s *backend.Scope, j0, j1 int) backend.Matrix {
 	if widened, ok := m.widened(s, 0, m.n, j0, j1); ok {
 		return widened
 	}
-	if _, byRows := m.store.shape(); byRows && m.rows == nil && m.gaps.Count == 0 && m.n > j1-j0 && m.n*(j1-j0) > 16*blockValues {
+	all, byRows := m.store.shape()
+	switch tallAndLarge := all > j1-j0 && all*(j1-j0) > 16*blockValues; {
+	case tallAndLarge && byRows && slices.IsSorted(m.rows):
 		return m.inBlocks(s, j0, j1)
+	case tallAndLarge && !byRows && m.rows != nil && j1-j0 > 1: // picking rows takes two copies on the host, so they stay small
+		some := gram.New(m.n, j1-j0, func(t *backend.Scope, k0, k1 int) backend.Matrix { return m.Columns(t, j0+k0, j0+k1) })
+		return gram.Collect(s, gram.Narrow(some, max(blockValues/all, 1)))
 	}
 	p := m.mustPanel(j0, j1)
 	s.Defer(func() { m.spares.keep(p) })
@@ -48,8 +55,10 @@ const blockValues = 1 << 19
 // which is quicker to get than the heap's, and spares a GPU a copy on the host.
 func (m *Matrix) inBlocks(s *backend.Scope, j0, j1 int) backend.Matrix {
 	transposed, t := s.New(j1-j0, m.n), s.Temp()
-	for first, step := 0, max(blockValues/(j1-j0), 1); first < m.n && s.Err() == nil; first += step {
-		p, err := m.stored(first, min(first+step, m.n), j0, j1)
+	all, _ := m.store.shape()
+	step := max(blockValues/(j1-j0)*m.n/all, 1) // a view's block is picked from a larger one
+	for first := 0; first < m.n && s.Err() == nil; first += step {
+		p, err := m.block(first, min(first+step, m.n), j0, j1)
 		if err != nil {
 			m.failure.CompareAndSwap(nil, &err)
 			s.Fill(transposed, 0)
