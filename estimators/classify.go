@@ -43,6 +43,9 @@ func (f *fit) classify(s *backend.Scope) (gram.Source, []float64, error) {
 	if f.report.Rank, err = f.rank(s, x, products); err != nil {
 		return nil, nil, err
 	}
+	if f.NoRefits {
+		return found.Weights, found.Biases, nil
+	}
 	return found.Weights, found.Biases, f.refit(s, x, labels, f.ownMargins(s, x, found))
 }
 

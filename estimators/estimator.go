@@ -72,6 +72,8 @@ type Estimator struct {
 	// Quick skips what only the report needs: the leave-one-out residuals where
 	// nothing is tuned, and the rank under a classifier.
 	Quick bool
+	// NoRefits skips only a classifier's held-out residuals, for a caller with folds of its own.
+	NoRefits bool
 	// Budget is the flops after which the graphical lasso gives up; 0 means no limit.
 	Budget float64
 

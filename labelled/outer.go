@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -47,6 +48,7 @@ func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimato
 		share = 1 - 1.0/DefaultFolds
 		ofWhole.Progress = func(done float64) { o.Progress(done * (1 - share)) }
 	}
+	e.NoRefits = e.NoRefits || reason != "" // outer folds would replace what they give
 	var largestScore float64
 	err = backend.Run(ctx, b, 0, func(s *backend.Scope) (err error) {
 		survey := newSurvey(s, ofWhole.watched(p.x.Filled(fill)))
@@ -56,12 +58,13 @@ func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimato
 		}
 		return err
 	})
-	if err != nil || !slices.ContainsFunc(model.Targets, func(t estimators.Target) bool { return t.Residuals != nil }) {
-		return model, spreads, "", err
+	if err != nil {
+		return nil, nil, "", err
 	}
 	p.structure, p.groups = model.Structure, structure.Join(p.groups, model.Structure.Repeats)
 	if reason == "" {
-		if !scalesColumns(e) {
+		hasResiduals := slices.ContainsFunc(model.Targets, func(t estimators.Target) bool { return t.Residuals != nil })
+		if !hasResiduals || !scalesColumns(e) {
 			return model, spreads, "", nil
 		}
 		if decides, err := p.oneUnitDecidesScales(ctx, e, fill, largestScore); !decides {
@@ -115,11 +118,13 @@ func (p problem) assessOnOuterFolds(ctx context.Context, b backend.Backend, e es
 	return nil
 }
 
-// replaceResiduals gives a column the residuals of other predictions, in the rows that have one and are not unknown.
+// replaceResiduals gives a column the residuals of other predictions. A row gets none if it is
+// unknown, or if the fit itself could not predict it.
 func replaceResiduals(column *estimators.Target, y, predicted, constant []float64, unknown []bool) {
-	for row, own := range column.Residuals {
-		column.Residuals[row], column.Baseline[row] = y[row]-predicted[row], y[row]-constant[row]
-		if math.IsNaN(own) || unknown[row] {
+	own := column.Residuals
+	column.Residuals, column.Baseline = floats.SubTo(predicted, y, predicted), floats.SubTo(constant, y, constant)
+	for row := range y {
+		if unknown[row] || own != nil && math.IsNaN(own[row]) {
 			column.Residuals[row], column.Baseline[row] = math.NaN(), math.NaN()
 		}
 	}

@@ -115,6 +115,16 @@ func TestOuterFoldsAreThoseOfCompare(t *testing.T) {
 	wantNear(t, "the constant's RMSE", *report.Targets[1].ConstantRMSE, entryOf(comparison.Targets[1], Baseline).Score)
 }
 
+func TestAClassifierTakesOuterFoldsInPlaceOfItsOwnRefits(t *testing.T) {
+	data, e := classification(24, 4, 1.5, "a", "b"), estimators.Estimator{Name: "svm", C: new(1.0), Kernel: tunedRBF.Kernel}
+	data.Folds = inTurn(24, 3)
+	_, report := mustFit(t, data, e, Options{})
+	check.Near(t, "the held-out scores", report.HeldOut.Scores, mustCompare(t, data, CompareOptions{}, e).HeldOut(Describe(e)).Scores, 1e-10)
+	if report.Rank != 23 {
+		t.Errorf("the rank is %d, want 23", report.Rank)
+	}
+}
+
 func TestBandsFindNothingInNoise(t *testing.T) {
 	const n, d, fresh = 60, 1100, 500
 	for _, count := range []int{22, 50} {
