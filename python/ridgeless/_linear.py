@@ -103,7 +103,7 @@ class LinearModel(Computing):
         groups: Data = None,
         folds: Data = None,
     ) -> Self:
-        """Fit the model, and find its exact held-out error.
+        """Fit the model, and find its held-out error, from outer folds where tuning can overfit.
 
         Parameters
         ----------
