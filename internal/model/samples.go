@@ -19,6 +19,7 @@ import (
 
 // Samples are the rows of a file. Cells share them, so that they are decomposed only once.
 type Samples struct {
+	Path        string // for messages
 	X           *mat.Dense
 	Y           []float64
 	Groups      []string // of the rows that belong together, or nil
@@ -102,11 +103,11 @@ func (data *Samples) Notices() (notices []string) {
 	}
 	if repeats := data.found.Repeats; repeats != nil {
 		copies := len(repeats) - slices.Max(repeats) - 1
-		notices = append(notices, fmt.Sprintf("%d rows repeat others, so the copies of a row stay on one side of each split", copies))
+		notices = append(notices, fmt.Sprintf("%s: %d rows repeat others, so the copies of a row stay on one side of each split", data.Path, copies))
 	}
 	if data.found.Relations != nil && data.Groups == nil {
-		notices = append(notices, "the rows obey linear relations, as when each batch was centred beforehand, so training rows "+
-			"can give test rows away; name the batches with data.group")
+		notices = append(notices, data.Path+": the rows obey linear relations; if that is because each batch was centred beforehand, "+
+			"training rows give test rows away, so name the batches with data.group")
 	}
 	return notices
 }

@@ -120,3 +120,26 @@ func TestARowThatStandsOutLeavesALearningCurveWithoutItsTheory(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTestRowsAreThoseOfTheGroupsThatTrainingLeavesWhole(t *testing.T) {
+	const rows, groups = 24, 6
+	s := newStudy(t, rows, 3)
+	var table, withGroup mat.Dense
+	table.Augment(s.y, s.x)
+	withGroup.Augment(&table, check.Entries(rows, 1, func(i, _ int) float64 { return float64(i % groups) }))
+	e := setUp(t, "model = 'data'\nn = 10\nestimators = ['zero']\ndata = { target = 'y', group = 'g', path = "+saved(t, "y,a,b,c,g\n", &withGroup)+" }")
+	train, touched := e.data()["y"], map[int]bool{}
+	for _, target := range train.RawMatrix().Data {
+		touched[slices.Index(s.y.RawMatrix().Data, target)%groups] = true
+	}
+	want := 0.0
+	for i := range rows {
+		if !touched[i%groups] {
+			want += math.Pow(s.y.At(i, 0)-mat.Sum(train)/10, 2) / (rows / 2)
+		}
+	}
+	if len(touched) != groups/2 {
+		t.Errorf("10 rows came from %d groups of 4", len(touched))
+	}
+	check.Number(t, "the test error", e.outcome(0).Risk, want, 1e-12)
+}

@@ -103,7 +103,7 @@ func openSamples(ctx context.Context, path string, options datafile.Options) (*s
 	if err != nil {
 		return nil, err
 	}
-	file := &sampleFile{Samples: model.Samples{X: x, Y: target.Values, Groups: data.Groups, Independent: options.Independent}}
+	file := &sampleFile{Samples: model.Samples{Path: path, X: x, Y: target.Values, Groups: data.Groups, Independent: options.Independent}}
 	if data.GroupDoubt != nil {
 		file.doubt = badinput.Errorf("%s", withKeys(data.GroupDoubt.Error()))
 	}
