@@ -198,7 +198,7 @@ var whyOuterFolds = map[string]string{
 
 func describeTargets(report *labelled.Report, weighted bool) string {
 	left := "leave-" + cmp.Or(report.LeftOut, "one") + "-out"
-	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", left + " RMSE", left + " error", "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
+	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
 	hasGaps := slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return t.N < report.N })
 	for _, t := range report.Targets {
 		samples, mistakes := "", rounded(t.Error)
@@ -210,7 +210,7 @@ func describeTargets(report *labelled.Report, weighted bool) string {
 		}
 		rows = append(rows, []string{
 			datafile.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(t.RMSE), mistakes,
-			rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(cmp.Or(t.SeriesRMSE, t.SeriesError)),
+			rounded(cmp.Or(t.CovariatesRMSE, t.CovariatesError)), rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(cmp.Or(t.SeriesRMSE, t.SeriesError)),
 			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
 		})
 	}

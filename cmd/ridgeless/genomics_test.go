@@ -51,6 +51,8 @@ func TestMessagesOfGenomicPrediction(t *testing.T) {
 		{"fit scores.bed" + out, 0, codes},
 		{"fit zero-one.bed" + out, 2, codes},
 		{"fit zero-one.bed --y pheno-subset.txt" + out, 0, "left out 4 samples with no row in pheno-subset.txt"},
+		{"fit herd.bed --y pheno-tabs.txt --covariates covar.txt --lambda 0.1" + out, 0, "covariates only  constant  R²      correlation\ny       0.1     0.7341              2.552 "},
+		{"fit herd.bed --y pheno-plots.txt --covariate env --json" + out, 0, `"covariates_rmse": 2.32088078`},
 		{"compare herd.bed --y pheno-tabs.txt --covariates covar.txt --estimator ridge", 0, "covariates only"},
 		{"fit herd.bed --y pheno-tabs.txt --y covar.txt" + out, 2, `--y takes one value, and got both "pheno-tabs.txt" and "covar.txt"; a file of covariates goes to --covariates`},
 		{"fit herd.bed --lambda 1 --lambda=2" + out, 2, "--lambda takes one value"},

@@ -18,7 +18,7 @@ import (
 var (
 	idHeadings       = []string{"FID", "IID"}
 	pedigreeHeadings = []string{"PAT", "MAT", "SEX"}
-	plinkHeaderLine  = regexp.MustCompile(`^[ \t]*(#?FID[ \t]+|#?)IID([ \t]|$)`)
+	plinkHeaderLine  = regexp.MustCompile(`^[ \t]*(# ?)?(FID[ \t]+)?IID([ \t]|$)`)
 )
 
 // isPLINKTable reports whether a file that is joined to the samples is one with spaces or tabs between its fields.
@@ -134,7 +134,8 @@ func (r request) withoutPLINKHeader(records []record) ([]record, Header, error) 
 	delimiter := plinkDelimiter(records[first:])
 	width := len(records[first].fields(delimiter))
 	isRow := func(row record) bool {
-		return isKnown(row) || len(row.fields(delimiter)) == width && !strings.HasPrefix(row.text, "# ")
+		fields := row.fields(delimiter)
+		return isKnown(row) || len(fields) == width && fields[1] != "" && !strings.HasPrefix(row.text, "# ")
 	}
 	records = records[slices.IndexFunc(records, isRow):]
 	isValue := func(field string) bool { return !isText(field) }
@@ -169,7 +170,7 @@ func (s *sheet) recogniseIndividuals(r request) error {
 		index = append(index, level{"FID", s.rowNames})
 	}
 	columns := lists.Positions(len(idHeadings) - len(index))
-	if s.cols <= len(columns) {
+	if s.cols < len(columns) {
 		return nil
 	}
 	for _, j := range columns {
@@ -188,7 +189,7 @@ func (s *sheet) recogniseIndividuals(r request) error {
 		if s.isPLINK {
 			s.nameIndividuals()
 		}
-	case some && s.names == nil:
+	case some && s.names == nil && s.cols > len(columns):
 		return badinput.Errorf("%s: its first two columns may name a family and an individual, or hold values; add a header, such as FID IID y", s.path)
 	}
 	return nil

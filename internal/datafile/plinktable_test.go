@@ -31,6 +31,7 @@ func TestPLINKPhenotypes(t *testing.T) {
 	}{
 		{"", example{name: "spaces and tabs", targets: " FID  IID\ty \ng\tr 3.5\nf p\t1.5\n\nf  q  2.5\n", want: all, notice: "empty row"}},
 		{"", example{name: "comments", targets: "##made today\n#FID\tIID\ty\ng\tr\t3.5\nf\tp\t1.5\nf\tq\t2.5\n", want: all}},
+		{"", example{name: "NumPy's header", targets: "# FID IID y\ng r 3.5\nf p 1.5\nf q 2.5\n", opts: target("y"), want: all}},
 		{"", example{name: "no FID", targets: "#IID y\nr 3.5\np 1.5\nq 2.5\n", want: all}},
 		{"", example{name: "commas", targets: csvOf("#FID,IID,y g,r,3.5 f,p,1.5 f,q,-9"), want: "v p[2] r[0] y=[1.5 3.5]", notice: "took -9"}},
 		{"", example{name: "cells between tabs", targets: "FID\tIID\tcoat colour\ng\tr\tdark red\nf\tp\t\nf\tq\tdark red\n", want: `v q[1] r[0] coat colour=["dark red" "dark red"]`, notice: "left out 1 sample"}},
@@ -47,6 +48,7 @@ func TestPLINKPhenotypes(t *testing.T) {
 		{numbered, example{name: "numbers", targets: "2 1 3.5\n1 1 1.5\n1 2 2.5\n", want: byPairs, notice: "FID_IID"}},
 		{numbered, example{name: "numbers between commas", targets: csvOf("2,1.0,3.5 1,1.0,1.5 1,2.0,2.5"), want: byPairs, notice: "FID_IID"}},
 		{numbered, example{name: "numbers under other headings", targets: csvOf("litter,pup,y 2,1,3.5 1,1,1.5 1,2,2.5"), want: byPairs, notice: "FID_IID"}},
+		{numbered, example{name: "numbers and no phenotype", targets: "2\t1\t\n1\t1\t\n1\t2\t\n", want: "v 1_1[2] 1_2[1] 2_1[0]", notice: "FID_IID"}},
 		{numbered, example{name: "padded numbers", targets: "FID IID y\n02 1 3.5\n01 1 1.5\n01 2.0 2.5\n", want: byPairs, notice: "FID_IID"}},
 		{numbered, example{name: "joined names", targets: csvOf("id,y 2_1,3.5 1_1,1.5 1_2,2.5"), want: byPairs, notice: "FID_IID"}},
 		{numbered, example{name: "one family", targets: "FID IID y\n2 1 3.5\n2 2 9\n", want: "v 2_1[0] y=[3.5]", notice: "left out 2 samples"}},

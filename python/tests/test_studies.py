@@ -42,6 +42,13 @@ def test_a_covariate_has_no_penalty(X: np.ndarray) -> None:
         model.predict(X)
 
 
+def test_the_report_has_the_error_of_the_covariates_alone(X: np.ndarray, y: np.ndarray) -> None:
+    table = pd.DataFrame({"age": np.arange(30.0)})
+    refits = cross_val_predict(sklearn.linear_model.LinearRegression(), table, y, cv=len(y))
+    report = Ridge(0.1).fit(X, y, covariates=table).report_
+    assert report.loc["y", "covariates_rmse"] == pytest.approx(np.sqrt(np.mean((y - refits) ** 2)))
+
+
 def test_a_kernel_is_scikit_learns(X: np.ndarray, y: np.ndarray) -> None:
     model = Ridge(0.1, kernel="rbf:gamma=0.2", fit_intercept=False).fit(X, y)
     theirs = KernelRidge(0.1 * len(X), kernel="rbf", gamma=0.2).fit(X, y)
