@@ -22,14 +22,14 @@ for _ in range({rounds}):
 """
 
 
-def run(program, **variables):
+def run(program: str, **variables: str) -> str:
     command = [sys.executable, "-c", program]
     return subprocess.run(
         command, env=os.environ | variables, check=True, stdout=subprocess.PIPE, text=True
     ).stdout
 
 
-def counts(program, path):
+def counts(program: str, path: Path) -> Counter[str]:
     run(program, CUDA_DOUBLE_COUNTS=str(path))
     totals = Counter()
     for line in path.read_text().splitlines():
@@ -38,7 +38,7 @@ def counts(program, path):
     return totals
 
 
-def test_five_folds_open_one_context_and_check_it_once(tmp_path):
+def test_five_folds_open_one_context_and_check_it_once(tmp_path: Path) -> None:
     once = counts(FOLDS.format(rounds=1), tmp_path / "once")
     twice = counts(FOLDS.format(rounds=2), tmp_path / "twice")
     assert once["contexts"] == twice["contexts"] == twice["cuModuleLoadData"] == 1
@@ -46,7 +46,7 @@ def test_five_folds_open_one_context_and_check_it_once(tmp_path):
     assert twice["cuStreamSynchronize"] - once["cuStreamSynchronize"] <= 5 * 30
 
 
-def test_the_interpreters_wheels_come_before_the_systems_toolkit(tmp_path):
+def test_the_interpreters_wheels_come_before_the_systems_toolkit(tmp_path: Path) -> None:
     wheels = tmp_path / "nvidia"
     wheels.mkdir()
     for library in DOUBLE.glob("lib*.so.*"):
