@@ -55,6 +55,23 @@ func TestOutcomeDoesNotDependOnTheOtherMethods(t *testing.T) {
 	}
 }
 
+func TestARiskDoesNotDependOnItsPlaceInAPath(t *testing.T) {
+	var path []testMethod
+	for k := range 30 {
+		path = append(path, testMethod{Estimator: "ridge", Lambda: 0.01 * float64(k+1)})
+	}
+	for _, n := range []int{21, 67} {
+		b := newBench(t, linearCell(n, 3*n, spec("exponential"), spec("inverse")), path...)
+		for k, together := range b.trial(0) {
+			alone := b
+			alone.methods = b.methods[k : k+1]
+			if got, want := fmt.Sprint(alone.trial(0)[0]), fmt.Sprint(together); got != want {
+				t.Errorf("n = %d, penalty %d: %s alone, but %s in the path", n, k, got, want)
+			}
+		}
+	}
+}
+
 func TestCostCoversTheMemoryHeld(t *testing.T) {
 	peak := func(cell testCell, methods []testMethod) int64 {
 		strict := check.Backend(t)

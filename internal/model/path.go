@@ -89,7 +89,7 @@ func (g geometry) interpolants(s *backend.Scope, sp *solve.Spectrum) gram.Source
 	return gram.Cached(s, g.expressed(s, sp.Penalized(0).Weights(s, sp.U)))
 }
 
-// at returns the risk of each filter, from one product and one wait.
+// at returns the risk of each filter, from one wait.
 func (p *path) at(s *backend.Scope, filters []filter) []reckoning {
 	t := s.Temp()
 	defer t.Release()
@@ -104,7 +104,7 @@ func (p *path) at(s *backend.Scope, filters []filter) []reckoning {
 	}
 	terms := t.New(len(filters), 3).T()
 	t.Reduce(backend.Dot, v, p.gains.Broadcast(v.Rows, v.Cols), terms.Row(0))
-	t.Reduce(backend.Dot, v, t.Mul(p.coupling, v), terms.Row(1))
+	t.Reduce(backend.Dot, v, timesInBlocks(t, p.coupling, v), terms.Row(1))
 	t.Reduce(backend.Dot, phi, t.Hadamard(phi, p.spreads), terms.Row(2))
 
 	risks := make([]reckoning, len(filters))
@@ -113,6 +113,19 @@ func (p *path) at(s *backend.Scope, filters []filter) []reckoning {
 		risks[k] = p.risk(shares[k], 2*values.At(0, k), values.At(1, k), values.At(2, k))
 	}
 	return risks
+}
+
+// timesInBlocks returns a·v by products of one shape. A library picks its order of summation
+// by the shape, and no digit of a method's risk may depend on which others run beside it.
+func timesInBlocks(s *backend.Scope, a, v backend.Matrix) backend.Matrix {
+	const width = 24 // a whole number of tiles on every device
+	padded := s.Zeros(v.Rows, (v.Cols+width-1)/width*width)
+	s.Copy(padded.ColRange(0, v.Cols), v)
+	product := s.New(a.Rows, padded.Cols)
+	for j := 0; j < padded.Cols; j += width {
+		s.Gemm(1, a, padded.ColRange(j, j+width), 0, product.ColRange(j, j+width))
+	}
+	return product.ColRange(0, v.Cols)
 }
 
 // risk puts that of one filter together, given 2·gainsᵀv, vᵀ·coupling·v and the variance.
