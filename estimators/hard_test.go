@@ -40,7 +40,7 @@ func TestOffsetInLateColumnsOnly(t *testing.T) {
 	for _, offset := range []float64{0, 20, 1e6} {
 		shift := mat.NewDense(1, 300, nil)
 		shift.Set(0, 299, offset)
-		check.Near(t, fmt.Sprint("the weights at the offset ", offset), fit(t, minNorm, check.Add(x, 1, shift), y).Weights(), want, 1e-14+1e-16*offset)
+		check.Near(t, fmt.Sprint("the weights at the offset ", offset), fit(t, minNorm, check.Add(x, 1, shift), y).Weights(), want, check.Rounding(300, 1)+check.Rounding(1, offset))
 	}
 }
 

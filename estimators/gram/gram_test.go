@@ -78,13 +78,14 @@ func TestSourcesCompose(t *testing.T) {
 func TestContrastsAreAnOrthonormalBasis(t *testing.T) {
 	s := check.Scope(t)
 	for n := 2; n < 9; n++ {
+		rounding := check.Rounding(2*n, 1) // a sum of n for the basis, and one for each product with it
 		basis := dense(s, gram.Contrasts(gram.Resident(s.Identity(n)))).T()
-		check.Near(t, "NᵀN", check.Mul(basis.T(), basis), check.AR1(n-1, 0), 1e-15)
-		check.Near(t, "NNᵀ", check.Mul(basis, basis.T()), check.Centered(check.AR1(n, 0)), 1e-15)
-		check.Near(t, "FromContrasts", s.ToGonum(gram.FromContrasts(s, s.Identity(n-1))), basis, 1e-15)
+		check.Near(t, "NᵀN", check.Mul(basis.T(), basis), check.AR1(n-1, 0), rounding)
+		check.Near(t, "NNᵀ", check.Mul(basis, basis.T()), check.Centered(check.AR1(n, 0)), rounding)
+		check.Near(t, "FromContrasts", s.ToGonum(gram.FromContrasts(s, s.Identity(n-1))), basis, rounding)
 		k := check.AR1(n, 0.5)
 		contrasted := gram.ContrastGram(s, s.Clone(s.FromGonum(k)))
-		check.Near(t, "ContrastGram", s.ToGonum(contrasted), check.Mul(basis.T(), k, basis), 1e-15)
+		check.Near(t, "ContrastGram", s.ToGonum(contrasted), check.Mul(basis.T(), k, basis), rounding)
 		check.Near(t, "FromContrastGram", s.ToGonum(gram.FromContrastGram(s, contrasted)), check.Centered(check.Centered(k).T()), 1e-14)
 	}
 	check.Near(t, "a constant", dense(s, gram.Contrasts(gram.Resident(s.Full(7, 2, 0.1)))), mat.NewDense(6, 2, nil), 0)

@@ -119,7 +119,11 @@ func TestFilteredAndProject(t *testing.T) {
 		oneStep := spectrum.Filtered(func(value float64) float64 { return value })
 		check.Near(t, "a step of descent", weights(s, rows, oneStep, y), check.Mul(x.T(), y), 1e-12)
 		v := s.ToGonum(gram.Collect(s, spectrum.Directions()))
-		check.Near(t, "V·Vᵀ", check.Mul(v, v.T()), check.AR1(6, 0), 1e-11)
+		lost := condition // V = T·X magnifies the rounding of X by as much, and the Gram matrix by its square
+		if spectrum.Route() == "gram-eigh" {
+			lost *= condition
+		}
+		check.Near(t, "V·Vᵀ", check.Mul(v, v.T()), check.AR1(6, 0), check.Rounding(20, lost))
 		check.Near(t, "V·Σ·Vᵀ", s.ToGonum(spectrum.Project(s, ar1(t, s, 20, 0.5))), check.Mul(v, check.AR1(20, 0.5), v.T()), 1e-12)
 	}
 }
