@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,6 +100,8 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 		"meta.json does not describe":  inMeta(`"format":1`, `"format":2,"kernel":{"kind":"polynomial","samples":3}`),
 		"has no coefficients.npy":      inMeta(`"format":1`, `"format":2,"kernel":{"kind":"rbf","samples":3}`),
 		"has no covariate_weights.npy": inMeta(`"format":1`, `"format":2,"covariates":[{"name":"age"}]`),
+		"has no ranges.npy":            inMeta(`"format":1`, `"format":1,"ranges":true`),
+		"describe a model":             inMeta(`"format":1`, `"format":3,"null_vectors":true`),
 		"has no means.npy":             edited(t, "means.npy", func([]byte) []byte { return nil }),
 		"has the shape [1]":            intercept(1),
 		"not finite":                   intercept(1, 2, 3, math.NaN()),
@@ -135,7 +138,7 @@ func TestModelsWithCovariatesAndKernelsOpen(t *testing.T) {
 }
 
 func TestAModelTakesTheOldestFormatThatHoldsIt(t *testing.T) {
-	for path, want := range map[string]string{"testdata/format1/named.npz": `"format":1`, "testdata/format2/codes.npz": `"format":2`} {
+	for path, want := range map[string]string{"testdata/format1/named.npz": `"format":1`, "testdata/format2/codes.npz": `"format":2`, "testdata/format3/decided.npz": `"format":3`} {
 		model, err := Load(path)
 		if err != nil {
 			t.Fatal(err)
@@ -147,5 +150,31 @@ func TestAModelTakesTheOldestFormatThatHoldsIt(t *testing.T) {
 		if content, _ := os.ReadFile(saved); !bytes.Contains(content, []byte(want)) {
 			t.Errorf("%s was saved without %s", path, want)
 		}
+	}
+}
+
+// The scores, the odds and the distances are NumPy's, by the formulas of docs/models.md.
+func TestModelsWhoseOddsDecideOpen(t *testing.T) {
+	model, err := Load("testdata/format3/decided.npz")
+	check.OK(t, err)
+	x := check.Rows([]float64{1, 0}, []float64{1.5, 0}, []float64{0, 0}, []float64{30, 0})
+	p, err := model.Predict(t.Context(), check.Backend(t), x, Covariate{Name: "site", Labels: []string{"u", "u", "w", "v"}})
+	check.OK(t, err)
+	wantNear(t, "the number", p.Scores.At(0, 0), 0.9758371387015716)
+	wantNear(t, "the score", p.Scores.At(1, 1), -0.02245577188389386)
+	wantNear(t, "its log-odds", model.Decisions(p.Scores)[1].At(1, 0), 0.09084023265279349)
+	if labels := strings.Join(p.Targets[1].Labels, " "); labels != "no yes no yes" || p.Targets[0].has(2) || !slices.Equal(p.Outside, []int{3}) {
+		t.Errorf("got %v and the labels %s, with the rows %v outside", p.Targets[0].Values, labels, p.Outside)
+	}
+}
+
+func TestOlderModelsStillLabelByTheirScores(t *testing.T) {
+	model, err := Load("testdata/format2/odds.npz")
+	check.OK(t, err)
+	p := mustPredict(t, model, check.Rows([]float64{1.5, 0}, []float64{30, 0}))
+	probabilities, err := model.Probabilities(p.Scores)
+	check.OK(t, err)
+	if p.Targets[0].Labels[0] != "no" || probabilities[0].At(0, 1) < 0.5 || p.Notices != nil {
+		t.Errorf("got %q at the probability %v, with the notices %q", p.Targets[0].Labels[0], probabilities[0].At(0, 1), p.Notices)
 	}
 }

@@ -244,10 +244,11 @@ func FitCost(data Data, e estimators.Estimator, options Options) (backend.Cost, 
 	}
 	n, d := data.X.Dims()
 	columns := countColumns(outputsOf(targets))
-	return options.markWeighted(data, e).CostWith(data.traits(), n, d, columns).Plus(options.outerFoldsCost(data, e, columns)), nil
+	cost := options.markWeighted(data, e).CostWith(data.traits(), n, d, columns).Plus(options.outerFoldsCost(data, e, columns))
+	return cost.With(surveyCost(d)), nil
 }
 
-// traits returns what makes a fit to the data cheaper or dearer than its size says.
+// traits returns what makes a fit to the data cheaper or costlier than its size says.
 func (d Data) traits() estimators.Traits {
 	traits := traitsOf(d.X)
 	for _, c := range d.Covariates {

@@ -59,6 +59,12 @@ func newSurvey(s *backend.Scope, x gram.Source) *survey {
 	return v
 }
 
+// surveyCost returns the memory of the spreads of d columns, and of the ranges that are made from them.
+func surveyCost(d int) backend.Cost {
+	const valuesOfAColumn = 12
+	return backend.Cost{Memory: backend.Bytes(valuesOfAColumn * float64(d))}
+}
+
 // take measures the columns of a panel that come next.
 func (v *survey) take(s *backend.Scope, first int, panel backend.Matrix) {
 	n, _ := v.x.Dims()
@@ -66,7 +72,7 @@ func (v *survey) take(s *backend.Scope, first int, panel backend.Matrix) {
 		return
 	}
 	mostCentered := 1 << 18 // values at a time, which stay in the cache
-	if s.Device().GPU { // which pays for each launch
+	if s.Device().GPU {     // which pays for each launch
 		mostCentered = 1 << 22
 	}
 	t, width := s.Temp(), max(mostCentered/n, 8)

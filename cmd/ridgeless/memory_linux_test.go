@@ -62,7 +62,7 @@ func TestALargeIndexCostsNothing(t *testing.T) {
 }
 
 func TestManyTargetsRunInTheMemoryThatTheyAskFor(t *testing.T) {
-	const n, d, targets, mebibytes = 40, 60, 20_000, 240
+	const n, d, targets, mebibytes = 100, 1000, 20_000, 700
 	array := func(seed, cols int) string {
 		var content bytes.Buffer
 		check.OK(t, npy.Write(&content, check.Gaussian(seed, n, cols).RawMatrix().Data, npy.C, n, cols))
@@ -71,5 +71,22 @@ func TestManyTargetsRunInTheMemoryThatTheyAskFor(t *testing.T) {
 	peak := peakMiB(t, "fit", array(1, d), "--y", array(2, targets), "--json", "--out", filepath.Join(t.TempDir(), "model.npz"), "--memory", fmt.Sprint(mebibytes, "MiB"))
 	if peak > mebibytes {
 		t.Errorf("it took %d MiB", peak)
+	}
+}
+
+func TestACovariateOfManyLevelsStaysWithinTheMemory(t *testing.T) {
+	table := func(n, levels int) []string {
+		text, noise := new(strings.Builder), check.Gaussian(1, n, 2)
+		text.WriteString("x,site,y\n")
+		for i := range n {
+			fmt.Fprintf(text, "%v,s%d,%v\n", noise.At(i, 0), i%levels, noise.At(i, 1))
+		}
+		return []string{"fit", writeText(t, text.String()), "--target", "y", "--covariate", "site", "--out", filepath.Join(t.TempDir(), "model.npz"), "--memory", "100MiB"}
+	}
+	if output, _ := exec.Command("ridgeless", append(table(2000, 1000), "--backend", "cpu")...).CombinedOutput(); !bytes.Contains(output, []byte("not enough memory")) {
+		t.Errorf("1000 levels give %s", output)
+	}
+	if peak := peakMiB(t, table(2500, 200)...); peak > 100 {
+		t.Errorf("200 levels took %d MiB", peak)
 	}
 }
