@@ -80,7 +80,7 @@ func (e Estimator) covariates(traits Traits) int {
 
 // covariateCost returns the work of making the covariates orthonormal, and of projecting them out.
 func (e Estimator) covariateCost(traits Traits, n, targets int) backend.Cost {
-	const squares = 6
+	const squares = 10
 	copies := 16 + 10*count(e.SampleWeights != nil) // as measured, with the garbage among them
 	rows, columns := float64(n), float64(e.covariates(traits))
 	order := min(rows, columns)

@@ -75,18 +75,18 @@ func TestManyTargetsRunInTheMemoryThatTheyAskFor(t *testing.T) {
 }
 
 func TestACovariateOfManyLevelsStaysWithinTheMemory(t *testing.T) {
-	table := func(n, levels int) []string {
+	table := func(n, levels int, memory string) []string {
 		text, noise := new(strings.Builder), check.Gaussian(1, n, 2)
 		text.WriteString("x,site,y\n")
 		for i := range n {
 			fmt.Fprintf(text, "%v,s%d,%v\n", noise.At(i, 0), i%levels, noise.At(i, 1))
 		}
-		return []string{"fit", writeText(t, text.String()), "--target", "y", "--covariate", "site", "--out", filepath.Join(t.TempDir(), "model.npz"), "--memory", "100MiB"}
+		return []string{"fit", writeText(t, text.String()), "--target", "y", "--covariate", "site", "--out", filepath.Join(t.TempDir(), "model.npz"), "--memory", memory}
 	}
-	if output, _ := exec.Command("ridgeless", append(table(2000, 1000), "--backend", "cpu")...).CombinedOutput(); !bytes.Contains(output, []byte("not enough memory")) {
+	if output, _ := exec.Command("ridgeless", append(table(2000, 1000, "100MiB"), "--backend", "cpu")...).CombinedOutput(); !bytes.Contains(output, []byte("not enough memory")) {
 		t.Errorf("1000 levels give %s", output)
 	}
-	if peak := peakMiB(t, table(2500, 200)...); peak > 100 {
+	if peak := peakMiB(t, table(7000, 200, "220MiB")...); peak > 220 {
 		t.Errorf("200 levels took %d MiB", peak)
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"compress/gzip"
 	"encoding/csv"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -81,6 +82,21 @@ func TestAFarRowIsNamedWhateverItsBlock(t *testing.T) {
 	stdout, notices := withNotices(t, "predict", model, fresh, "--interval", "0.5")
 	if strings.Count(stdout, ",,") != 1 || !strings.HasSuffix(stdout, ",,\n") || !strings.HasSuffix(notices, "no interval: row 40001\n") {
 		t.Errorf("the table ends in %q, and the notices are %q", stdout[len(stdout)-80:], notices)
+	}
+}
+
+func TestAFarRowOfASparseFileIsNamed(t *testing.T) {
+	var samples strings.Builder
+	for i := range 40 {
+		fmt.Fprintf(&samples, "%d 1:%d %d:1\n", i%5+i%2, 100+i%5, 2+i)
+	}
+	folder := t.TempDir()
+	fitted, fresh := filepath.Join(folder, "fitted.svm"), filepath.Join(folder, "new.svm")
+	check.OK(t, os.WriteFile(fitted, []byte(samples.String()), 0o666))
+	check.OK(t, os.WriteFile(fresh, []byte("0 1:102 7:1\n0 7:1\n0 1:102 9:500\n"), 0o666)) // the second lacks a feature that is never near 0
+	_, model := fitFile(t, fitted)
+	if _, notices := withNotices(t, "predict", model, fresh); !strings.HasSuffix(notices, "no interval: rows 2, 3\n") {
+		t.Errorf("the notices are %q", notices)
 	}
 }
 
