@@ -167,7 +167,7 @@ func (f *fit) forPart(p part) Estimator {
 	e.ranks = lists.Pick(e.ranks, p.rows)
 	e.Structure = &Structure{Repeats: lists.Pick(whole.Repeats, p.rows), Reach: min(whole.Reach, max(len(p.rows)-structure.Stretches, 0)/4)}
 	if whole.Relations != nil {
-		e.Structure.Relations = orthonormal(structure.PickRows(whole.Relations, p.rows), !f.NoIntercept)
+		e.Structure.Relations = orthonormal(structure.RelationsOn(whole.Relations, p.rows), !f.NoIntercept)
 	}
 	return e
 }

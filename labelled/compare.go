@@ -86,7 +86,9 @@ func (p problem) newContender(name string, e estimators.Estimator) *contender {
 // crossValidate records the scores of one fold, which is a share of the work.
 func (p problem) crossValidate(ctx context.Context, b backend.Backend, o Options, fold structure.Fold, baseline *contender, contenders []*contender, share float64) error {
 	n, _ := p.x.Dims()
-	training := p.rows(without(fold.Out, n))
+	rows := without(fold.Out, n)
+	training := p.rows(rows)
+	training.structure.Relations = structure.RelationsOn(p.structure.Relations, rows)
 	heldOut := p.newHeldOut(fold, training)
 	baseline.record(heldOut, heldOut.constantScores())
 	return backend.Run(ctx, b, 0, func(s *backend.Scope) error {

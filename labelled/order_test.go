@@ -3,6 +3,7 @@ package labelled_test
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -194,5 +195,26 @@ func TestSmoothSpectraDoNotWaitForTheGraphicalLasso(t *testing.T) {
 	check.OK(t, err)
 	if len(c.Failures) != 1 || c.Failures[0].Estimator != "empirical" || len(c.Targets[0].Entries) != len(candidates) {
 		t.Errorf("the failures are %+v, and the ranking %+v", c.Failures, c.Targets[0].Entries)
+	}
+}
+
+// Nothing is left of such a relation in the other folds, but rounding.
+func TestARelationWithinOneFoldChangesNoComparison(t *testing.T) {
+	const n = 40
+	sum := check.Gaussian(1, n, 101)
+	sum.SetRow(0, mat.Col(nil, 0, check.Add(check.Add(sum.RowView(1), 1, sum.RowView(2)), -1, sum.RowView(3))))
+	batch := check.Entries(n, 2, func(i, j int) float64 { return float64((min(i/10, 1) + j) % 2) })
+	for name, table := range map[string]*mat.Dense{"a sum": sum, "a batch": regressedOut(batch, check.Gaussian(1, n, 101))} {
+		data := dataOf(table)
+		for row := range n {
+			data.Folds = append(data.Folds, fmt.Sprint(row/10))
+		}
+		entry, notices := entryOf(t, data, estimators.Estimator{Name: "min-norm"})
+		plain, _ := entryOf(t, data, estimators.Estimator{Name: "min-norm", Structure: &estimators.Structure{}})
+		if !says(notices, "a linear relation") || math.Abs(entry.Score/plain.Score-1) > 0.1 {
+			t.Errorf("%s: the error is %v, and %v without the search; %q", name, entry.Score, plain.Score, notices)
+		}
+		j := job{data: data, e: estimators.Estimator{Name: "min-norm"}}
+		wantSameInAnyOrder(t, name, n, rand.New(rand.NewPCG(1, 0)), j.compared)
 	}
 }

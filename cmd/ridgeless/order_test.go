@@ -2,6 +2,7 @@ package main
 
 import (
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -126,4 +127,15 @@ func TestAnIdentifierThatRepeatsIsAskedAbout(t *testing.T) {
 		}
 	}
 	fitFile(t, table("study_id", func(int) string { return "7" }), "--target", "y") // which ties nothing
+}
+
+// Its fingerprints obey exact relations, which in some folds explain whole columns.
+func TestNoFoldInterpolatesTheRoundingOfRelations(t *testing.T) {
+	path := publicData(t, "tables/permeability.csv.gz")
+	var c labelled.Comparison
+	text := stdoutOf(t, "compare", path, "--target", "permeability", "--estimator", "min-norm", "--folds", "4", "--json")
+	check.OK(t, json.Unmarshal([]byte(text), &c))
+	if entries := c.Targets[0].Entries; entries[1].Score > 5*entries[0].Score {
+		t.Errorf("the ranking is %+v", entries)
+	}
 }

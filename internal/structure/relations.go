@@ -1,10 +1,14 @@
 package structure
 
 import (
+	"math"
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/covariance"
 )
 
 // leastGap is the ratio of singular values that sets relations apart from the rest.
@@ -38,9 +42,27 @@ func (f *search) gapRelations(c cut, twins []int) backend.Matrix {
 	}
 	found := f.below(c, twins, count)
 	if f.leaks(c, found) && f.holdInEveryColumn(found) && !f.isOfColumns(c) {
+		if c.kept == f.Spectrum.Rank() {
+			f.refine(found)
+		}
 		return found
 	}
 	return backend.Matrix{}
+}
+
+// refine takes from exact relations what X still reaches of them, by a step of iterative
+// refinement. Singular vectors can be off by more than a fit takes for rounding. A fold
+// would then keep a trace of the columns that the relations explain, and interpolate that.
+func (f *search) refine(relations backend.Matrix) {
+	plain, err := f.Design.Spectrum(covariance.Identity)
+	if err != nil || plain.Rank() != f.Spectrum.Rank() {
+		return
+	}
+	t := f.s.Temp()
+	defer t.Release()
+	reached := t.Mul(plain.U.T(), f.Design.TimesGram(t, f.Design.Reduce(t, relations)))
+	t.DivideBy(reached, t.FromVector(plain.Values))
+	t.AddScaled(relations, -1, f.Design.Lift(t, t.Mul(plain.U, reached)))
 }
 
 // holdInEveryColumn tells relations from a gap that comes only from the sizes of the columns.
@@ -102,6 +124,22 @@ func (f *search) leaks(c cut, relations backend.Matrix) bool {
 		return true
 	}
 	return share < obeyed
+}
+
+// RelationsOn returns some rows of relations, which may be nil. A relation that lies wholly
+// in the other rows is made exactly constant, so that no fit takes its rounding for a covariate.
+func RelationsOn(relations *mat.Dense, rows []int) *mat.Dense {
+	const rounding = 1e-9
+	picked := PickRows(relations, rows)
+	for j := 0; picked != nil && j < picked.RawMatrix().Cols; j++ {
+		switch column := mat.Col(nil, j, picked); {
+		case floats.Norm(column, math.Inf(1)) < rounding:
+			picked.SetCol(j, make([]float64, len(rows)))
+		case floats.Max(column)-floats.Min(column) < rounding:
+			picked.SetCol(j, slices.Repeat(column[:1], len(rows)))
+		}
+	}
+	return picked
 }
 
 // Restore turns the held-out residuals e of some rows, from a fit with the relations as
