@@ -8,7 +8,7 @@ test:
 
 # The packages that start goroutines, or are called from several. The numerical ones run under sweep's tests.
 CONCURRENT := ./backend/... ./cpu/... ./cuda/... ./sweep ./sweep/internal/store ./labelled ./python/bridge \
-	$(addprefix ./internal/,datafile parquet profile progress relay schedule)
+	./internal/data/... ./internal/output/progress ./internal/sim/schedule ./internal/util/...
 
 # The race detector would otherwise hold each process that the tests start for a second.
 test-race:
@@ -28,7 +28,7 @@ lint:
 	shellcheck .ci/run $$(git ls-files '*.sh' '*.bash')
 
 # The packages that have code for one system or processor.
-BY_PLATFORM := ./cpu/... ./cuda/... ./internal/slurm
+BY_PLATFORM := ./cpu/... ./cuda/... ./internal/sim/slurm
 cross:
 	GOOS=linux GOARCH=arm64 CGO_ENABLED=0 go build -trimpath $(BY_PLATFORM)
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build -trimpath $(BY_PLATFORM)

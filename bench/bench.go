@@ -14,8 +14,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
-	"github.com/ridgeless/ridgeless/internal/profile"
-	"github.com/ridgeless/ridgeless/internal/progress"
+	"github.com/ridgeless/ridgeless/internal/output/progress"
+	"github.com/ridgeless/ridgeless/internal/util/profile"
 )
 
 // Work is one operation at one size. [Suite] and [Cells] make it.

@@ -5,8 +5,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/table"
+	"github.com/ridgeless/ridgeless/internal/output/table"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // A Comparison sets the results of two machines side by side.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/lists"
-	"github.com/ridgeless/ridgeless/internal/plot"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // SavePlot draws time against d, with a panel for each operation, and marks where

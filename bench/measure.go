@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/profile"
+	"github.com/ridgeless/ridgeless/internal/util/profile"
 )
 
 // A measurement is the runs of one work on one backend.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/table"
+	"github.com/ridgeless/ridgeless/internal/output/table"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // A Report is the results of one machine. Later releases only add fields to it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/schedule"
+	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 )
 
 // sweepTrials is the number of trials in the operation "sweep".

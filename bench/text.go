@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/ridgeless/ridgeless/internal/table"
+	"github.com/ridgeless/ridgeless/internal/output/table"
 )
 
 // WriteText writes the machine and a table of the results.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/check"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 // runIn runs the command in a folder, and returns what it printed on stderr.

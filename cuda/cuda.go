@@ -18,7 +18,7 @@ import (
 	"github.com/ridgeless/ridgeless/cuda/internal/driver"
 	"github.com/ridgeless/ridgeless/cuda/internal/kernels"
 	"github.com/ridgeless/ridgeless/cuda/internal/toolkit"
-	"github.com/ridgeless/ridgeless/internal/profile"
+	"github.com/ridgeless/ridgeless/internal/util/profile"
 )
 
 // Options pick a GPU, and limit what its backend uses.

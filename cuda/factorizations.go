@@ -10,7 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cuda/internal/driver"
 	"github.com/ridgeless/ridgeless/cuda/internal/toolkit"
-	"github.com/ridgeless/ridgeless/internal/finite"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
 
 // A report is what a routine leaves on the device for the host to judge, laid out

@@ -9,7 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/cuda"
 	"github.com/ridgeless/ridgeless/cuda/internal/toolkit"
-	"github.com/ridgeless/ridgeless/internal/schedule"
+	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 )
 
 func TestTheNeedOfAJobCoversItsWorkspaces(t *testing.T) {

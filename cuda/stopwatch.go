@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/ridgeless/ridgeless/cuda/internal/driver"
-	"github.com/ridgeless/ridgeless/internal/profile"
+	"github.com/ridgeless/ridgeless/internal/util/profile"
 )
 
 // A stopwatch times a lane's calls on the device, between two events each, so that

@@ -9,7 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/backendtest"
 	"github.com/ridgeless/ridgeless/cuda"
-	"github.com/ridgeless/ridgeless/internal/profile"
+	"github.com/ridgeless/ridgeless/internal/util/profile"
 )
 
 func TestAProfileNamesEveryOperation(t *testing.T) {

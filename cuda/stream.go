@@ -7,7 +7,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cuda/internal/driver"
 	"github.com/ridgeless/ridgeless/cuda/internal/toolkit"
-	"github.com/ridgeless/ridgeless/internal/profile"
+	"github.com/ridgeless/ridgeless/internal/util/profile"
 )
 
 type stream struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/bands"
+	"github.com/ridgeless/ridgeless/internal/fit/bands"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // A Band is a set of columns of X, numbered from 0, that share a penalty.

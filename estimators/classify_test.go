@@ -9,7 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/check"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 // uneven returns distant classes of 5 and 7 samples, away from the origin.

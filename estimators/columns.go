@@ -9,7 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/finite"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
 
 // A ColumnError names a column of X that cannot be fitted. It counts as bad input.

@@ -12,7 +12,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/check"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 func TestContract(t *testing.T) {

@@ -3,8 +3,8 @@ package estimators
 import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/estimate"
-	"github.com/ridgeless/ridgeless/internal/solve"
+	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
 )
 
 // Cost returns the work of a fit to n × d data that comes in panels.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/structure"
 )
 
 // A covariateBasis makes covariates orthonormal on some rows: (C − means)·turn is. It

@@ -8,7 +8,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/solve"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
 )
 
 // Data is a matrix with what has been computed from it, so that several fits

@@ -8,8 +8,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/kernel"
-	"github.com/ridgeless/ridgeless/internal/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/kernel"
+	"github.com/ridgeless/ridgeless/internal/fit/structure"
 )
 
 // An Expansion is what a kernel model has in place of weights. With z = (x − Center)∘Scales,

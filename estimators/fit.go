@@ -12,11 +12,11 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/catalog"
-	"github.com/ridgeless/ridgeless/internal/finite"
-	"github.com/ridgeless/ridgeless/internal/solve"
-	"github.com/ridgeless/ridgeless/internal/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
 
 // Fit fits the n × d matrix x to y, which has a column for each target. It

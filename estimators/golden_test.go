@@ -11,8 +11,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 func readGolden(t *testing.T, name string, cases any) {

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 // sides labels each row by the sign of its score under random weights.

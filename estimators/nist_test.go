@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/check"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 func TestNISTCertifiedCoefficients(t *testing.T) {

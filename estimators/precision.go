@@ -7,8 +7,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/catalog"
-	"github.com/ridgeless/ridgeless/internal/solve"
+	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
 )
 
 // The values of [Estimator.Precision].

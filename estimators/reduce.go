@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/lists"
-	"github.com/ridgeless/ridgeless/internal/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // reduction returns the way to fit a kernel, gaps, weights or bands, or nil if there are

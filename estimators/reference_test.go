@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
 
 func TestMain(m *testing.M) { check.Main(m) }

@@ -9,7 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/check"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 func TestLargeGroupsOfTallData(t *testing.T) {

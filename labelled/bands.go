@@ -2,7 +2,7 @@ package labelled
 
 import (
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // OtherFeatures names the band of the features that are in none of those given.

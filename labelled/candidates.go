@@ -5,9 +5,9 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/catalog"
-	"github.com/ridgeless/ridgeless/internal/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // usualBudget returns the flops that an estimator that nobody named may spend on Σ in a fold:

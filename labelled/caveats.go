@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
 )
 
 // Caveats gathers what the user should know of predictions that are made a block of rows at a

@@ -14,9 +14,9 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/lists"
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 func mustCompare(t *testing.T, data Data, options CompareOptions, candidates ...estimators.Estimator) *Comparison {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
 
 func TestEveryEstimatorKeepsTheContract(t *testing.T) {

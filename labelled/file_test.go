@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/datafile"
-	"github.com/ridgeless/ridgeless/internal/npy"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 func writeFile(t *testing.T, content []byte) string {

@@ -14,11 +14,11 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/datafile"
-	"github.com/ridgeless/ridgeless/internal/finite"
-	"github.com/ridgeless/ridgeless/internal/lists"
-	"github.com/ridgeless/ridgeless/internal/structure"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Options say how the data becomes numbers. The zero value classifies the

@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
 
 func TestOrderOfClasses(t *testing.T) {

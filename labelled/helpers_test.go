@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 func gaussian(n, d int, seed uint64) *mat.Dense {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // Rows whose neighbours predict each other may be a series in time, or only a sorted table.

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/lists"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // The samples that have a target may leave some of its covariates' weights open: that of a level at which it

@@ -48,17 +48,17 @@ cuda-double: $(DOUBLE)/libcuda.so.1 $(DOUBLE_VARIANTS)
 ON_DOUBLE := LD_LIBRARY_PATH=$(DOUBLE) RIDGELESS_BACKEND=cuda CUDA_STUBS=$(call cuda_stubs,12):$(call cuda_stubs,13)
 WITH_CU := $(call cu_env,$(call cuda_headers,13))
 # The packages whose tests take their backend from RIDGELESS_BACKEND. autodiff is large, and adds no operation.
-BACKEND_TESTS = $(sort $(dir $(shell grep -rlE --include='*_test.go' '/internal/(check|testbackend)"' ./estimators ./internal/bands ./internal/catalog ./internal/solve ./internal/classify ./internal/estimate ./internal/model --exclude-dir=autodiff)))
+BACKEND_TESTS = $(sort $(dir $(shell grep -rlE --include='*_test.go' '/internal/test/' ./estimators ./internal/fit ./internal/sim/model --exclude-dir=autodiff)))
 
 # Go's cache of test results does not see the double change, hence -count=1.
 .PHONY: test-cuda lint-cuda
 test-cuda: cuda-double $(call cuda_headers,13)/cuda.h
 	go build -o $(CUDA_BUILD)/purego/ ./cmd/ridgeless
 	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/purego/ridgeless go test -count=1 -short ./cuda/... ./backend/auto $(BACKEND_TESTS)
-	$(ON_DOUBLE) go test -count=1 -run 'NoiseIsNever|NoStructure|ExactSignal|ByRows|NarrowValues' ./labelled ./internal/datafile
+	$(ON_DOUBLE) go test -count=1 -run 'NoiseIsNever|NoStructure|ExactSignal|ByRows|NarrowValues' ./labelled ./internal/data/datafile
 	$(WITH_CU) go build -tags cu -o $(CUDA_BUILD)/cu/ ./cmd/ridgeless
 	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/cu/ridgeless $(WITH_CU) go test -count=1 -tags cu ./cuda ./cuda/internal/driver
-	$(ON_DOUBLE) $(WITH_CU) go test -count=1 -tags cu -run Golden ./estimators ./estimators/covariance/glasso ./internal/model
+	$(ON_DOUBLE) $(WITH_CU) go test -count=1 -tags cu -run Golden ./estimators ./estimators/covariance/glasso ./internal/sim/model
 
 PTXAS := $(CUDA_BUILD)/ptxas
 $(PTXAS)%:

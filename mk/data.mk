@@ -17,11 +17,11 @@ test-your-data: | $(PEERS)/bin/python
 	sed -n '/^```python$$/,/^```$$/{/^```/!p}' docs/models.md | (cd build/your-data && $(abspath $(PEERS))/bin/python)
 
 fuzz:
-	go test -run - -fuzz Read -fuzztime $(FUZZ_TIME) ./internal/npy
-	for name in $(FUZZ_FORMATS); do go test -run - -fuzz $$name -fuzztime $(FUZZ_TIME) ./internal/datafile || exit; done
+	go test -run - -fuzz Read -fuzztime $(FUZZ_TIME) ./internal/data/npy
+	for name in $(FUZZ_FORMATS); do go test -run - -fuzz $$name -fuzztime $(FUZZ_TIME) ./internal/data/datafile || exit; done
 
 bench-csv:
-	go test -run - -bench CSV ./internal/datafile
+	go test -run - -bench CSV ./internal/data/datafile
 
 # Needs GNU time, and 4 GB of disk for a minute or two.
 bench-memory: | $(PEERS)/bin/python
@@ -30,6 +30,6 @@ bench-memory: | $(PEERS)/bin/python
 
 # Needs GNU time, and 1.3 GB of disk.
 bench-plink: | $(PEERS)/bin/python
-	go test -run - -bench Genotypes ./internal/datafile
+	go test -run - -bench Genotypes ./internal/data/datafile
 	go build -o build/plink/ ./cmd/ridgeless
 	cd build/plink && ../../mk/bench-plink.sh $(abspath $(PEERS))/bin/python $(VARIANTS)

@@ -2,7 +2,7 @@
 
 # Needs qemu-user. Emulation is slow, so this takes the short form of the tests.
 test-neon:
-	GOARCH=arm64 RIDGELESS_KERNEL=neon go test -short -exec qemu-aarch64 ./cpu ./cpu/internal/simd ./cpu/internal/dense ./internal/npy
+	GOARCH=arm64 RIDGELESS_KERNEL=neon go test -short -exec qemu-aarch64 ./cpu ./cpu/internal/simd ./cpu/internal/dense ./internal/data/npy
 	GOARCH=arm64 RIDGELESS_KERNEL=neon go test -exec qemu-aarch64 -run Kernel ./cpu/internal/spectral
 	GOARCH=arm64 go vet ./cpu/...
 

@@ -8,7 +8,7 @@ test-slurm:
 	dpkg -s $(SLURM_PACKAGES) >/dev/null 2>&1 || \
 		(apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(SLURM_PACKAGES))
 	go build -o build/slurm/ ./cmd/ridgeless
-	internal/slurm/testdata/with-cluster.sh internal/slurm/testdata/scenario.sh $(CURDIR)/build/slurm/ridgeless
+	internal/sim/slurm/testdata/with-cluster.sh internal/sim/slurm/testdata/scenario.sh $(CURDIR)/build/slurm/ridgeless
 
 # A module of its own sees only what is exported.
 test-example:

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ridgeless/ridgeless/internal/atomicfile"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/outfile"
+	"github.com/ridgeless/ridgeless/internal/output/atomicfile"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 

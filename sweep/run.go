@@ -10,10 +10,10 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
-	"github.com/ridgeless/ridgeless/internal/datafile"
-	"github.com/ridgeless/ridgeless/internal/model"
-	"github.com/ridgeless/ridgeless/internal/progress"
-	"github.com/ridgeless/ridgeless/internal/schedule"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/output/progress"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/sweep/internal/store"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )

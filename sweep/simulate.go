@@ -16,11 +16,11 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/atomicfile"
-	"github.com/ridgeless/ridgeless/internal/model"
-	"github.com/ridgeless/ridgeless/internal/npy"
-	"github.com/ridgeless/ridgeless/internal/outfile"
-	"github.com/ridgeless/ridgeless/internal/progress"
+	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/output/atomicfile"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
+	"github.com/ridgeless/ridgeless/internal/output/progress"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 

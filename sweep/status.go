@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ridgeless/ridgeless/internal/ranges"
+	"github.com/ridgeless/ridgeless/internal/util/ranges"
 )
 
 // mostLines bounds a list of problems. The tables have them all.

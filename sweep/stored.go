@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/model"
-	"github.com/ridgeless/ridgeless/internal/schedule"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/sweep/internal/ledger"
 	"github.com/ridgeless/ridgeless/sweep/internal/store"
 	"github.com/ridgeless/ridgeless/sweep/settings"

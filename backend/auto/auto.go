@@ -14,8 +14,8 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cpu"
 	"github.com/ridgeless/ridgeless/cuda"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/relay"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/relay"
 )
 
 // Options say what the user asked for. The zero value leaves every choice open.

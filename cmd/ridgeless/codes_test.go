@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/npy"
+	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 // mustRefuse runs a command line with the files of testdata/inputs, and wants bad input with each of some words.

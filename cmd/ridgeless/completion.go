@@ -10,8 +10,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/bench"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/presets"
+	"github.com/ridgeless/ridgeless/internal/sim/presets"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // Each script hands the words typed so far to the hidden command __complete.

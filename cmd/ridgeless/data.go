@@ -4,8 +4,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/cpu"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 const dataHelp = `DATA has a sample in each row. It is CSV or TSV, .xlsx (FILE.xlsx:SHEET picks a

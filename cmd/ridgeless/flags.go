@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 func nameOf(flag cli.Flag) string { return flag.Names()[0] }

@@ -13,10 +13,10 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/datafile"
-	"github.com/ridgeless/ridgeless/internal/outfile"
-	"github.com/ridgeless/ridgeless/internal/progress"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
+	"github.com/ridgeless/ridgeless/internal/output/progress"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 type glassoCommand struct {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/ridgeless/ridgeless/internal/table"
+	"github.com/ridgeless/ridgeless/internal/output/table"
 )
 
 var helpFlag = &cli.BoolFlag{Name: "help", Aliases: []string{"h"}, Usage: "print this help"}

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/npy"
+	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 func peakMiB(t *testing.T, args ...string) int64 {

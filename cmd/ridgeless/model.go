@@ -13,11 +13,11 @@ import (
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/datafile"
-	"github.com/ridgeless/ridgeless/internal/estimate"
-	"github.com/ridgeless/ridgeless/internal/outfile"
-	"github.com/ridgeless/ridgeless/internal/plot"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 

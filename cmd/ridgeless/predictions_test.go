@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/check"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 func rowsOf(t *testing.T, text string) [][]string {

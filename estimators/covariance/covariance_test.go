@@ -14,8 +14,8 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
 
 func TestMain(m *testing.M) { check.Main(m) }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/finite"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
 
 // A File is a matrix or a vector that a user supplied. Specs share one, so that

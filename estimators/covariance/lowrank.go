@@ -5,7 +5,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/lists"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // lowRank has its own eigenvalues on some orthonormal rows, and one more on all

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/ridgeless/ridgeless/internal/lists"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // quantiles resamples a list of eigenvalues to the diagonal of any order.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/gram"
-	"github.com/ridgeless/ridgeless/internal/check"
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
 
 func resampled(t testbackend.T, values []float64, d int) []float64 {

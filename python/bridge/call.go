@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // A call is one operation, which runs beside the thread that waits for it.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/progress"
+	"github.com/ridgeless/ridgeless/internal/output/progress"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // compute says where an operation runs, and how its progress is shown.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/estimate"
-	"github.com/ridgeless/ridgeless/internal/kernel"
+	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/kernel"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 

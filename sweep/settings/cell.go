@@ -12,8 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/keys"
-	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
 // newCell completes v with the sizes that follow from it, and builds its cell.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/keys"
-	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
 // columnsKey asks for the columns that cost more than the risk does.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/internal/datafile"
-	"github.com/ridgeless/ridgeless/internal/keys"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
 )
 
 // An inputFile is a matrix or a vector that the settings name.

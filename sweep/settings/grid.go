@@ -8,9 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/ridgeless/ridgeless/internal/catalog"
-	"github.com/ridgeless/ridgeless/internal/keys"
-	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
 // A grid walks the product of the lists of one case, and notes the keys it meets.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/catalog"
-	"github.com/ridgeless/ridgeless/internal/keys"
-	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
 // Limits on the size of a sweep.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ridgeless/ridgeless/internal/keys"
-	"github.com/ridgeless/ridgeless/internal/plot"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
 )
 
 // Plot is the [plot] table. An empty or nil field leaves the choice open.

@@ -15,11 +15,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/badinput"
-	"github.com/ridgeless/ridgeless/internal/datafile"
-	"github.com/ridgeless/ridgeless/internal/keys"
-	"github.com/ridgeless/ridgeless/internal/model"
-	"github.com/ridgeless/ridgeless/internal/structure"
+	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // A sampleFile is a file of samples that the settings name.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ridgeless/ridgeless/internal/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
 )
 
 // Suggest returns the end of a message that names the candidate nearest to a

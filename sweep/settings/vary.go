@@ -4,7 +4,7 @@ import (
 	"maps"
 	"math"
 
-	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
 // Vary returns a cell and a method like those given, but with another number

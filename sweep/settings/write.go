@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ridgeless/ridgeless/internal/keys"
-	"github.com/ridgeless/ridgeless/internal/lists"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // TOML returns the settings with their defaults, overrides and ranges written

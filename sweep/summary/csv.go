@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ridgeless/ridgeless/internal/table"
+	"github.com/ridgeless/ridgeless/internal/output/table"
 )
 
 // WriteSummary writes summary.csv.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/model"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
 func TestMeanAndStandardError(t *testing.T) {

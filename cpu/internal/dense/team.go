@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ridgeless/ridgeless/internal/relay"
+	"github.com/ridgeless/ridgeless/internal/util/relay"
 )
 
 // A Team is a set of threads that one goroutine commands. Once its context is

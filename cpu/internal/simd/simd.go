@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ridgeless/ridgeless/internal/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // Variable names the environment variable that forces a set of kernels.

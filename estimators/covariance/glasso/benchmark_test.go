@@ -3,7 +3,7 @@ package glasso
 import (
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/testbackend"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
 
 // BenchmarkFit has the largest cells of the presets. Some take a minute: name the one you want.

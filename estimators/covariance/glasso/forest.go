@@ -3,7 +3,7 @@ package glasso
 import (
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/lists"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A forest holds disjoint sets, each as a tree.

@@ -13,7 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/descent"
 	"github.com/ridgeless/ridgeless/estimators/descent/autodiff"
-	"github.com/ridgeless/ridgeless/internal/check"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
 var must = gg.Must

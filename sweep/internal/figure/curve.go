@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ridgeless/ridgeless/internal/finite"
-	"github.com/ridgeless/ridgeless/internal/model"
-	"github.com/ridgeless/ridgeless/internal/plot"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )

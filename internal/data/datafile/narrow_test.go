@@ -1,0 +1,110 @@
+package datafile
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/test/testbackend"
+)
+
+// asGPU is a stream that says it is a GPU's, and counts the bytes that it widens.
+type asGPU struct {
+	backend.Stream
+	widened int
+}
+
+func (*asGPU) Device() backend.Device { return backend.Device{GPU: true} }
+
+func (s *asGPU) Widen(p backend.Packed, out backend.Matrix) {
+	s.widened += len(p.Bytes)
+	s.Stream.Widen(p, out)
+}
+
+// narrowStore returns random n × d values in one of the narrow forms, and their bits.
+func narrowStore(t *testing.T, rng *rand.Rand, n, d int) (from store, bits int) {
+	bytes, floats := make([]int8, n*d), make([]float32, n*d)
+	for k := range bytes {
+		bytes[k] = int8(rng.IntN(5) - 2)
+		floats[k] = float32(bytes[k]) / 2
+	}
+	inFile := func(content string) store {
+		s, err := parseArray(inMemory([]byte(content)), request{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return s.store
+	}
+	switch rng.IntN(5) {
+	case 0:
+		return Borrow(n, d, rng.IntN(2) == 0, bytes).store, 8
+	case 1:
+		return Borrow(n, d, rng.IntN(2) == 0, floats).store, 32
+	case 2:
+		return inFile(narrowNpyOf("|i1", bytes, n, d)), 8
+	case 3:
+		return inFile(narrowNpyOf("<f4", floats, d, n)).(array).transposed(), 32
+	}
+	g, _ := randomGenotypes(n, d)
+	g.swapped = make([]bool, d)
+	for j := range g.swapped {
+		g.swapped[j] = rng.IntN(2) == 0
+	}
+	return g.array(d), 2
+}
+
+func TestNarrowValuesReachAGPUAsTheyReachTheCPU(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	some := func(limit int) []int {
+		picks := make([]int, 1+rng.IntN(limit))
+		for k := range picks {
+			picks[k] = rng.IntN(limit)
+		}
+		return picks
+	}
+	gpu := &asGPU{Stream: testbackend.ScopeOn(t, testbackend.Get(t)).Stream}
+	for round := range 400 {
+		n, d := 1+rng.IntN(23), 1+rng.IntN(23)
+		if round%40 == 0 { // so that a read skips most of a line, and the work is shared
+			d = 20000
+		}
+		from, bits := narrowStore(t, rng, n, d)
+		if rng.IntN(2) == 0 {
+			rows := slices.Sorted(slices.Values(some(n)))
+			from, n = someRows{from, rows}, len(rows)
+		}
+		if rng.IntN(2) == 0 {
+			from = masked{from, []float64{-1, 0.5}}
+		}
+		var columns []int
+		if rng.IntN(2) == 0 {
+			columns = some(min(d, 50))
+		}
+		m := newMatrix(newSheet(n, d, from), columns)
+		if rng.IntN(2) == 0 {
+			m = m.Rows(some(n))
+		}
+		if rng.IntN(2) == 0 {
+			fill := make([]float64, m.d)
+			for j := range fill {
+				fill[j] = float64(j) + 0.25
+			}
+			m.gaps.Count, m = 1, m.Filled(fill)
+		}
+		j0 := rng.IntN(m.d)
+		j1 := j0 + 1 + rng.IntN(m.d-j0)
+
+		s, before := backend.NewScope(gpu), gpu.widened
+		got, want := s.Values(m.Columns(s, j0, j1)), s.Values(m.mustPanel(j0, j1).on(s))
+		s.Release()
+		name := fmt.Sprintf("round %d, columns [%d, %d) of %d × %d in %d bits", round, j0, j1, m.n, m.d, bits)
+		if slices.Compare(got, want) != 0 || m.Err() != nil {
+			t.Fatalf("%s: got %v and %v, want %v", name, got, m.Err(), want)
+		}
+		if sent, stored := gpu.widened-before, (m.n*bits+7)/8*(j1-j0); sent != stored {
+			t.Fatalf("%s: sent %d bytes, want %d", name, sent, stored)
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package datafile
+
+import (
+	"context"
+	"regexp"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+)
+
+// ReadMatrix reads a square matrix or a vector over the features. If both have names,
+// the entries are picked by name.
+func (l Layout) ReadMatrix(path string) (*mat.Dense, error) {
+	m, err := ReadNamed(path)
+	if err != nil {
+		return nil, err
+	}
+	return m.Over(l.Names, "the data")
+}
+
+// ReadNamed reads a file that holds only numbers, and perhaps names for its rows and its
+// columns. A one-dimensional array becomes a single column.
+func ReadNamed(path string) (Named, error) {
+	m, err := readNamed(path)
+	if err != nil && adviceOnFlags.MatchString(err.Error()) {
+		err = badinput.Errorf("%s", adviceOnFlags.ReplaceAllString(err.Error(), ""))
+	}
+	return m, err
+}
+
+// The flags that say how to read a file are for the data alone.
+var adviceOnFlags = regexp.MustCompile(`(;[^;]* | \()--[a-z].*$`)
+
+func readNamed(path string) (Named, error) {
+	ctx := context.Background()
+	data, err := Open(ctx, path, Options{Dialect: Dialect{Header: HeaderIfText}, Missing: []string{""}, EmptyColumns: true})
+	if err != nil {
+		return Named{}, err
+	}
+	defer data.Close()
+	x := data.X
+	if 16*int64(x.n)*int64(x.d) > defaultMemory {
+		return Named{}, badinput.Errorf("%s: a %d × %d matrix is too large to hold", path, x.n, x.d)
+	}
+	if err := x.CheckComplete(ctx); err != nil {
+		return Named{}, err
+	}
+	values, err := x.Dense()
+	return Named{Values: values, path: path, rows: data.RowNames, columns: data.Layout.Names}, x.watches.before(err)
+}
+
+// among returns the position of each feature among some names, or nil unless all are there.
+func (l Layout) among(names []string) []int {
+	positions, absent := l.find(names)
+	if absent != nil {
+		return nil
+	}
+	return positions
+}

@@ -1,0 +1,50 @@
+package catalog
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/fit/classify"
+)
+
+func init() {
+	add(Definition{
+		Name:    "cluster",
+		Summary: "average, of two groups that are found without the labels",
+		For:     Data | Mixture,
+		Classifier: &Classifier{
+			Fit:               betweenClusters,
+			Solver:            "gram-eigh",
+			UsesInnerProducts: true,
+			Unsigned:          true,
+			Cost: func(n, _, _ int) backend.Cost {
+				return backend.EighCost(n).Plus(backend.Cost{Steps: 200, Memory: backend.Bytes(5 * float64(n) * float64(n))})
+			},
+		},
+	})
+}
+
+// betweenClusters uses the true labels only to say which group is which.
+func betweenClusters(s *backend.Scope, samples Samples) (Separator, error) {
+	products := samples.InnerProducts()
+	sides, err := classify.Cluster(s, products)
+	if err != nil {
+		return Separator{}, err
+	}
+	found := make([][]float64, len(samples.Labels))
+	for target, labels := range samples.Labels {
+		found[target] = slices.Clone(sides)
+		agreement := floats.Dot(sides, labels)
+		if agreement == 0 { // the group with the greater sum of squares is +1, whichever comes first
+			agreement = floats.Dot(sides, s.Values(products.Diagonal()))
+		}
+		if agreement < 0 {
+			floats.Scale(-1, found[target])
+		}
+	}
+	samples.Labels = found
+	return betweenMeans(s, samples, covariance.Identity), nil
+}

@@ -1,0 +1,207 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+)
+
+// Linear is the name of the model y = X·w* + ξ.
+const Linear = "linear"
+
+var linearKind = Kind{
+	Name: Linear,
+	Keys: slices.Concat(
+		[]keys.Key{signalKey, noiseKey}, designKeys, []keys.Key{riskKey},
+		covarianceKeys, priorKeys(), studentKeys,
+	),
+	Size: "d", Base: "n",
+	Estimators: catalog.Linear,
+	Usual:      []string{"min-norm", "optimal", "ridge"},
+	read:       readLinear,
+}
+
+type linearSettings struct {
+	rowSettings
+	response
+	Prior       covariance.Spec
+	Normalize   string
+	FixedLength bool      // of each draw of w*
+	Weights     []float64 // w*, if it is given
+	Student     student
+}
+
+func readLinear(v keys.Values, inputs Inputs) (Population, error) {
+	rows, err := readRows(v, inputs.Files)
+	if err != nil {
+		return nil, err
+	}
+	settings := linearSettings{rowSettings: rows, response: readResponse(v), Normalize: v.Word("prior.normalize")}
+	settings.Student = student{v.Word("features.kind"), v.Count(StudentSize)}
+	if v.Word("prior.kind") == givenWeights {
+		err = settings.readWeights(v, inputs.Files)
+	} else {
+		settings.Prior, err = v.Spec("prior", inputs.Files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = settings.readLength(v)
+	return settings, err
+}
+
+// linear is a cell of that model.
+type linear struct {
+	linearSettings
+	cell Cell
+	pair covariance.Pair   // at the cell's own d
+	test covariance.Matrix // the covariance of the test rows, at that d too
+	sampler
+	beliefs
+	steep      func() bool    // some of the columns drawn are held apart from the Gram matrices
+	large      func() []int   // those columns
+	roughPower func() float64 // see boundPower
+
+	mutex   sync.Mutex
+	traces  map[covariance.Pair]float64
+	extents memo[covariance.Matrix, covariance.Extent]
+}
+
+func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []Method) (Model, error) {
+	if err := settings.check(); err != nil {
+		return nil, err
+	}
+	if settings.Weights != nil && len(settings.Weights) != cell.D {
+		return nil, badinput.Errorf("prior.path has %d weights, but d = %d", len(settings.Weights), cell.D)
+	}
+	sigma, test, err := settings.covariances(s, cell.D)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(checkInverses(sigma, methods), settings.Student.check(cell.D, sigma, methods)); err != nil {
+		return nil, err
+	}
+	if settings.Student == (student{firstFeatures, cell.D}) {
+		settings.Student = student{}
+	}
+	phi, err := settings.Prior.Prior(s, cell.D, sigma)
+	if err != nil {
+		return nil, err
+	}
+	l := &linear{linearSettings: settings, cell: cell, test: test, pair: covariance.Pair{D: cell.D, Sigma: sigma, Phi: phi}, traces: map[covariance.Pair]float64{}}
+	if l.beliefs, err = newBeliefs(s, cell.D, settings.Prior, sigma, methods); err != nil {
+		return nil, err
+	}
+	l.roughPower = sync.OnceValue(l.boundPower)
+	needsX := l.Weights != nil || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
+	l.sampler = settings.chooseSampler(cell, l.pair, needsX, focus{test: test, seen: l.Student.Count})
+	if l.FixedLength && !l.keepsLength() {
+		l.sampler = settings.chooseSampler(cell, l.pair, true, focus{test: test})
+	}
+	l.steep = sync.OnceValue(func() bool { return hasLargeColumns(l.Sigma, cell.N, l.D) })
+	l.large = sync.OnceValue(func() []int { return largeColumns(l.Sigma, cell.N, l.D) })
+	return l, nil
+}
+
+// needsX reports whether a method tells the coordinates apart by more than Σ and Φ do.
+func (l *linear) needsX(m Method) bool {
+	return m.Fit != nil || slices.ContainsFunc(m.stages, func(st catalog.Stage) bool {
+		return st.Metric.Estimated() || l.assumed(st.Metric, covariance.Identity) != covariance.Identity
+	})
+}
+
+// matrix returns a metric that is no estimate, in the coordinates drawn.
+func (l *linear) matrix(metric catalog.Metric) covariance.Matrix {
+	return metric.Of(l.Sigma, l.assumed(metric, l.Phi))
+}
+
+// trace returns tr ΣΦ at the cell's own d. For a file that takes O(d³), so trials share it.
+func (l *linear) trace(s *backend.Scope, sigma, phi covariance.Matrix) float64 {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	pair := covariance.Pair{D: l.cell.D, Sigma: sigma, Phi: phi}
+	if trace, known := l.traces[pair]; known {
+		return trace
+	}
+	trace := pair.Trace(s)
+	if s.Err() == nil {
+		l.traces[pair] = trace
+	}
+	return trace
+}
+
+// extent returns that of Σ times a metric that is no estimate, in the coordinates drawn.
+func (l *linear) extent(metric covariance.Matrix) covariance.Extent {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	extent, _ := l.extents.get(metric, func() (covariance.Extent, error) {
+		return covariance.Pair{D: l.D, Sigma: l.Sigma, Phi: metric}.Extent(l.n), nil
+	})
+	return extent
+}
+
+// rowTrace returns tr Σ.
+func (l *linear) rowTrace(s *backend.Scope) float64 {
+	return l.trace(s, l.pair.Sigma, covariance.Identity)
+}
+
+// divisor returns the m that gives the weights the covariance r²·A/m, for a metric
+// A. It is d, but for a prior that is normalised.
+func (l *linear) divisor(s *backend.Scope, metric catalog.Metric) float64 {
+	if metric.Role == catalog.OfPrior {
+		switch phi := l.assumed(metric, l.pair.Phi); l.Normalize {
+		case "norm":
+			return l.trace(s, covariance.Identity, phi)
+		case "signal":
+			return l.trace(s, l.pair.Sigma, phi)
+		}
+	}
+	return float64(l.cell.D)
+}
+
+// scale returns the factor of Φ in the covariance of w*.
+func (l *linear) scale(s *backend.Scope) float64 { return l.Signal / l.divisor(s, catalog.Prior) }
+
+// mu returns the penalty of a stage that is not tuned.
+func (l *linear) mu(s *backend.Scope, st catalog.Stage) float64 {
+	return l.penalty(st.Filter, l.cell.N, l.divisor(s, st.Metric))
+}
+
+func (l *linear) draw(s *backend.Scope, sm sampler, draw Draw) dataset {
+	key := l.cell.key(draw, sm.Sampler())
+	weights := gram.Host(1, l.cell.D, l.Weights)
+	if l.Weights == nil {
+		weights = l.scaledWeights(s, sm.vector(s, key.Derive("w")))
+	}
+	return dataset{
+		key:     key,
+		x:       gram.Cached(s, l.drawRows(s, sm, key)),
+		weights: gram.Cached(s, weights),
+		xi:      l.drawNoise(s, key, l.cell.N),
+	}
+}
+
+func (l *linear) Data(s *backend.Scope, draw Draw) []Array {
+	data := l.draw(s, l.directSampler(l.cell, l.pair), draw)
+	if l.Student.Kind == projection {
+		return append(data.arrays(s), Array{"Theta", false, l.projection(data.key)})
+	}
+	return data.arrays(s)
+}
+
+func (l *linear) Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error) {
+	return l.precision().run(methods, func(methods []Method, mixed bool) ([]Outcome, error) {
+		t := s.Temp()
+		defer t.Release()
+		data := l.draw(t, l.sampler, draw)
+		data.allowed = l.allowed(mixed)
+		return l.fit(t, data, methods)
+	})
+}

@@ -1,0 +1,92 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+)
+
+// Revision is stored with each trial, and rises when some outcomes come to mean
+// another number. Those of revision 0 differ in four ways:
+//
+//   - an estimator tuned on y kept its penalty, and was scored on a fresh y;
+//   - empirical was tuned on another grid;
+//   - a list of quantiles longer than d lost its largest values;
+//   - nothing checked whether rounding had decided a risk.
+//
+// Before revision 2, the data model put copies of one row on both sides of a split.
+const Revision = 2
+
+// roundingLimits say where rounding may have moved an unchecked risk by a thousandth:
+// below a share of the signal, or above a condition of the Gram matrix.
+type roundingLimits struct{ share, condition float64 }
+
+var (
+	ofDifferences = roundingLimits{1e-6, 1e10}
+	ofResiduals   = roundingLimits{1e-12, 1e20}
+)
+
+func (r response) retuned(m Method, stored Outcome) bool {
+	return !math.IsNaN(stored.Tuned) && (r.averages(m) || m.first().Filter.Validates() && len(m.stages) > 1)
+}
+
+func (m Method) shortensBelief(d int) bool {
+	return slices.ContainsFunc(m.stages, func(st catalog.Stage) bool { return st.Metric.Belief != nil && st.Metric.Belief.Shortens(d) })
+}
+
+func (l *linear) Outdated(m Method, stored Outcome, revision int) bool {
+	d := l.cell.D
+	switch {
+	case revision > 0:
+		return false
+	case l.Covariance.Shortens(d) || l.Prior.Shortens(d) || m.shortensBelief(d) || l.retuned(m, stored):
+		return true
+	case len(m.stages) == 0 || m.fromTruth:
+		return false
+	}
+	condition := l.extent(covariance.Identity).Ratio
+	if metric := m.first().Metric; !metric.Estimated() {
+		condition = l.extent(l.matrix(metric)).Ratio
+	}
+	limits := ofResiduals
+	switch leastSquares := m.Interpolates() && d <= l.n; {
+	case leastSquares && l.Risk == expected:
+		return false
+	case leastSquares:
+		condition = 1
+	case m.iterates(): // each step multiplied the rounding by up to the condition
+		limits = ofDifferences
+		if condition > 10 {
+			condition = math.Pow(condition, float64(max(m.last().Filter.Steps-1, 1)))
+		}
+	case l.Risk == expected || m.onPath():
+		limits = ofDifferences
+	}
+	return condition > limits.condition || stored.Excess < limits.share*l.roughPower()
+}
+
+// boundPower returns the variance of the signal in y, from above, without a device.
+func (l *linear) boundPower() float64 {
+	trace := l.pair.Extent(1).Trace
+	switch l.Normalize {
+	case "signal":
+		return l.Signal
+	case "norm":
+		return l.Signal * trace / covariance.Pair{D: l.cell.D, Phi: l.pair.Phi}.Extent(1).Trace
+	}
+	return l.Signal * trace / float64(l.cell.D)
+}
+
+func (m *randomFeatures) Outdated(method Method, stored Outcome, revision int) bool {
+	return revision == 0 && (method.shortensBelief(m.cell.D) || m.retuned(method, stored) || stored.Excess < ofDifferences.share*m.Signal)
+}
+
+func (m *mixture) Outdated(method Method, _ Outcome, revision int) bool {
+	return revision == 0 && (m.Covariance.Shortens(m.cell.D) || method.IsOracle() && m.condition() > ofDifferences.condition)
+}
+
+func (m subsets) Outdated(_ Method, _ Outcome, revision int) bool {
+	return revision < 2 && m.tied != nil
+}

@@ -1,0 +1,188 @@
+package model
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/sweep/theory"
+)
+
+// ridgeLimits are those of ridge, from min-norm to zero.
+type ridgeLimits struct {
+	at func(lambda float64) theory.Excess
+	// The oracle minimises the test's risk, and cross-validation that of new training rows.
+	// Both are nil unless every λ has a limit.
+	test, training    *objective
+	oracleSeesWeights bool // its λ is the best for the one w* drawn, and not for the mean over w*
+}
+
+// searchable returns the limits at every λ, where the test is like the training.
+func (r response) searchable(goal *objective) ridgeLimits {
+	return ridgeLimits{at: goal.at, test: goal, training: goal, oracleSeesWeights: r.Risk != expected}
+}
+
+// An objective is a limit of ridge that a search minimises over λ.
+type objective struct {
+	at       func(lambda float64) theory.Excess
+	best     func(negative bool) float64
+	spectrum covariance.Spectrum // of the features that the fit sees
+	n, rank  int
+	// biasTerm returns the part of the bias that one direction of a random w* typically holds.
+	// It is nil where w* is not drawn.
+	biasTerm func(lambda float64) float64
+}
+
+func newObjective(sp covariance.Spectrum, n int, at func(lambda float64) theory.Excess) *objective {
+	rank := math.Round(sp.Sum(func(t float64) float64 { return share(t, 0) }))
+	best := bestPenalty(sp, n, func(lambda float64) float64 { return at(lambda).Total() })
+	return &objective{at: at, best: best, spectrum: sp, n: n, rank: int(min(rank, keys.MaxFeatures))}
+}
+
+// sameForAllWeights reports whether λ is about the best for every draw of w*. Otherwise a search
+// that sees one draw does better than the limit, which is that of one λ for all.
+func (o *objective) sameForAllWeights(lambda float64) bool {
+	return o.biasTerm == nil || math.IsInf(lambda, 1) || manyTerms*o.biasTerm(lambda) <= o.at(lambda).Total()
+}
+
+// validated returns the λ that cross-validation tends to, and whether its mean risk tends to that λ's.
+func (o *objective) validated(negative bool) (lambda float64, holds bool) {
+	// So near d = n, the estimate at a tiny λ rests on a few residuals. It is sometimes
+	// small by luck, and the risk of those draws grows faster with n than they get rare.
+	const fewResiduals = 5
+	lambda = o.best(negative)
+	if lambda < 0 {
+		lambda = max(lambda, negativeReach*theory.LeastPenalty(o.spectrum, o.n))
+	}
+	luckMisleads := lambda != 0 && max(o.n-o.rank, o.rank-o.n) <= fewResiduals
+	return lambda, !luckMisleads && o.sameForAllWeights(lambda)
+}
+
+// bestPenalty returns the search for the λ of least risk, which remembers its results.
+func bestPenalty(sp covariance.Spectrum, n int, risk func(lambda float64) float64) func(negative bool) float64 {
+	var found memo[bool, float64]
+	return func(negative bool) float64 {
+		best, _ := found.get(negative, func() (float64, error) { return theory.BestPenalty(sp, n, negative, risk), nil })
+		return best
+	}
+}
+
+// atEnds returns limits that are known only for min-norm and for zero.
+func atEnds(minNorm, zero theory.Excess) ridgeLimits {
+	return ridgeLimits{at: func(lambda float64) theory.Excess {
+		switch lambda {
+		case 0:
+			return minNorm
+		case math.Inf(1):
+			return zero
+		}
+		return unknown
+	}}
+}
+
+// of returns a method's limit, and the λ at which it holds.
+func (r ridgeLimits) of(m Method) (theory.Excess, float64) {
+	filter := m.first().Filter
+	lambda, holds := filter.Value, true
+	switch {
+	case m.has():
+		return r.at(math.Inf(1)), 0
+	case !m.isRidge(), filter.Searches() && r.test == nil:
+		return unknown, 0
+	case filter.Validates():
+		lambda, holds = r.training.validated(filter.Negative)
+	case m.IsOracle():
+		lambda = r.test.best(filter.Negative)
+		holds = !r.oracleSeesWeights || r.test.sameForAllWeights(lambda)
+	}
+	if !holds {
+		return unknown, lambda
+	}
+	return r.at(lambda), lambda
+}
+
+// objective returns that of a limit of ridge, for a student who sees the given model.
+func (l *linear) objective(seen theory.Linear, at func(lambda float64) theory.Excess) *objective {
+	goal := newObjective(seen.Sigma, seen.N, at)
+	goal.biasTerm = l.biasTerm(seen, seen.Sigma, missedBy)
+	return goal
+}
+
+// biasTerm implements that of an objective whose bias is signal.Signal(missed(κ)).
+func (l *linear) biasTerm(seen theory.Linear, signal covariance.Spectrum, missed func(kappa float64) func(t float64) float64) func(float64) float64 {
+	if l.Weights != nil {
+		return nil
+	}
+	return func(lambda float64) float64 {
+		bias := missed(theory.EffectivePenalty(seen.Sigma, seen.N, lambda))
+		lengthIsIdle := l.FixedLength || l.Noise == 0 // without noise, the length of w* changes no choice
+		term := typicalTerm(signal, bias, lengthIsIdle)
+		if _, commute := l.pair.Profile(); !commute { // Φ may then be concentrated across Σ's eigenvectors
+			term = max(term, signal.Signal(bias)*l.priorConcentration())
+		}
+		return seen.Scale * term
+	}
+}
+
+// shiftedLimits returns the limits under a test covariance, given the spectra of [covariance.Pair.Under].
+func (l *linear) shiftedLimits(teacher theory.Linear, ofTest, ofBoth covariance.Spectrum) ridgeLimits {
+	test := newObjective(teacher.Sigma, teacher.N, theory.Shifted{Linear: teacher, Test: ofTest, Both: ofBoth}.Ridge)
+	test.biasTerm = l.biasTerm(teacher, ofBoth, func(kappa float64) func(float64) float64 {
+		return func(t float64) float64 { return math.Pow(1-share(t, kappa), 2) } // the signal has the test's variance in it
+	})
+	limits := l.searchable(test)
+	limits.training = l.objective(teacher, teacher.Ridge)
+	return limits
+}
+
+// limitsUnlike returns the limits where the student is unlike its teacher, the test unlike the
+// training, or the rows unlike Gaussian ones. Only the first two have any, and only alone.
+func (l *linear) limitsUnlike(s *backend.Scope, teacher theory.Linear) (ridgeLimits, error) {
+	zero := l.zeroLimit(s)
+	none := atEnds(unknown, zero)
+	switch {
+	case l.Design == studentT, teacher.Sigma == nil, l.shifted() && !l.seesAll():
+		return none, nil
+	case l.Student.Kind == projection:
+		return atEnds(teacher.Projected(l.Student.Count), zero), nil
+	}
+	pair, onAxes := l.pair, l.pair.Sigma.IsDiagonal()
+	if l.Weights != nil { // between diagonal matrices, only the squares of its entries count
+		if !onAxes || !l.test.IsDiagonal() {
+			return none, nil
+		}
+		pair.Phi = covariance.Diagonal(floats.MulTo(make([]float64, pair.D), l.Weights, l.Weights))
+	}
+	if l.shifted() {
+		ofTest, ofBoth, err := pair.Under(s, l.test)
+		if ofTest == nil || ofBoth == nil {
+			return none, err
+		}
+		return l.shiftedLimits(teacher, ofTest, ofBoth), err
+	}
+	sigma, _ := pair.Sigma.Leading(l.Student.Count)
+	phi, known := pair.Phi.Leading(l.Student.Count)
+	if !onAxes || !known {
+		return none, nil
+	}
+	seen, _, err := covariance.Pair{D: l.Student.Count, Sigma: sigma, Phi: phi}.Spectra(s)
+	if seen == nil {
+		return none, err
+	}
+	part := theory.Partial{Linear: teacher}
+	part.D, part.Sigma = l.Student.Count, seen
+	part.Unexplained = max(zero.Bias-part.Zero().Bias, 0)
+	return l.searchable(l.objective(part.Linear, part.Ridge)), err
+}
+
+// zeroLimit returns the excess risk of w = 0.
+func (l *linear) zeroLimit(s *backend.Scope) theory.Excess {
+	if l.Weights != nil {
+		return theory.Excess{Bias: squaredLengths(s, l.test, gram.Host(1, l.cell.D, l.Weights))[0]}
+	}
+	return theory.Excess{Bias: l.scale(s) * l.trace(s, l.test, l.pair.Phi)}
+}

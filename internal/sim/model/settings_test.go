@@ -1,0 +1,95 @@
+package model
+
+import (
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+)
+
+// A testCell has the settings of every model side by side, for tests to vary.
+type testCell struct {
+	Model             string
+	N, D              int
+	Design, Sampler   string
+	Precision         string
+	Covariance, Prior covariance.Spec
+	Signal, Noise     float64
+	Risk, Normalize   string
+	Width             int
+	Activation        string
+	Center            center
+}
+
+func (c testCell) cell() Cell {
+	rows, y := rowSettings{Design: c.Design, Covariance: c.Covariance}, response{c.Signal, c.Noise, c.Risk}
+	populations := map[string]Population{
+		Linear:         linearSettings{rowSettings: rows, response: y, Prior: c.Prior, Normalize: c.Normalize},
+		RandomFeatures: featureSettings{y, c.Width, c.Activation},
+		Mixture:        mixtureSettings{rowSettings: rows, Center: c.Center},
+	}
+	return Cell{Model: c.Model, N: c.N, D: c.D, Sampler: c.Sampler, Precision: c.Precision, Population: populations[c.Model]}
+}
+
+func (c testCell) key(draw Draw, sampler string) backend.Key { return c.cell().key(draw, sampler) }
+
+func (c testCell) prepare(s *backend.Scope, list []testMethod) (Model, error) {
+	methods, err := c.read(list)
+	if err != nil {
+		return nil, badinput.Errorf("%w", err)
+	}
+	return New(s, c.cell(), methods)
+}
+
+func (c testCell) read(list []testMethod) (methods []Method, err error) {
+	methods = make([]Method, len(list))
+	for k, m := range list {
+		if m.Fit != nil {
+			methods[k] = Method{Estimator: m.Estimator, Fit: m.Fit}
+		} else if methods[k], err = ReadMethod(KindOf(c.Model), m.values(), nil); err != nil {
+			return nil, err
+		}
+	}
+	return methods, nil
+}
+
+// A testMethod has the options of every estimator side by side.
+type testMethod struct {
+	Estimator                        string
+	Lambda                           float64
+	Tune                             string
+	SNR                              *float64
+	Prior                            *covariance.Spec
+	Alpha                            float64
+	Covariance, CV                   string
+	Preconditioner, Start, Iteration string
+	Steps                            int
+	Fit                              Fitter
+}
+
+const toConvergence = -1
+
+func (m testMethod) values() keys.Values {
+	v := keys.Values{
+		"estimator": m.Estimator, "ridge.lambda": m.Lambda,
+		"empirical.alpha": m.Alpha, "empirical.covariance": m.Covariance, "empirical.cv": m.CV,
+		"descent.preconditioner": m.Preconditioner, "descent.start": m.Start, "descent.method": m.Iteration,
+		"sgd.step": 0.5,
+	}
+	if m.Tune != "" {
+		v["ridge.lambda"] = m.Tune
+	}
+	if m.Steps != toConvergence {
+		v["descent.steps"] = int64(m.Steps)
+	}
+	if m.SNR != nil {
+		v["optimal.snr"] = *m.SNR
+	}
+	if m.Prior != nil {
+		v["optimal.prior.kind"] = m.Prior.Kind
+		for name, value := range m.Prior.Parameters {
+			v["optimal.prior."+name] = value
+		}
+	}
+	return v
+}
