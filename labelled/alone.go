@@ -24,7 +24,7 @@ func (r *Report) addCovariatesAlone(ctx context.Context, b backend.Backend, p pr
 		if err != nil {
 			return err
 		}
-		for k, target := range newReport(p, alone, model, b).Targets {
+		for k, target := range newReport(p, alone, model, b, "").Targets {
 			r.Targets[k].CovariatesRMSE, r.Targets[k].CovariatesError = target.RMSE, target.Error
 		}
 		return nil

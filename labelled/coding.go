@@ -67,11 +67,12 @@ func (o Output) decide(scores []float64) float64 {
 // A coded target holds numbers, or the indices of classes.
 type coded struct {
 	Output
-	values    []float64 // NaN in a gap
-	weights   []float64 // of the samples; 0 in a gap
-	respelled []string  // labels that were taken for a class in other letter case
-	balanced  bool      // it is fitted with weights under which all classes weigh the same
-	groups    []int     // of the samples, for the calibration; nil if each stands alone
+	values       []float64 // NaN in a gap
+	weights      []float64 // of the samples; 0 in a gap
+	respelled    []string  // labels that were taken for a class in other letter case
+	balanced     bool      // it is fitted with weights under which all classes weigh the same
+	groups       []int     // of the samples, for the calibration; nil if each stands alone
+	onOuterFolds bool      // its held-out scores come from fits that were each tuned or scaled apart
 
 	// In a fold, the target that this one was cut from, and its rows there.
 	whole  *coded

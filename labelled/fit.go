@@ -216,8 +216,7 @@ func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Est
 		return nil, nil, err
 	}
 	m.features.Range = p.x.Range()
-	report := newReport(p, e, m.linear, b)
-	report.OuterFolds = outerFolds
+	report := newReport(p, e, m.linear, b, outerFolds)
 	if err := report.addCovariatesAlone(ctx, b, p, e, m.linear.Structure); err != nil {
 		return nil, nil, err
 	}

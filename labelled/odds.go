@@ -22,7 +22,11 @@ func (a assessment) calibrateClasses() (c calibration) {
 		return a.calibrateAlike(labels)
 	}
 	for k := range a.Columns() {
-		slope, offset := fitLogistic(mat.Col(nil, k, a.scores), mat.Col(nil, k, labels), a.unitWeights())
+		scores, signs := mat.Col(nil, k, a.scores), mat.Col(nil, k, labels)
+		if a.onOuterFolds {
+			winsorize(scores, signs)
+		}
+		slope, offset := fitLogistic(scores, signs, a.unitWeights())
 		c.Slopes, c.Offsets = append(c.Slopes, slope), append(c.Offsets, offset)
 	}
 	preference := slices.Max(c.Offsets) - slices.Min(c.Offsets)
@@ -31,6 +35,24 @@ func (a assessment) calibrateClasses() (c calibration) {
 	}
 	c.Decides = slices.Max(c.Slopes) > 0 || preference > 0 // the scores break a tie of all classes
 	return c
+}
+
+// winsorize limits scores to the range that holds the middle eight tenths of each class's. An outer fold that
+// shrank too little gives a few huge scores, which would flatten the odds until all samples get one label.
+func winsorize(scores, signs []float64) {
+	ofClass := map[float64][]float64{}
+	for i, sign := range signs {
+		ofClass[sign] = append(ofClass[sign], scores[i])
+	}
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, own := range ofClass {
+		slices.Sort(own)
+		tenth := len(own) / 10
+		low, high = min(low, own[tenth]), max(high, own[len(own)-1-tenth])
+	}
+	for i, score := range scores {
+		scores[i] = min(max(score, low), high)
+	}
 }
 
 // hasUnlearntClass reports whether some class has under two samples, or two groups, so that no fit had learnt it when it was held out.

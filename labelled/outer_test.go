@@ -125,6 +125,20 @@ func TestAClassifierTakesOuterFoldsInPlaceOfItsOwnRefits(t *testing.T) {
 	}
 }
 
+func TestAWildOuterFoldLeavesTheOddsTheirSlope(t *testing.T) {
+	const n = 100
+	target, scores := coded{Output: Output{Classes: []string{"a", "b"}}, weights: slices.Repeat([]float64{1}, n), onOuterFolds: true}, gaussian(n, 1, 1)
+	for row := range n { // the true log-odds of a score are that score
+		target.values = append(target.values, float64(row%2))
+		scores.Set(row, 0, scores.At(row, 0)+float64(row%2)-0.5)
+	}
+	scores.Set(0, 0, 40)
+	scores.Set(1, 0, -40)
+	if slope := (assessment{target, scores}).calibrate().Slopes[0]; slope < 0.5 || slope > 1.5 {
+		t.Errorf("the slope is %v, want about 1", slope)
+	}
+}
+
 func TestBandsFindNothingInNoise(t *testing.T) {
 	const n, d, fresh = 60, 1100, 500
 	for _, count := range []int{22, 50} {

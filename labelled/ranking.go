@@ -68,6 +68,7 @@ func rankAll(targets []coded, units [][]int, baseline *contender, contenders []*
 		joint, counted := Entry{Estimator: c.name, deviations: make([]float64, len(targets[0].values))}, 0.0
 		for k, scores := range columnsOf(outputsOf(targets), c.scores) {
 			target, r := targets[k], &rankings[k]
+			target.onOuterFolds = overfitsByTuning(c.estimator) != "" // so its labels are chosen as a fit's would be
 			entry := target.entry(c.name, scores, c != baseline)
 			r.Name, r.N, r.Measure = target.Name, len(target.measured().values), RMSE
 			if target.Classes != nil {

@@ -81,9 +81,10 @@ type Choice struct {
 	Bands  []BandChoice `json:"bands,omitempty"`
 }
 
-func newReport(p problem, e estimators.Estimator, model *estimators.Model, b backend.Backend) *Report {
+func newReport(p problem, e estimators.Estimator, model *estimators.Model, b backend.Backend, outerFolds string) *Report {
 	r := &Report{Rank: model.Rank, Estimator: model.Estimator, Solver: model.Solver, Backend: b.Device().ID, Notices: slices.Concat(p.notices, model.Notices)}
 	r.N, r.D = p.x.Dims()
+	r.OuterFolds = outerFolds
 	switch {
 	case model.Structure.Reach > 0:
 		r.LeftOut = "block"
@@ -99,6 +100,7 @@ func newReport(p problem, e estimators.Estimator, model *estimators.Model, b bac
 	for k, own := range columnsOf(outputs, scores) {
 		target, ofTarget := p.targets[k], columns[:p.targets[k].Columns()]
 		columns, target.groups = columns[target.Columns():], groups
+		target.onOuterFolds = outerFolds != ""
 		target.setHeldOut(own, ofTarget, fitsMean(e), target.fitWeights())
 		decided := target.heldOutDecisions(own)
 		heldOut.Targets = append(heldOut.Targets, target.target(decided))
