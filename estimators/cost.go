@@ -2,9 +2,9 @@ package estimators
 
 import (
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // Cost returns the work of a fit to n × d data that comes in panels.

@@ -6,9 +6,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // Data is a matrix with what has been computed from it, so that several fits
@@ -120,7 +120,7 @@ func (data *Data) glance(free freeColumns) {
 		take(t, 0, gram.Whole(t, data.plain.x))
 	} else {
 		data.onRead = take
-		data.plain.designBeside(free).Need(covariance.Word{})
+		data.plain.designBeside(free).Need(covariance.Chain{})
 		data.onRead = nil
 	}
 	t.Scale(seen.Col(0), 1/float64(n))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // addCovariatesAlone adds the errors of least squares on the covariates without the features. It

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // settings record how a model was fitted. Predictions do not depend on them.

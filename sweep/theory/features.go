@@ -3,7 +3,7 @@ package theory
 import (
 	"math"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // An Activation is the orthogonal parts of a random feature on the sphere, by their mean squares.

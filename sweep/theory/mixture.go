@@ -3,7 +3,7 @@ package theory
 import (
 	"math"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // NormalTail returns the chance that a standard normal exceeds z. It keeps its

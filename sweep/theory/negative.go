@@ -3,7 +3,7 @@ package theory
 import (
 	"math"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // solveBelowZero is solveFixedPoint for a negative λ, on the branch where df₂ < n. Past

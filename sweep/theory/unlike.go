@@ -3,7 +3,7 @@ package theory
 import (
 	"math"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // Shifted is the linear model, tested on rows of another covariance Σ₀.

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	gg "gorgonia.org/gorgonia"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/descent"
 	"github.com/ridgeless/ridgeless/estimators/descent/autodiff"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 

@@ -4,8 +4,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // A readAhead serves a wide .npy file of narrow numbers in C order. A panel takes a short

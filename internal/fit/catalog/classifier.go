@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // A Classifier is an estimator for labels ±1 that is no filter. Its held-out errors
@@ -68,7 +68,7 @@ func SamplesOf(s *backend.Scope, x gram.Source, labels [][]float64) Samples {
 	return Samples{
 		X:             x,
 		Labels:        labels,
-		InnerProducts: func() backend.Matrix { return covariance.Grams(s, x, covariance.Word{})[0] },
+		InnerProducts: func() backend.Matrix { return covariance.Grams(s, x, covariance.Chain{})[0] },
 		Combine:       func(c backend.Matrix) gram.Source { return gram.Left(c.T(), x) },
 	}
 }

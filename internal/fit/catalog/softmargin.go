@@ -2,8 +2,8 @@ package catalog
 
 import (
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // Softened returns the estimator that d becomes when each sample has a cost for its

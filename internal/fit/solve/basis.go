@@ -2,7 +2,7 @@ package solve
 
 import (
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // A rowSet is the rows [first, end), or those listed.

@@ -2,7 +2,7 @@ package solve
 
 import (
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // Cost returns the work of a design of n × d data and of the given number of its

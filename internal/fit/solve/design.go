@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 const (
@@ -42,9 +42,9 @@ type Design struct {
 	allowed    Float32
 	apart      *split // the columns that the caller knows to be large
 
-	grams      map[covariance.Word]backend.Matrix
-	blurs      map[covariance.Word]float64 // the errors of those summed in float32
-	candidates map[problem]*candidate      // nil where there is no inverse to use
+	grams      map[covariance.Chain]backend.Matrix
+	blurs      map[covariance.Chain]float64 // the errors of those summed in float32
+	candidates map[problem]*candidate       // nil where there is no inverse to use
 	solvers    map[problem]Solver
 	spectra    map[covariance.Matrix]*Spectrum
 	readings   *Readings
@@ -85,8 +85,8 @@ func NewBeside(s *backend.Scope, x gram.Source, free Free) *Design {
 	n, features := x.Dims()
 	d := &Design{
 		s: s, samples: n, free: free, x: x, tolerance: float64(max(n, features)) * epsilon,
-		grams:      map[covariance.Word]backend.Matrix{},
-		blurs:      map[covariance.Word]float64{},
+		grams:      map[covariance.Chain]backend.Matrix{},
+		blurs:      map[covariance.Chain]float64{},
 		candidates: map[problem]*candidate{},
 		solvers:    map[problem]Solver{},
 		spectra:    map[covariance.Matrix]*Spectrum{},
@@ -208,8 +208,8 @@ func PlainlyIndependent(s *backend.Scope, k backend.Matrix, length int) bool {
 }
 
 // Need computes X·w·Xᵀ for each symmetric word w that is new, in one pass over X.
-func (d *Design) Need(words ...covariance.Word) {
-	var missing []covariance.Word
+func (d *Design) Need(words ...covariance.Chain) {
+	var missing []covariance.Chain
 	for _, w := range words {
 		if _, done := d.grams[w]; !done && !slices.Contains(missing, w) {
 			missing = append(missing, w)

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // Float32 says where the Gram matrices of wide data may be summed in float32. Its zero value says nowhere.
@@ -21,7 +21,7 @@ type Float32 struct {
 func (d *Design) Allow(allowed Float32) { d.allowed = allowed }
 
 // needMixed sums the Gram matrices in float32 if it may, and returns the words for which that will not do.
-func (d *Design) needMixed(words []covariance.Word) (left []covariance.Word) {
+func (d *Design) needMixed(words []covariance.Chain) (left []covariance.Chain) {
 	_, features := d.x.Dims()
 	if len(words) == 0 || d.allowed.Tolerance == 0 || d.apart != nil || d.tall != nil || !gram.Float32Pays(d.samples, features) || gram.IsSparse(d.x) {
 		return words

@@ -2,8 +2,8 @@ package solve
 
 import (
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // mildOffset returns the most by which centring may shrink a sum of squares, for the Gram
@@ -39,7 +39,7 @@ func looksMild(s *backend.Scope, x gram.Source) bool {
 }
 
 // newGrams returns X·w·Xᵀ on the working rows, for each word.
-func (d *Design) newGrams(words []covariance.Word) []backend.Matrix {
+func (d *Design) newGrams(words []covariance.Chain) []backend.Matrix {
 	if d.apart != nil && isDiagonal(words...) {
 		return d.apart.grams(words)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // orthogonal returns the spectrum of data whose Gram matrix would lose the answer.
@@ -112,7 +112,7 @@ func (d *Design) fromSplit(metric covariance.Matrix, parts *split, route tailRou
 	sp.directions = parts.replace(gram.Left(sp.t, d.x), sp.head)
 	if route == exactTail {
 		sp.parts = nil // the tail is badly conditioned, so its directions are formed before they are combined
-		sp.measureExcess(covariance.Grams(d.s, metric.Root(d.s, sp.directions), covariance.Word{})[0])
+		sp.measureExcess(covariance.Grams(d.s, metric.Root(d.s, sp.directions), covariance.Chain{})[0])
 	} else {
 		sp.measureExcess(d.s.Gram(unit))
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -19,7 +19,7 @@ type split struct {
 	head    backend.Matrix
 	tail    gram.Source // with zeros in their place
 
-	tailGrams map[covariance.Word]backend.Matrix
+	tailGrams map[covariance.Chain]backend.Matrix
 }
 
 // SetApart names the largest columns of wide data with a steep spectrum, about twice
@@ -32,7 +32,7 @@ func (d *Design) SetApart(columns []int) {
 }
 
 func (d *Design) newSplit(s *backend.Scope, columns []int) *split {
-	sp := &split{s: s, columns: slices.Sorted(slices.Values(columns)), tailGrams: map[covariance.Word]backend.Matrix{}}
+	sp := &split{s: s, columns: slices.Sorted(slices.Values(columns)), tailGrams: map[covariance.Chain]backend.Matrix{}}
 	sp.head = sp.pick(s, d.x)
 	sp.tail = sp.replace(d.x, s.Zeros(1, len(columns)).Broadcast(d.Rows(), len(columns)))
 	if gram.IsSparse(d.x) {
@@ -102,14 +102,14 @@ func (sp *split) replace(x gram.Source, head backend.Matrix) gram.Source {
 }
 
 // entries returns those of a diagonal word at the head's columns, as a row.
-func (sp *split) entries(s *backend.Scope, w covariance.Word) backend.Matrix {
+func (sp *split) entries(s *backend.Scope, w covariance.Chain) backend.Matrix {
 	_, d := sp.tail.Dims()
 	ones := gram.New(1, d, func(t *backend.Scope, j0, j1 int) backend.Matrix { return t.Full(1, j1-j0, 1) })
 	return sp.pick(s, w.Times(s, ones))
 }
 
 // addHead adds h·w·hᵀ to the symmetric k, for a diagonal word and a matrix h on the head's columns.
-func (sp *split) addHead(s *backend.Scope, k, h backend.Matrix, w covariance.Word) {
+func (sp *split) addHead(s *backend.Scope, k, h backend.Matrix, w covariance.Chain) {
 	t := s.Temp()
 	defer t.Release()
 	t.AddGrams(h, t.Clone(sp.entries(t, w).T()), []backend.Matrix{k})
@@ -117,7 +117,7 @@ func (sp *split) addHead(s *backend.Scope, k, h backend.Matrix, w covariance.Wor
 }
 
 // tailGram returns T·w·Tᵀ for the tail T, for reading only.
-func (sp *split) tailGram(w covariance.Word) backend.Matrix {
+func (sp *split) tailGram(w covariance.Chain) backend.Matrix {
 	if _, done := sp.tailGrams[w]; !done {
 		sp.tailGrams[w] = covariance.Grams(sp.s, sp.tail, w)[0]
 	}
@@ -125,7 +125,7 @@ func (sp *split) tailGram(w covariance.Word) backend.Matrix {
 }
 
 // grams returns X·w·Xᵀ for each diagonal word, and keeps the tail's part of it.
-func (sp *split) grams(words []covariance.Word) []backend.Matrix {
+func (sp *split) grams(words []covariance.Chain) []backend.Matrix {
 	grams := covariance.Grams(sp.s, sp.tail, words...)
 	for k, w := range words {
 		sp.tailGrams[w], grams[k] = grams[k], sp.s.Clone(grams[k])
@@ -134,8 +134,8 @@ func (sp *split) grams(words []covariance.Word) []backend.Matrix {
 	return grams
 }
 
-func isDiagonal(words ...covariance.Word) bool {
-	return !slices.ContainsFunc(words, func(w covariance.Word) bool {
+func isDiagonal(words ...covariance.Chain) bool {
+	return !slices.ContainsFunc(words, func(w covariance.Chain) bool {
 		return slices.ContainsFunc(w[:], func(a covariance.Matrix) bool { return !a.IsDiagonal() })
 	})
 }

@@ -2,8 +2,8 @@ package solve
 
 import (
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // sparseQR is choleskyQR by the entries of x. Q has zeros for a column that is empty.
@@ -14,7 +14,7 @@ func sparseQR(s *backend.Scope, x *gram.Sparse, free Free) (q basis, r backend.M
 	z := sparseBeside(s, x, free)
 	_, width := z.Dims()
 	q = basis{n: x.N, width: width, samples: z.Transposed()}
-	products := covariance.Grams(s, q.samples, covariance.Word{})[0]
+	products := covariance.Grams(s, q.samples, covariance.Chain{})[0]
 	if free.Intercept { // centre the other columns, by taking from each its part along the first
 		centring, along := s.Identity(width), s.Clone(products.Col(0))
 		s.Gemm(-1, along, along.T(), 1, products)

@@ -8,11 +8,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/classify"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
@@ -47,13 +47,13 @@ func (m *mixture) newFit(s *backend.Scope, data sample, methods []Method) *mixtu
 }
 
 // words returns the Gram matrices that the methods will ask for.
-func (m *mixture) words(methods []Method) []covariance.Word {
+func (m *mixture) words(methods []Method) []covariance.Chain {
 	for _, method := range methods {
 		if method.first().Filter.By == catalog.Oracle && m.judged != covariance.Identity {
-			return []covariance.Word{{}, covariance.Product(m.judged)}
+			return []covariance.Chain{{}, covariance.Product(m.judged)}
 		}
 	}
-	return []covariance.Word{{}}
+	return []covariance.Chain{{}}
 }
 
 func (m *mixture) fit(s *backend.Scope, data sample, methods []Method) ([]Outcome, error) {

@@ -3,7 +3,7 @@ package model
 import (
 	"math"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 

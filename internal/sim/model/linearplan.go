@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // bayesStage is the posterior mean under the truth, which no estimator beats.
@@ -60,7 +60,7 @@ func (l *linear) metrics(m Method) (metrics []covariance.Matrix) {
 
 // words returns the Gram matrices that the methods will ask for, so that one pass
 // over X makes them all.
-func (l *linear) words(methods []Method) (words []covariance.Word) {
+func (l *linear) words(methods []Method) (words []covariance.Chain) {
 	add := func(factors ...covariance.Matrix) {
 		if w := covariance.Product(factors...); w.Symmetric() && !slices.Contains(words, w) {
 			words = append(words, w)

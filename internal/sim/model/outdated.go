@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // Revision is stored with each trial, and rises when some outcomes come to mean

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // Mixed is the precision that sums Gram matrices in float32, where risks stay within [tolerance].
@@ -49,7 +49,7 @@ func (p precisionPlan) run(methods []Method, trial func(methods []Method, mixed 
 }
 
 // recount moves to float32 the Gram matrices that a tally has counted in float64.
-func (p precisionPlan) recount(t *tally, methods []Method, words func([]Method) []covariance.Word) {
+func (p precisionPlan) recount(t *tally, methods []Method, words func([]Method) []covariance.Chain) {
 	others := slices.DeleteFunc(slices.Clone(methods), p.tries)
 	if len(others) == len(methods) {
 		return

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
 	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // recurring returns the rule that applies first, and then a recurrence to its residual. That reads

@@ -3,7 +3,7 @@ package model
 import (
 	"math"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // A point stands for so many eigenvalues t of Σ, and τ of ΣΦ beside them.

@@ -1,6 +1,6 @@
 package model
 
-import "github.com/ridgeless/ridgeless/estimators/covariance"
+import "github.com/ridgeless/ridgeless/internal/operator/covariance"
 
 // hasLargeColumns reports whether some columns would make the Gram matrix of n rows too badly
 // conditioned to use, for a diagonal Σ of order d. Its time does not grow with n, so planning asks only this.

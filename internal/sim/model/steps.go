@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/estimators/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 

@@ -11,9 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/covariance"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
@@ -138,12 +138,12 @@ func TestGramsOfAnyPair(t *testing.T) {
 		all, x := members(d), check.Gaussian(1, 4, d)
 		first, second := all[rapid.IntRange(0, len(all)-1).Draw(t, "Σ")], all[rapid.IntRange(0, len(all)-1).Draw(t, "Φ")]
 		sigma, phi := first.build(t, s), second.build(t, s)
-		words := []covariance.Word{covariance.Product(sigma.Inverse()), {}, covariance.Product(phi, sigma, phi), covariance.Product(sigma, sigma.Inverse(), phi)}
+		chains := []covariance.Chain{covariance.Product(sigma.Inverse()), {}, covariance.Product(phi, sigma, phi), covariance.Product(sigma, sigma.Inverse(), phi)}
 		want := []*mat.Dense{check.Power(first.want, -1), check.AR1(d, 0), check.Mul(second.want, first.want, second.want), second.want}
-		for k, got := range covariance.Grams(s, gram.Narrow(gram.Resident(s.FromGonum(x)), rapid.IntRange(1, d).Draw(t, "width")), words...) {
+		for k, got := range covariance.Grams(s, gram.Narrow(gram.Resident(s.FromGonum(x)), rapid.IntRange(1, d).Draw(t, "width")), chains...) {
 			check.Near(t, fmt.Sprint("Gram matrix ", k), s.ToGonum(got), check.Mul(x, want[k], x.T()), 1e-12)
 		}
-		if words[3] != covariance.Product(phi) {
+		if chains[3] != covariance.Product(phi) {
 			t.Errorf("Σ·Σ⁻¹·Φ is not known to be Φ")
 		}
 	})

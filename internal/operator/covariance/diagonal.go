@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // A diagonal family aligns with the coordinates.
@@ -25,7 +25,7 @@ func (a Matrix) IsDiagonal() bool {
 	return ok || a == Identity
 }
 
-func timesDiagonal(x gram.Source, a Matrix) gram.Source { return gram.Weigh(x, Word{a}.diagonal()) }
+func timesDiagonal(x gram.Source, a Matrix) gram.Source { return gram.Weigh(x, Chain{a}.diagonal()) }
 
 func axis(d, coordinate int) gram.Source {
 	return gram.Entries(1, d, func(_, j int) float64 {

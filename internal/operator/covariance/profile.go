@@ -6,7 +6,7 @@ import (
 	"sort"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // A Profile gives the eigenvalues of a Σ and a Φ that share their eigenvectors, as

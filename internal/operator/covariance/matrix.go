@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/estimators/gram"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // A Matrix is a symmetric positive semidefinite operator A. Powers of one

@@ -1,0 +1,100 @@
+package covariance
+
+import (
+	"slices"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+)
+
+// A Chain is a product of up to three matrices, such as Φ·Σ·Φ.
+type Chain [3]Matrix
+
+// Product returns the chain of its factors, with neighbouring powers of one
+// matrix merged: Σ⁻¹·Σ·Σ⁻¹ == Σ⁻¹.
+func Product(factors ...Matrix) (c Chain) {
+	length := 0
+	for _, a := range factors {
+		if length > 0 && c[length-1].family == a.family {
+			length--
+			a = Matrix{a.family, 1}.Power(c[length].power + a.power)
+			c[length] = Identity
+		}
+		if a != Identity {
+			c[length] = a
+			length++
+		}
+	}
+	return c
+}
+
+// Times returns x·c. It lasts until s is released.
+func (c Chain) Times(s *backend.Scope, x gram.Source) gram.Source {
+	for _, a := range c {
+		x = a.Times(s, x)
+	}
+	return x
+}
+
+// Symmetric reports whether c is known to equal its transpose.
+func (c Chain) Symmetric() bool { return c.diagonal() != nil || c == Product(c[2], c[1], c[0]) }
+
+// diagonal returns the entries of a diagonal chain, and nil for any other.
+func (c Chain) diagonal() gram.Weights {
+	if slices.ContainsFunc(c[:], func(a Matrix) bool { return !a.IsDiagonal() }) {
+		return nil
+	}
+	return func(dst []float64, first int) {
+		for j := range dst {
+			dst[j] = 1
+		}
+		for _, a := range c {
+			if a != Identity {
+				a.family.(diagonal).scale(dst, first, a.power)
+			}
+		}
+	}
+}
+
+// Grams returns x·c·xᵀ for each symmetric chain c, from one pass over x.
+func Grams(s *backend.Scope, x gram.Source, chains ...Chain) []backend.Matrix {
+	if len(chains) == 0 {
+		return nil
+	}
+	t := s.Temp()
+	defer t.Release()
+	weights, partners, order := terms(t, x, chains)
+	return inOrder(order, gram.Accumulate(s, x, weights, partners))
+}
+
+// MixedGrams is Grams in float32, with the blurs of [gram.AccumulateMixed].
+func MixedGrams(s *backend.Scope, x gram.Source, chains ...Chain) (grams []backend.Matrix, blurs []float64) {
+	t := s.Temp()
+	defer t.Release()
+	weights, partners, order := terms(t, x, chains)
+	grams, blurs = gram.AccumulateMixed(s, x, weights, partners)
+	return inOrder(order, grams), inOrder(order, blurs)
+}
+
+// terms returns the diagonal chains as weights, x times each of the others, and the
+// place among the chains of all these.
+func terms(s *backend.Scope, x gram.Source, chains []Chain) (weights []gram.Weights, partners []gram.Source, order []int) {
+	var weighted, partnered []int
+	for k, c := range chains {
+		if entries := c.diagonal(); entries != nil {
+			weighted, weights = append(weighted, k), append(weights, entries)
+		} else {
+			partnered, partners = append(partnered, k), append(partners, c.Times(s, x))
+		}
+	}
+	return weights, partners, append(weighted, partnered...)
+}
+
+// inOrder puts each value at its place.
+func inOrder[T any](places []int, values []T) []T {
+	ordered := make([]T, len(values))
+	for k, value := range values {
+		ordered[places[k]] = value
+	}
+	return ordered
+}
