@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // version is set by the linker in a release.
@@ -52,14 +53,14 @@ func run(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	err := execute(ctx, args)
+	err := execute(option.WithSpelling(ctx, option.Flag), args)
 	if err == nil {
 		return 0
 	}
 	if err == context.Canceled {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(os.Stderr, "ridgeless:", inFlags(err.Error()))
+	fmt.Fprintln(os.Stderr, "ridgeless:", inFlags(option.Spelling(option.Flag).Of(err)))
 	switch {
 	case ctx.Err() != nil:
 		return 130

@@ -4,7 +4,8 @@ package badinput
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // Err matches every such error under errors.Is.
@@ -19,5 +20,5 @@ func (e *Error) Unwrap() error { return e.cause }
 // Is reports whether the target is [Err].
 func (*Error) Is(target error) bool { return target == Err }
 
-// Errorf is fmt.Errorf with the mark.
-func Errorf(format string, args ...any) error { return &Error{fmt.Errorf(format, args...)} }
+// Errorf is like fmt.Errorf, and marks the error. Its arguments may name options: see package [option].
+func Errorf(format string, args ...any) error { return &Error{option.Errorf(format, args...)} }
