@@ -47,8 +47,8 @@ func (*Data) fitBands(s *backend.Scope, f *fit) (*Model, error) {
 	if !f.canValidate() {
 		return nil, f.cannotTune("each band's penalty", "")
 	}
-	covariates := sideBySide(f.Covariates, f.holdout.relations)
-	problem, err := bands.New(s, f.design(covariates), f.freeBasis(covariates), bandOf, f.holdout.each(f.n))
+	covariates := sideBySide(f.Covariates, f.leaveOut.relations)
+	problem, err := bands.New(s, f.design(covariates), f.freeBasis(covariates), bandOf, f.leaveOut.each(f.n))
 	if err != nil {
 		return nil, err
 	}

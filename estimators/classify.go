@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -17,8 +17,8 @@ import (
 
 // classify returns the weights of the centred columns, and each target's score at their mean.
 func (f *fit) classify(s *backend.Scope) (gram.Source, []float64, error) {
-	classifier := f.definition.Classifier
-	f.report.Solver = classifier.Solver
+	classifier := f.definition.Solver
+	f.report.Solver = classifier.Method
 	x, labels := gram.Cached(s, f.adjusted(s)), make([][]float64, len(f.report.Targets))
 	for k := range labels {
 		labels[k] = mat.Col(nil, k, f.y)
@@ -31,10 +31,10 @@ func (f *fit) classify(s *backend.Scope) (gram.Source, []float64, error) {
 		return products
 	}
 	found, err := classifier.Fit(s, samples)
-	if errors.Is(err, classify.ErrNotSeparable) && !errors.Is(err, catalog.ErrTwins) && f.d > f.n {
+	if errors.Is(err, margin.ErrNotSeparable) && !errors.Is(err, rule.ErrTwins) && f.d > f.n {
 		design := f.design(f.Covariates)
 		if rank, _ := design.Rank(); rank == design.Rows() { // independent rows are always separable
-			err = catalog.ErrMarginLost
+			err = rule.ErrMarginLost
 		}
 	}
 	if err != nil || f.Quick {
@@ -64,8 +64,8 @@ func (f *fit) rank(s *backend.Scope, x gram.Source, products backend.Matrix) (in
 }
 
 // samples returns some centred rows as a classifier takes them.
-func (f *fit) samples(s *backend.Scope, x gram.Source, labels [][]float64) catalog.Samples {
-	samples := catalog.SamplesOf(s, x, labels)
+func (f *fit) samples(s *backend.Scope, x gram.Source, labels [][]float64) rule.Samples {
+	samples := rule.SamplesOf(s, x, labels)
 	samples.Intercept = !f.NoIntercept
 	samples.Covariance = func(noise func() gram.Source) (covariance.Matrix, error) {
 		return estimate.ResolveWithin(s, f.sigma(), noise(), f.Budget)
@@ -74,7 +74,7 @@ func (f *fit) samples(s *backend.Scope, x gram.Source, labels [][]float64) catal
 }
 
 // allSamples is samples for all the rows. Wide data shares the design's work.
-func (f *fit) allSamples(s *backend.Scope, x gram.Source, labels [][]float64) catalog.Samples {
+func (f *fit) allSamples(s *backend.Scope, x gram.Source, labels [][]float64) rule.Samples {
 	all := f.samples(s, x, labels)
 	all.Costs = slices.Repeat([][]float64{f.costs()}, len(labels))
 	if f.d <= f.n {

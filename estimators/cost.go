@@ -38,7 +38,7 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	case e.triesMixed(n, d):
 		cost.Mixed = spectra * rows * entries
 		cost.Memory += backend.Bytes(spectra * rows * rows)
-	case traits.Integers && gram.Float32Pays(n, d) && !e.Standardize && !definition.Takes().Covariance:
+	case traits.Integers && gram.Float32Pays(n, d) && !e.Standardize && !definition.Takes.Covariance:
 		cost.Mixed = rows * entries
 	}
 	cost.Flops -= cost.Mixed
@@ -53,11 +53,11 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	cost.Memory += backend.Bytes(ofSpectra + ofPenalties + ofTargets + 6*columns)
 	if n > d {
 		cost.Flops += spectra * min(2*rows*columns, flopsByEntries*entries) * columns // of the leverages
-		copies := count(e.Standardize && traits.Density == 0) + 2*count(definition.Classifier != nil) + 2*count(e.Groups != nil)
+		copies := count(e.Standardize && traits.Density == 0) + 2*count(definition.Solver != nil) + 2*count(e.Groups != nil)
 		cost.Memory += backend.Bytes(copies * rows * columns)
 	}
-	if definition.Classifier != nil {
-		cost = cost.With(definition.Classifier.Cost(n, d, targets))
+	if definition.Solver != nil {
+		cost = cost.With(definition.Solver.Cost(n, d, targets))
 	}
 	return cost.With(e.estimateCost(n, d)).With(e.reductionCost(n, d, targets)).With(e.covariateCost(traits, n, targets))
 }

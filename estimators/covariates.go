@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
@@ -60,7 +60,7 @@ func (b covariateBasis) of(s *backend.Scope, c *mat.Dense) backend.Matrix {
 
 // lessCovariates returns x less what covariates predict of it, by a fit to the rows listed.
 func lessCovariates(s *backend.Scope, x gram.Source, c *mat.Dense, rows []int, intercept bool) gram.Source {
-	training := structure.PickRows(c, rows)
+	training := holdout.PickRows(c, rows)
 	basis := newCovariateBasis(training, intercept)
 	return gram.Sub(x, gram.Left(basis.of(s, c), gram.Left(basis.of(s, training).T(), gram.Rows(x, rows))))
 }
@@ -136,7 +136,7 @@ func (f *fit) covariateWeights(s *backend.Scope, w *mat.Dense, offsets []float64
 		return s.Zeros(len(basis.means), len(offsets))
 	}
 	left := s.Scaled(-1, gram.Product(s, f.centered(), gram.Host(len(offsets), f.d, w.RawMatrix().Data)))
-	if f.definition.Classifier == nil {
+	if f.definition.Solver == nil {
 		y, _ := f.centeredTargets(s)
 		s.AddScaled(left, 1, y)
 	}

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -100,26 +100,27 @@ type Kind struct {
 var Kinds = allKinds()
 
 func allKinds() (kinds []Kind) {
-	for _, d := range catalog.All(catalog.Data) {
+	for _, d := range rule.All(rule.Data) {
 		kinds = append(kinds, kindOf(d))
 	}
 	return kinds
 }
 
-func kindOf(d *catalog.Definition) Kind {
-	takes := d.Takes()
-	seesOnlyProducts := !takes.SNR && !takes.Covariance && !takes.Prior
+func kindOf(d *rule.Definition) Kind {
+	takes := d.Takes
 	return Kind{
-		Name: d.Name, Summary: d.Summary, Classifier: d.Classifier != nil, Estimate: d.Estimate,
+		Name: d.Name, Summary: d.Summary, Classifier: d.Solver != nil, Estimate: d.Estimate,
 		Lambda: takes.Lambda, SNR: takes.SNR, Covariance: takes.Covariance, Prior: takes.Prior,
-		C: catalog.Softened(d) != nil, Kernel: seesOnlyProducts, Bands: seesOnlyProducts && takes.Lambda, SampleWeights: d.Classifier == nil,
+		C: d.Soft != nil, Kernel: d.RotationInvariant, Bands: d.RotationInvariant && takes.Lambda, SampleWeights: d.Solver == nil,
 	}
 }
 
-func (e Estimator) definition() (*catalog.Definition, bool) {
-	d, known := catalog.Find(cmp.Or(e.Name, "ridge"), catalog.Data)
-	if known && e.C != nil {
-		d = cmp.Or(catalog.Softened(d), d)
+func (e Estimator) definition() (*rule.Definition, bool) {
+	d, known := rule.Find(cmp.Or(e.Name, "ridge"), rule.Data)
+	if known && e.C != nil && d.Soft != nil {
+		soft := *d
+		soft.Solver = d.Soft
+		d = &soft
 	}
 	return d, known
 }
@@ -199,8 +200,8 @@ func (e Estimator) sigma() covariance.Spec {
 }
 
 // stages returns those of a rule that is no classifier, under the settings.
-func (e Estimator) stages(d *catalog.Definition) []catalog.Stage {
-	known := catalog.NewKnown()
+func (e Estimator) stages(d *rule.Definition) []rule.Stage {
+	known := rule.NewKnown()
 	known.Lambda, known.SNR = givenOrTuned(e.Lambda), givenOrTuned(e.SNR)
 	if options, estimated := estimate.Named(e.sigma()); estimated {
 		known.Precision.Estimate = options
@@ -212,9 +213,9 @@ func (e Estimator) stages(d *catalog.Definition) []catalog.Stage {
 	return stages
 }
 
-func givenOrTuned(value *float64) catalog.Choice {
+func givenOrTuned(value *float64) rule.Choice {
 	if value == nil {
-		return catalog.Choice{By: catalog.LeaveOneOut}
+		return rule.Choice{By: rule.LeaveOneOut}
 	}
-	return catalog.Choice{Value: *value}
+	return rule.Choice{Value: *value}
 }

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/kernel"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
@@ -58,7 +58,7 @@ func (e *Expansion) place(x *mat.Dense) *mat.Dense {
 func (e *Expansion) scores(x *mat.Dense, between func(z *mat.Dense) *mat.Dense) *mat.Dense {
 	const rowsAtOnce = 512
 	rows, columns := x.Dims()
-	scores, byGamma := mat.NewDense(rows, len(e.Gammas), nil), structure.Members(structure.Numbered(e.Gammas))
+	scores, byGamma := mat.NewDense(rows, len(e.Gammas), nil), holdout.Members(holdout.Numbered(e.Gammas))
 	for first := 0; first < rows; first += rowsAtOnce {
 		block := x.Slice(first, min(first+rowsAtOnce, rows), 0, columns).(*mat.Dense)
 		arguments := between(e.place(block))

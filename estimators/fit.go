@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
@@ -44,14 +44,14 @@ func (e Estimator) FitSource(s *backend.Scope, x gram.Source, y mat.Matrix) (*Mo
 type fit struct {
 	Estimator
 	*view
-	definition *catalog.Definition
+	definition *rule.Definition
 	n, d       int
 	columns    *columns
 	given      mat.Matrix // the targets, with their gaps
 	y          *mat.Dense // the same, with each one's mean in its gaps
 	parts      []part     // nil where all targets have all rows, with the same weights
 	weights    []float64  // of the rows, where there are no parts; may be nil
-	holdout    holdout
+	leaveOut   leaveOut
 	solved     solved
 	refines    bool // see refinementPays
 	report     Report
@@ -91,15 +91,15 @@ func (data *Data) Fit(e Estimator, y mat.Matrix) (*Model, error) {
 		model, err := reduce(data, t, f)
 		return model, cmp.Or(t.Err(), err)
 	}
-	rule := f.regress
-	if f.definition.Classifier != nil {
-		rule = f.classify
+	run := f.regress
+	if f.definition.Solver != nil {
+		run = f.classify
 	}
-	weights, offsets, err := rule(t)
+	weights, offsets, err := run(t)
 	if err != nil && t.Err() == nil && f.needsRefinement() { // float64 has the last word
 		t.Release()
 		f.refines = false
-		weights, offsets, err = rule(t)
+		weights, offsets, err = run(t)
 	}
 	mixed, stands := f.judgePrecision()
 	if !stands && t.Err() == nil {
@@ -143,7 +143,7 @@ func (f *fit) accept(y mat.Matrix) error {
 			return badinput.Errorf("target %d holds a value that is not finite", k+1)
 		case !gram.InRange(size):
 			return badinput.Errorf("target %d has entries near %.0e, too far from 1 to square: rescale it", k+1, size)
-		case f.definition.Classifier != nil && !slices.Equal(slices.Compact(slices.Sorted(slices.Values(target))), []float64{-1, 1}):
+		case f.definition.Solver != nil && !slices.Equal(slices.Compact(slices.Sorted(slices.Values(target))), []float64{-1, 1}):
 			return badinput.Errorf("%s needs two classes, coded -1 and 1, which target %d does not have", f.definition.Name, k+1)
 		}
 		f.report.Targets = append(f.report.Targets, Target{Lambda: math.NaN(), SNR: math.NaN(), Gamma: math.NaN()})
@@ -165,7 +165,7 @@ func (f *fit) checkBeside() error {
 			return badinput.Errorf("%s needs %d rows of finite numbers", name, f.n)
 		}
 	}
-	if given.Repeats != nil && len(given.Repeats) != f.n || given.Reach < 0 || given.Reach > 0 && f.n < 4*given.Reach+structure.Stretches {
+	if given.Repeats != nil && len(given.Repeats) != f.n || given.Reach < 0 || given.Reach > 0 && f.n < 4*given.Reach+holdout.Stretches {
 		return badinput.Errorf("Structure does not suit %d rows", f.n)
 	}
 	return nil
@@ -181,14 +181,14 @@ func (f *fit) needsPlainGram() bool {
 	if f.reduction() != nil {
 		return f.Structure == nil && !f.Standardize
 	}
-	if classifier := f.definition.Classifier; classifier != nil {
+	if classifier := f.definition.Solver; classifier != nil {
 		return classifier.UsesInnerProducts
 	}
-	return !f.definition.Takes().Covariance && f.Prior.Kind == ""
+	return !f.definition.Takes.Covariance && f.Prior.Kind == ""
 }
 
 // canValidate reports whether leaving rows out leaves any in.
-func (f *fit) canValidate() bool { return f.n > 1 && !f.holdout.impossible }
+func (f *fit) canValidate() bool { return f.n > 1 && !f.leaveOut.impossible }
 
 func (f *fit) notice(format string, args ...any) {
 	f.report.Notices = append(f.report.Notices, fmt.Sprintf(format, args...))

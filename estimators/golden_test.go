@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
@@ -87,14 +87,14 @@ func TestGoldenMixture(t *testing.T) {
 			}
 			s := check.Scope(t)
 			k := s.Gram(s.FromGonum(x))
-			margin, err := classify.SVM(s, k, c.Labels, false)
+			widest, err := margin.SVM(s, k, c.Labels, false)
 			check.OK(t, err)
-			for i, coefficient := range margin.Coefficients {
+			for i, coefficient := range widest.Coefficients {
 				if slices.Contains(c.Support, i) != (coefficient != 0) {
 					t.Errorf("sample %d has the coefficient %v, but the support is %v", i, coefficient, c.Support)
 				}
 			}
-			if got := classify.Proliferates(s, k, c.Labels); got != c.Proliferation {
+			if got := margin.Proliferates(s, k, c.Labels); got != c.Proliferation {
 				t.Errorf("proliferation is %v", got)
 			}
 		})

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -200,7 +200,7 @@ func TestOnePointUnderBothLabels(t *testing.T) {
 	for _, noIntercept := range []bool{false, true} {
 		_, err := estimators.Estimator{Name: "svm", NoIntercept: noIntercept}.Fit(t.Context(), check.Backend(t), x, check.Column(labels...))
 		check.Refused(t, err, "two identical samples")
-		if check.Refused(t, err, "not separable"); !errors.Is(err, classify.ErrNotSeparable) {
+		if check.Refused(t, err, "not separable"); !errors.Is(err, margin.ErrNotSeparable) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -213,7 +213,7 @@ func TestAPointBetweenTwoOfTheOtherClass(t *testing.T) {
 	for _, e := range []estimators.Estimator{{}, {NoIntercept: true}, {Standardize: true}} {
 		e.Name = "svm"
 		_, err := e.Fit(t.Context(), check.Backend(t), x, check.Column(labels...))
-		if err != classify.ErrNotSeparable {
+		if err != margin.ErrNotSeparable {
 			t.Errorf("got %v", err)
 		}
 	}

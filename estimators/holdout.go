@@ -10,8 +10,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -19,11 +19,11 @@ import (
 
 // A Structure is how the rows depend on each other, so that some would give away
 // others that are held out. Its zero value says that they do not.
-type Structure = structure.Structure
+type Structure = holdout.Structure
 
 // A holdout is the way in which a fit leaves rows out.
-type holdout struct {
-	folds      []structure.Fold // nil leaves each row out alone
+type leaveOut struct {
+	folds      []holdout.Fold // nil leaves each row out alone
 	relations  *mat.Dense
 	impossible bool // leaving rows out would leave none in, or none that can be predicted
 	unscored   int  // the rows that only their own fold could tell the covariates' effect on
@@ -31,15 +31,15 @@ type holdout struct {
 
 // setHoldout respects a structure, and the user's groups, folds and covariates.
 func (f *fit) setHoldout(st Structure) (err error) {
-	var h holdout
-	switch groups := structure.Join(f.Groups, st.Repeats); {
+	var h leaveOut
+	switch groups := holdout.Join(f.Groups, st.Repeats); {
 	case f.Folds != nil:
-		h.folds, err = structure.Widened(f.Folds, f.Groups, st)
+		h.folds, err = holdout.Widened(f.Folds, f.Groups, st)
 	case st.Reach > 0:
-		h.folds, err = structure.Widened(structure.Consecutive(f.n, structure.Stretches), f.Groups, st)
+		h.folds, err = holdout.Widened(holdout.Consecutive(f.n, holdout.Stretches), f.Groups, st)
 	case groups != nil && slices.Max(groups) < f.n-1:
-		for _, rows := range structure.Members(groups) {
-			h.folds = append(h.folds, structure.Fold{Out: rows, Scored: rows})
+		for _, rows := range holdout.Members(groups) {
+			h.folds = append(h.folds, holdout.Fold{Out: rows, Scored: rows})
 		}
 	}
 	if err != nil {
@@ -47,17 +47,17 @@ func (f *fit) setHoldout(st Structure) (err error) {
 	}
 	h.impossible = len(h.folds) == 1
 	if free := f.freeBasis(f.Covariates); f.Covariates != nil && free != nil && !h.impossible {
-		var predictable []structure.Fold
-		predictable, h.unscored = structure.Predictable(h.each(f.n), free)
+		var predictable []holdout.Fold
+		predictable, h.unscored = holdout.Predictable(h.each(f.n), free)
 		if h.unscored > 0 {
 			h.folds, h.impossible = predictable, predictable == nil
 		}
 	}
 	if st.Relations != nil && !h.impossible {
-		st.Relations = structure.AcrossFolds(st.Relations, f.freeBasis(sideBySide(f.Covariates, st.Relations)), h.each(f.n))
+		st.Relations = holdout.AcrossFolds(st.Relations, f.freeBasis(sideBySide(f.Covariates, st.Relations)), h.each(f.n))
 	}
 	h.relations = st.Relations
-	f.holdout, f.report.Structure = h, st
+	f.leaveOut, f.report.Structure = h, st
 	return nil
 }
 
@@ -70,7 +70,7 @@ func (f *fit) rankRows(s *backend.Scope, x gram.Source) []int {
 			further = append(further, mat.Col(nil, j, m))
 		}
 	}
-	return structure.Ranks(s, x, further...)
+	return holdout.Ranks(s, x, further...)
 }
 
 // strata numbers each row's class, by the first target in which it is +1.
@@ -87,30 +87,30 @@ const blindCovariates = "a covariate, or a level of one, occurs only in rows tha
 
 // noticeUnscored tells of the rows that get no held-out residual.
 func (f *fit) noticeUnscored() {
-	if f.holdout.unscored > 0 && !f.Quick {
-		f.notice("%d of the %d rows have no held-out prediction, since %s", f.holdout.unscored, f.n, blindCovariates)
+	if f.leaveOut.unscored > 0 && !f.Quick {
+		f.notice("%d of the %d rows have no held-out prediction, since %s", f.leaveOut.unscored, f.n, blindCovariates)
 	}
 }
 
 // cannotTune explains why no rows can be left out.
 func (f *fit) cannotTune(what, remedy string) error {
-	if f.holdout.unscored > 0 {
+	if f.leaveOut.unscored > 0 {
 		return badinput.Errorf("%s is tuned by leaving rows out, and none can be predicted, since %s%s", what, blindCovariates, remedy)
 	}
 	return badinput.Errorf("%s is tuned by leaving rows out, which takes at least two samples, or two groups%s", what, remedy)
 }
 
 // each returns the folds, also where they are single rows.
-func (h holdout) each(n int) []structure.Fold {
+func (h leaveOut) each(n int) []holdout.Fold {
 	if h.folds == nil {
-		return structure.Alone(n)
+		return holdout.Alone(n)
 	}
 	return h.folds
 }
 
 // out returns the rows that each fold leaves out, and for all of those in turn 1 if it
 // is scored, and else 0.
-func (h holdout) out() (rows [][]int, counts []float64) {
+func (h leaveOut) out() (rows [][]int, counts []float64) {
 	for _, fold := range h.folds {
 		rows = append(rows, fold.Out)
 		for _, row := range fold.Out {
@@ -126,7 +126,7 @@ func (h holdout) out() (rows [][]int, counts []float64) {
 
 // byRow takes a value for each row that out lists, and returns the scored ones in the order of
 // the rows, with NaN for a row that no fold scores.
-func (h holdout) byRow(n int, values []float64) []float64 {
+func (h leaveOut) byRow(n int, values []float64) []float64 {
 	if h.folds == nil {
 		return values
 	}
@@ -143,7 +143,7 @@ func (h holdout) byRow(n int, values []float64) []float64 {
 
 // constantResiduals returns y less the mean of the rows that each one's fold leaves in.
 // The rows' weights may be nil.
-func (h holdout) constantResiduals(y, weights []float64) []float64 {
+func (h leaveOut) constantResiduals(y, weights []float64) []float64 {
 	n := len(y)
 	centred := slices.Clone(y)
 	floats.AddConst(-stat.Mean(y, weights), centred)
@@ -207,7 +207,7 @@ func (data *Data) settleStructure(s *backend.Scope, f *fit) error {
 }
 
 func (f *fit) findStructure(s *backend.Scope, metric covariance.Matrix) (Structure, error) {
-	if f.Series && structure.LongestReach(f.n) == 0 {
+	if f.Series && holdout.LongestReach(f.n) == 0 {
 		return Structure{}, badinput.Errorf("%d rows are too few for Estimator.Series, which leaves out stretches of them with a margin", f.n)
 	}
 	design := f.design(f.Covariates)
@@ -217,15 +217,15 @@ func (f *fit) findStructure(s *backend.Scope, metric covariance.Matrix) (Structu
 	}
 	t := s.Temp()
 	defer t.Release()
-	rows := structure.Data{
+	rows := holdout.Data{
 		X: f.x, Y: t.FromGonum(f.y), Design: design, Spectrum: spectrum,
 		Measured: f.measured(), Ties: f.Ties, Grouped: f.Groups != nil, Series: f.Series,
 	}
 	if f.Covariates != nil {
 		rows.WithoutCovariates = func() *solve.Design { return f.design(nil) }
 	}
-	found, err := structure.Find(t, rows)
-	if f.Groups != nil && slices.Equal(structure.Join(f.Groups, found.Repeats), structure.Numbered(f.Groups)) {
+	found, err := holdout.Find(t, rows)
+	if f.Groups != nil && slices.Equal(holdout.Join(f.Groups, found.Repeats), holdout.Numbered(f.Groups)) {
 		found.Repeats = nil // the user's groups hold them already
 	}
 	return found, err

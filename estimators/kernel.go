@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/kernel"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -51,7 +51,7 @@ func (data *Data) fitKernel(s *backend.Scope, plain *fit) (*Model, error) {
 		}
 	}
 	all := f.blankModel()
-	for _, targets := range structure.Members(structure.Numbered(gammas)) {
+	for _, targets := range holdout.Members(holdout.Numbered(gammas)) {
 		m, err := f.at(s, gammas[targets[0]], f.forTargets(targets), pickColumns(f.given, targets))
 		if err != nil {
 			return nil, err
@@ -102,7 +102,7 @@ func (f kernelFit) tuneGammas(s *backend.Scope, gammas []float64) error {
 	}
 	e := f.forTargets(f.allTargets())
 	e.Quick = false
-	if f.definition.Classifier != nil {
+	if f.definition.Solver != nil {
 		e.Name, e.C = "ridge", nil
 	}
 	ties, usual := f.tied(), f.table.UsualGamma()

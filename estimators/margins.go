@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
@@ -19,9 +19,9 @@ const onMargin = 1e-4
 
 // ownMargins returns label × score for each row and target of an SVM, where its refits have a
 // use for them. It is nil elsewhere, which spares a pass over x.
-func (f *fit) ownMargins(s *backend.Scope, x gram.Source, found catalog.Separator) *mat.Dense {
+func (f *fit) ownMargins(s *backend.Scope, x gram.Source, found rule.Solution) *mat.Dense {
 	fewSupportVectors := f.n > f.d && f.Covariates == nil
-	if !f.definition.Classifier.HasMargin || f.C == nil && !fewSupportVectors {
+	if !f.definition.Solver.HasMargin || f.C == nil && !fewSupportVectors {
 		return nil
 	}
 	t := s.Temp()
@@ -29,7 +29,7 @@ func (f *fit) ownMargins(s *backend.Scope, x gram.Source, found catalog.Separato
 	return t.ToGonum(t.Hadamard(scoresOf(t, x, found), t.FromGonum(f.y)))
 }
 
-func scoresOf(s *backend.Scope, x gram.Source, found catalog.Separator) backend.Matrix {
+func scoresOf(s *backend.Scope, x gram.Source, found rule.Solution) backend.Matrix {
 	scores := gram.Product(s, x, found.Weights)
 	s.AddScaled(scores, 1, s.FromVector(found.Biases).T())
 	return scores
@@ -37,8 +37,8 @@ func scoresOf(s *backend.Scope, x gram.Source, found catalog.Separator) backend.
 
 // changesFit reports whether a refit without a fold may differ from the fit. A hard margin
 // stays where it is unless the fold holds a support vector.
-func (f *fit) changesFit(fold structure.Fold, margins *mat.Dense) bool {
-	if margins == nil || f.C != nil || f.holdout.relations != nil {
+func (f *fit) changesFit(fold holdout.Fold, margins *mat.Dense) bool {
+	if margins == nil || f.C != nil || f.leaveOut.relations != nil {
 		return true
 	}
 	return slices.ContainsFunc(fold.Out, func(row int) bool { return slices.Min(margins.RawRowView(row)) < 1+onMargin })
@@ -68,7 +68,7 @@ func (f *fit) refitCosts(margins *mat.Dense) func(rows []int) [][]float64 {
 	costs, keptClasses := f.costs(), make([][]int, len(f.report.Targets))
 	for _, targets := range f.tied() {
 		classes := f.classes(targets)
-		balanced := f.SampleWeights != nil && classify.Balanced(classes, costs)
+		balanced := f.SampleWeights != nil && margin.Balanced(classes, costs)
 		if balanced || slices.ContainsFunc(targets, func(k int) bool { return nearlyAllFallShort(mat.Col(nil, k, margins), costs) }) {
 			for _, k := range targets {
 				keptClasses[k] = classes
@@ -80,7 +80,7 @@ func (f *fit) refitCosts(margins *mat.Dense) func(rows []int) [][]float64 {
 			if classes == nil {
 				ofTargets = append(ofTargets, lists.Pick(costs, rows))
 			} else {
-				ofTargets = append(ofTargets, classify.KeepShares(classes, costs, rows))
+				ofTargets = append(ofTargets, margin.KeepShares(classes, costs, rows))
 			}
 		}
 		return ofTargets
@@ -97,7 +97,7 @@ func (f *fit) classes(targets []int) []int {
 				classes[row]++
 			}
 		}
-		classes = structure.Numbered(classes)
+		classes = holdout.Numbered(classes)
 	}
 	return classes
 }
@@ -105,8 +105,8 @@ func (f *fit) classes(targets []int) []int {
 func nearlyAllFallShort(margins, costs []float64) bool {
 	const nearlyAll = 0.8 // below this share, enough rows lie beyond the margin to hold the intercept
 	short := make([]float64, len(margins))
-	for row, margin := range margins {
-		short[row] = count(margin < 1-onMargin)
+	for row, value := range margins {
+		short[row] = count(value < 1-onMargin)
 	}
 	return stat.Mean(short, costs) > nearlyAll
 }

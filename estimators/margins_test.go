@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
@@ -42,7 +42,7 @@ func TestAWorkingSetFindsTheWidestMargin(t *testing.T) {
 	x := check.Gaussian(1, n, d)
 	y, s := sides(x), check.Scope(t)
 	for _, intercept := range []bool{false, true} {
-		want, err := classify.SVM(s, s.Gram(s.FromGonum(x)), y.RawMatrix().Data, intercept)
+		want, err := margin.SVM(s, s.Gram(s.FromGonum(x)), y.RawMatrix().Data, intercept)
 		check.OK(t, err)
 		model := fit(t, estimators.Estimator{Name: "svm", NoIntercept: !intercept, Quick: true}, x, y)
 		check.Near(t, "the weights", model.Weights(), check.Mul(x.T(), check.Column(want.Coefficients...)), 1e-7)

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -103,7 +103,7 @@ func (data *Data) fitParts(s *backend.Scope, f *fit) (*Model, error) {
 	}
 	all := f.blankModel()
 	for _, p := range f.parts {
-		m, err := f.forPart(p).FitSource(s, gram.Rows(x, p.rows), structure.PickRows(pickColumns(f.y, p.targets), p.rows))
+		m, err := f.forPart(p).FitSource(s, gram.Rows(x, p.rows), holdout.PickRows(pickColumns(f.y, p.targets), p.rows))
 		if err != nil {
 			return nil, &TargetError{p.targets[0], len(p.rows), err}
 		}
@@ -125,7 +125,7 @@ func (data *Data) fitParts(s *backend.Scope, f *fit) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.definition.Classifier == nil {
+	if f.definition.Solver == nil {
 		all.Solver = m.Solver // the route that X took
 	}
 	m.Report = all.Report
@@ -159,15 +159,15 @@ func (f *fit) mayRotate() bool {
 // forPart returns the estimator with all that it has for each row or target cut down to a part.
 func (f *fit) forPart(p part) Estimator {
 	e, whole := f.Estimator, f.report.Structure
-	e.Covariates, e.SampleWeights = structure.PickRows(e.Covariates, p.rows), nil
+	e.Covariates, e.SampleWeights = holdout.PickRows(e.Covariates, p.rows), nil
 	if p.weights != nil {
 		e.SampleWeights = mat.NewDense(len(p.rows), 1, p.weights)
 	}
 	e.Groups, e.Folds, e.Ties = lists.Pick(e.Groups, p.rows), lists.Pick(e.Folds, p.rows), lists.Pick(e.Ties, p.targets)
 	e.ranks = lists.Pick(e.ranks, p.rows)
-	e.Structure = &Structure{Repeats: lists.Pick(whole.Repeats, p.rows), Reach: min(whole.Reach, max(len(p.rows)-structure.Stretches, 0)/4)}
+	e.Structure = &Structure{Repeats: lists.Pick(whole.Repeats, p.rows), Reach: min(whole.Reach, max(len(p.rows)-holdout.Stretches, 0)/4)}
 	if whole.Relations != nil {
-		e.Structure.Relations = orthonormal(structure.RelationsOn(whole.Relations, p.rows), !f.NoIntercept)
+		e.Structure.Relations = orthonormal(holdout.RelationsOn(whole.Relations, p.rows), !f.NoIntercept)
 	}
 	return e
 }
@@ -196,8 +196,8 @@ func (f *fit) hasUnusedRows() bool { return f.parts != nil && len(f.usedRows()) 
 func (data *Data) fitUsedRows(s *backend.Scope, f *fit) (*Model, error) {
 	used := part{targets: f.allTargets(), rows: f.usedRows()}
 	e := f.forPart(used)
-	e.SampleWeights = structure.PickRows(f.SampleWeights, used.rows)
-	m, err := e.FitSource(s, gram.Rows(data.plain.x, used.rows), structure.PickRows(mat.DenseCopyOf(f.given), used.rows))
+	e.SampleWeights = holdout.PickRows(f.SampleWeights, used.rows)
+	m, err := e.FitSource(s, gram.Rows(data.plain.x, used.rows), holdout.PickRows(mat.DenseCopyOf(f.given), used.rows))
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -36,10 +36,10 @@ func (e Estimator) triesMixed(n, d int) bool {
 	if e.Precision != Mixed || !known || !gram.Float32Pays(n, d) {
 		return false
 	}
-	if definition.Classifier != nil {
-		return definition.Classifier.UsesInnerProducts
+	if definition.Solver != nil {
+		return definition.Solver.UsesInnerProducts
 	}
-	return definition.Stages != nil && !slices.ContainsFunc(e.stages(definition), func(st catalog.Stage) bool {
+	return definition.Stages != nil && !slices.ContainsFunc(e.stages(definition), func(st rule.Stage) bool {
 		return !st.Filter.IsPenalty() || st.Filter.ByDescent
 	})
 }
@@ -49,7 +49,7 @@ func (e Estimator) triesMixed(n, d int) bool {
 // rows, on the CPU, and where no other fit has a use for the Gram matrix.
 func (data *Data) refinementPays(f *fit) bool {
 	const leastRows, leastWidth = 1500, 4
-	x, classifier := data.plain.x, f.definition.Classifier
+	x, classifier := data.plain.x, f.definition.Solver
 	switch {
 	case classifier == nil || !classifier.Refines || f.C != nil || f.Precision == Mixed || f.reduction() != nil:
 		return false

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -22,7 +22,7 @@ func (f *fit) reduction() func(*Data, *backend.Scope, *fit) (*Model, error) {
 		return (*Data).fitKernel
 	case f.parts != nil:
 		return (*Data).fitParts
-	case f.weights != nil && f.definition.Classifier == nil:
+	case f.weights != nil && f.definition.Solver == nil:
 		return (*Data).fitWeighted
 	case f.Bands != nil:
 		return (*Data).fitBands
@@ -46,9 +46,9 @@ func (f *fit) allTargets() []int { return lists.Positions(len(f.report.Targets))
 // tied returns the sets of targets that share their tuning.
 func (f *fit) tied() [][]int {
 	if f.Ties == nil {
-		return structure.Members(f.allTargets())
+		return holdout.Members(f.allTargets())
 	}
-	return structure.Members(structure.Numbered(f.Ties))
+	return holdout.Members(holdout.Numbered(f.Ties))
 }
 
 // blankModel returns a model that is yet to take its targets from others.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -28,7 +28,7 @@ func (f *fit) refit(s *backend.Scope, x gram.Source, labels [][]float64, margins
 	if folds == nil {
 		return err
 	}
-	if !f.definition.Classifier.UsesCovariance && f.d > f.n { // a rotation changes nothing, and n columns can hold the rows
+	if !f.definition.Takes.Covariance && f.d > f.n { // a rotation changes nothing, and n columns can hold the rows
 		x = f.rotated(s, x)
 	}
 	residuals, costs := make([][]float64, len(labels)), f.refitCosts(margins)
@@ -62,9 +62,9 @@ func (f *fit) refit(s *backend.Scope, x gram.Source, labels [][]float64, margins
 
 // foldsToRefit settles the holdout, and returns its folds. They are nil where there can be
 // none, or where their refits are over the budget.
-func (f *fit) foldsToRefit(s *backend.Scope, margins *mat.Dense) ([]structure.Fold, error) {
+func (f *fit) foldsToRefit(s *backend.Scope, margins *mat.Dense) ([]holdout.Fold, error) {
 	refits := func() int {
-		return len(slices.DeleteFunc(slices.Clone(f.holdout.each(f.n)), func(fold structure.Fold) bool { return !f.changesFit(fold, margins) }))
+		return len(slices.DeleteFunc(slices.Clone(f.leaveOut.each(f.n)), func(fold holdout.Fold) bool { return !f.changesFit(fold, margins) }))
 	}
 	affordable := func() bool { return float64(refits())*f.refitFlops() <= refitBudget }
 	if f.canValidate() && (affordable() || f.C != nil) {
@@ -82,9 +82,9 @@ func (f *fit) foldsToRefit(s *backend.Scope, margins *mat.Dense) ([]structure.Fo
 		return nil, nil
 	case f.Folds == nil && refits() > fewFolds:
 		f.notice("the leave-one-out error of %s would take %d refits, so the rows are left out in %d folds", f.definition.Name, refits(), fewFolds)
-		f.holdout.folds, f.report.Folds = structure.Merged(f.holdout.each(f.n), f.ranks, f.strata(), fewFolds), fewFolds
+		f.leaveOut.folds, f.report.Folds = holdout.Merged(f.leaveOut.each(f.n), f.ranks, f.strata(), fewFolds), fewFolds
 	}
-	return f.holdout.each(f.n), nil
+	return f.leaveOut.each(f.n), nil
 }
 
 // rotated returns the centred rows x of wide data in at most n columns.
@@ -101,8 +101,8 @@ func (f *fit) rotated(s *backend.Scope, x gram.Source) gram.Source {
 
 // refitFlops returns the work of one refit.
 func (f *fit) refitFlops() float64 {
-	classifier, columns := f.definition.Classifier, f.d
-	if !classifier.UsesCovariance {
+	classifier, columns := f.definition.Solver, f.d
+	if !f.definition.Takes.Covariance {
 		columns = min(f.n, f.d)
 	}
 	cost := classifier.Cost(f.n, columns, len(f.report.Targets)).Plus(f.estimateCost(f.n, columns))
@@ -113,7 +113,7 @@ func (f *fit) refitFlops() float64 {
 }
 
 // heldOutScores fits without the rows of a fold, and scores them, with a column for each target.
-func (f *fit) heldOutScores(s *backend.Scope, x gram.Source, labels [][]float64, costs func(rows []int) [][]float64, fold structure.Fold) (*mat.Dense, error) {
+func (f *fit) heldOutScores(s *backend.Scope, x gram.Source, labels [][]float64, costs func(rows []int) [][]float64, fold holdout.Fold) (*mat.Dense, error) {
 	t := s.Temp()
 	defer t.Release()
 	var others []int
@@ -126,12 +126,12 @@ func (f *fit) heldOutScores(s *backend.Scope, x gram.Source, labels [][]float64,
 			}
 		}
 	}
-	if covariates := sideBySide(f.Covariates, f.holdout.relations); covariates != nil {
+	if covariates := sideBySide(f.Covariates, f.leaveOut.relations); covariates != nil {
 		x = gram.Cached(t, lessCovariates(t, x, covariates, others, !f.NoIntercept))
 	}
 	samples := f.samples(t, gram.Cached(t, gram.Rows(x, others)), kept)
 	samples.Costs = costs(others)
-	found, err := f.definition.Classifier.Fit(t, samples)
+	found, err := f.definition.Solver.Fit(t, samples)
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -17,8 +17,8 @@ import (
 // metric, and perhaps an interpolation of its residual in a second.
 type plan struct {
 	metrics []covariance.Matrix
-	filter  catalog.Filter // of the first stage
-	mu      float64        // its penalty, unless that is tuned
+	filter  rule.Filter // of the first stage
+	mu      float64     // its penalty, unless that is tuned
 }
 
 // regress returns the weights of the centred columns, and the mean of each target.
@@ -37,8 +37,8 @@ func (f *fit) regress(s *backend.Scope) (gram.Source, []float64, error) {
 			return nil, nil, err
 		}
 	}
-	if f.holdout.relations != nil { // which also keeps an interpolator from fitting their rounding
-		design = f.design(sideBySide(f.Covariates, f.holdout.relations))
+	if f.leaveOut.relations != nil { // which also keeps an interpolator from fitting their rounding
+		design = f.design(sideBySide(f.Covariates, f.leaveOut.relations))
 		if first, second, err = p.spectra(design); err != nil {
 			return nil, nil, err
 		}
@@ -92,7 +92,7 @@ func (f *fit) plan() (p plan, err error) {
 	p.mu = p.filter.Penalty(p.filter.Value, f.n, float64(f.d))
 
 	sigma := covariance.Identity
-	if slices.ContainsFunc(stages, func(st catalog.Stage) bool { return st.Metric.Role == catalog.OfPrecision }) {
+	if slices.ContainsFunc(stages, func(st rule.Stage) bool { return st.Metric.Role == rule.OfPrecision }) {
 		if sigma, err = estimate.ResolveWithin(f.s, f.sigma(), f.adjusted(f.s), f.Budget); err != nil {
 			return p, err
 		}
@@ -117,14 +117,14 @@ func (p plan) spectra(design *solve.Design) (first, second *solve.Spectrum, err 
 func (f *fit) explainInterpolation(s *backend.Scope, p plan, design *solve.Design, y, fitted backend.Matrix) {
 	plain := !slices.ContainsFunc(p.metrics, func(a covariance.Matrix) bool { return a != covariance.Identity })
 	switch name := f.definition.Name; {
-	case f.definition.Takes() == catalog.Options{}: // it promises nothing else
+	case f.definition.Takes == rule.Options{}: // it promises nothing else
 	case design.Determined(p.metrics[len(p.metrics)-1]):
 		f.notice("the data determine the weights, so %s equals min-norm, which is ordinary least squares", name)
-	case plain && !(p.filter.Kind == catalog.Ridge && p.filter.Validates()): // a λ of 0 that tuning has found is no slip
+	case plain && !(p.filter.Kind == rule.Ridge && p.filter.Validates()): // a λ of 0 that tuning has found is no slip
 		f.notice("with these settings %s equals min-norm", name)
 	}
 	missed := s.Sub(y, fitted)
-	if p.filter.Kind != catalog.Ridge && s.Dot(missed, missed) > 1e-16*s.Dot(y, y) {
+	if p.filter.Kind != rule.Ridge && s.Dot(missed, missed) > 1e-16*s.Dot(y, y) {
 		f.notice("the fit cannot interpolate, since the %d rows have rank %d: it is the least-squares fit", f.n, f.report.Rank)
 	}
 }

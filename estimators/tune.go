@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
 
@@ -29,7 +29,7 @@ func (f *fit) choose(s *backend.Scope, p plan, first, second *solve.Spectrum, y 
 	}
 	t := s.Temp()
 	defer t.Release()
-	folds, counts := f.holdout.out()
+	folds, counts := f.leaveOut.out()
 	validation, err := first.Validate(t, y, folds, second)
 	if err != nil {
 		return nil, err
@@ -47,8 +47,8 @@ func (f *fit) choose(s *backend.Scope, p plan, first, second *solve.Spectrum, y 
 		if floats.HasNaN(residuals[k]) {
 			continue
 		}
-		f.reportResiduals(k, f.holdout.byRow(f.n, residuals[k]))
-		if f.holdout.relations != nil && errors[k][best[k]] > 0 { // the curve goes through the error reported
+		f.reportResiduals(k, f.leaveOut.byRow(f.n, residuals[k]))
+		if f.leaveOut.relations != nil && errors[k][best[k]] > 0 { // the curve goes through the error reported
 			floats.Scale(math.Pow(f.report.Targets[k].RMSE(), 2)/errors[k][best[k]], errors[k])
 		}
 		if tuned {
@@ -82,18 +82,18 @@ func (f *fit) copies() (count int) {
 
 // restore takes the effect of the relations out of a target's residuals, which come fold by fold.
 func (f *fit) restore(target int, residuals []float64) {
-	if f.holdout.relations == nil {
+	if f.leaveOut.relations == nil {
 		return
 	}
-	for _, fold := range f.holdout.each(f.n) {
-		structure.Restore(f.holdout.relations, !f.NoIntercept, fold.Out, f.y.ColView(target), residuals[:len(fold.Out)])
+	for _, fold := range f.leaveOut.each(f.n) {
+		holdout.Restore(f.leaveOut.relations, !f.NoIntercept, fold.Out, f.y.ColView(target), residuals[:len(fold.Out)])
 		residuals = residuals[len(fold.Out):]
 	}
 }
 
 func (f *fit) reportResiduals(target int, residuals []float64) {
 	f.report.Targets[target].Residuals, f.report.Targets[target].Weights = residuals, f.weights
-	f.report.Targets[target].Baseline = f.holdout.constantResiduals(mat.Col(nil, target, f.y), f.weights)
+	f.report.Targets[target].Baseline = f.leaveOut.constantResiduals(mat.Col(nil, target, f.y), f.weights)
 }
 
 // curve returns the candidates that have a mean squared error.
@@ -109,7 +109,7 @@ func (f *fit) curve(p plan, grid, errors []float64) []Candidate {
 
 // setting returns the λ or the δ of a penalty.
 func (f *fit) setting(p plan, mu float64) float64 {
-	if p.filter.By == catalog.Given {
+	if p.filter.By == rule.Given {
 		return p.filter.Value
 	}
 	return p.filter.Setting(mu, f.n, float64(f.d))
@@ -118,9 +118,9 @@ func (f *fit) setting(p plan, mu float64) float64 {
 func (f *fit) reportPenalties(p plan, mus []float64) {
 	for k, mu := range mus {
 		switch target := &f.report.Targets[k]; p.filter.Kind {
-		case catalog.Ridge:
+		case rule.Ridge:
 			target.Lambda = f.setting(p, mu)
-		case catalog.Bayes:
+		case rule.Bayes:
 			target.SNR = f.setting(p, mu)
 		}
 	}

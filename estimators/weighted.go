@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
@@ -57,7 +57,7 @@ func (*Data) fitWeighted(s *backend.Scope, f *fit) (*Model, error) {
 	}
 	e := f.forTargets(f.allTargets())
 	e.NoIntercept, e.SampleWeights, e.Structure.Relations = true, nil, nil
-	e.Covariates = sideBySide(sideBySide(f.constantColumn(1), free), f.holdout.relations)
+	e.Covariates = sideBySide(sideBySide(f.constantColumn(1), free), f.leaveOut.relations)
 	if e.Covariates != nil {
 		e.Covariates = mat.DenseCopyOf(e.Covariates)
 		scaleRows(e.Covariates, roots)
@@ -92,7 +92,7 @@ func (f *fit) adopt(scaled Report, roots []float64) {
 			continue
 		}
 		f.reportResiduals(k, floats.DivTo(make([]float64, f.n), target.Residuals, roots))
-		if f.holdout.relations != nil {
+		if f.leaveOut.relations != nil {
 			f.restoreScored(k)
 		}
 	}
@@ -102,9 +102,9 @@ func (f *fit) adopt(scaled Report, roots []float64) {
 func (f *fit) restoreScored(k int) {
 	target := f.report.Targets[k]
 	before := target.RMSE()
-	for _, fold := range f.holdout.each(f.n) {
+	for _, fold := range f.leaveOut.each(f.n) {
 		own := lists.Pick(target.Residuals, fold.Scored)
-		structure.Restore(f.holdout.relations, !f.NoIntercept, fold.Scored, f.y.ColView(k), own)
+		holdout.Restore(f.leaveOut.relations, !f.NoIntercept, fold.Scored, f.y.ColView(k), own)
 		for at, row := range fold.Scored {
 			target.Residuals[row] = own[at]
 		}

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -81,17 +81,17 @@ func Candidates(names []string, shared estimators.Estimator, data Data, options 
 // minutes, and those that cannot take the data's weights.
 func usualNames(shared estimators.Estimator, data Data, options Options) (names []string) {
 	allLabels := !slices.ContainsFunc(data.Targets, func(t Target) bool { return t.Labels == nil })
-	study := catalog.Study{
+	study := rule.Study{
 		Classes:     options.Classify || options.Positive != "" || allLabels,
 		Standardize: shared.Standardize,
-		Given: catalog.Options{
+		Given: rule.Options{
 			Lambda: shared.Lambda != nil, SNR: shared.SNR != nil, Covariance: shared.Covariance.Kind != "", Prior: shared.Prior.Kind != "",
 		},
 	}
 	study.N, study.D = data.X.Dims()
-	for _, d := range catalog.All(catalog.Data) {
+	for _, d := range rule.All(rule.Data) {
 		e := estimators.Estimator{Name: d.Name}
-		if catalog.Softened(d) != nil {
+		if d.Soft != nil {
 			e.C = shared.C
 		}
 		kind, _ := e.Kind()

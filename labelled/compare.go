@@ -12,7 +12,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -84,11 +84,11 @@ func (p problem) newContender(name string, e estimators.Estimator) *contender {
 }
 
 // crossValidate records the scores of one fold, which is a share of the work.
-func (p problem) crossValidate(ctx context.Context, b backend.Backend, o Options, fold structure.Fold, baseline *contender, contenders []*contender, share float64) error {
+func (p problem) crossValidate(ctx context.Context, b backend.Backend, o Options, fold holdout.Fold, baseline *contender, contenders []*contender, share float64) error {
 	n, _ := p.x.Dims()
 	rows := without(fold.Out, n)
 	training := p.rows(rows)
-	training.structure.Relations = structure.RelationsOn(p.structure.Relations, rows)
+	training.structure.Relations = holdout.RelationsOn(p.structure.Relations, rows)
 	heldOut := p.newHeldOut(fold, training)
 	baseline.record(heldOut, heldOut.constantScores())
 	return backend.Run(ctx, b, 0, func(s *backend.Scope) error {
@@ -213,7 +213,7 @@ func (p *problem) examine(ctx context.Context, b backend.Backend, candidates []e
 		p.notices = append(p.notices, p.structure.Notices()...)
 		return err
 	})
-	p.groups = structure.Join(p.groups, p.structure.Repeats)
+	p.groups = holdout.Join(p.groups, p.structure.Repeats)
 	return p.explain(err)
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/data/datafile"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
@@ -107,7 +107,7 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 			return p, err
 		}
 	}
-	p.names, p.groups, p.givenFolds = data.layout(), structure.Numbered(data.Groups), structure.Numbered(data.Folds)
+	p.names, p.groups, p.givenFolds = data.layout(), holdout.Numbered(data.Groups), holdout.Numbered(data.Folds)
 	p.weighted, p.balanced = data.SampleWeights != nil, o.BalanceClasses
 	if p.terms, err = termsOf(data.Covariates); err != nil {
 		return p, err
@@ -119,11 +119,11 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 // rows returns the problem of some samples, which tunes on folds of its own.
 func (p problem) rows(rows []int) problem {
 	p.x, p.groups, p.targets, p.givenFolds = p.x.Rows(rows), lists.Pick(p.groups, rows), slices.Clone(p.targets), nil
-	p.covariates = structure.PickRows(p.covariates, rows)
+	p.covariates = holdout.PickRows(p.covariates, rows)
 	p.structure = estimators.Structure{
 		Repeats:   lists.Pick(p.structure.Repeats, rows),
-		Relations: structure.PickRows(p.structure.Relations, rows),
-		Reach:     min(p.structure.Reach, structure.LongestReach(len(rows))),
+		Relations: holdout.PickRows(p.structure.Relations, rows),
+		Reach:     min(p.structure.Reach, holdout.LongestReach(len(rows))),
 	}
 	for k, target := range p.targets {
 		p.targets[k] = target.rows(rows)

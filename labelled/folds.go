@@ -8,13 +8,13 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 )
 
 // units returns the sets of rows that are held out together: the groups, or else single rows.
 func (p problem) units() [][]int {
 	if p.groups != nil {
-		return structure.Members(p.groups)
+		return holdout.Members(p.groups)
 	}
 	n, _ := p.x.Dims()
 	units := make([][]int, n)
@@ -26,7 +26,7 @@ func (p problem) units() [][]int {
 
 // folds returns the folds of a cross-validation, and the sets of rows whose errors are
 // independent of each other.
-func (p problem) folds(ctx context.Context, b backend.Backend, o CompareOptions) (folds []structure.Fold, units [][]int, err error) {
+func (p problem) folds(ctx context.Context, b backend.Backend, o CompareOptions) (folds []holdout.Fold, units [][]int, err error) {
 	units = p.units()
 	given := p.givenFolds
 	count, err := o.folds(len(units))
@@ -35,16 +35,16 @@ func (p problem) folds(ctx context.Context, b backend.Backend, o CompareOptions)
 	}
 	if p.structure.Reach > 0 {
 		if given == nil {
-			given = structure.Consecutive(len(p.targets[0].values), count)
+			given = holdout.Consecutive(len(p.targets[0].values), count)
 		}
-		units = structure.Members(given)
+		units = holdout.Members(given)
 	}
 	if given != nil {
-		folds, err = structure.Widened(given, p.groups, p.structure)
+		folds, err = holdout.Widened(given, p.groups, p.structure)
 		return folds, units, err
 	}
 	err = backend.Run(ctx, b, 0, func(s *backend.Scope) error {
-		folds = structure.Deal(units, p.ranks(s), p.strata(), count, o.Seed)
+		folds = holdout.Deal(units, p.ranks(s), p.strata(), count, o.Seed)
 		return p.x.Err()
 	})
 	return folds, units, err
@@ -59,7 +59,7 @@ func (p problem) ranks(s *backend.Scope) []int {
 	for j := range countRows(p.terms) {
 		further = append(further, mat.Col(nil, j, p.covariates))
 	}
-	return structure.Ranks(s, p.x, further...)
+	return holdout.Ranks(s, p.x, further...)
 }
 
 // strata returns each row's class in the first target that has classes, or else zeros.

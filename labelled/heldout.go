@@ -11,7 +11,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
@@ -24,7 +24,7 @@ type heldOut struct {
 	y, relations *mat.Dense
 }
 
-func (p problem) newHeldOut(fold structure.Fold, training problem) heldOut {
+func (p problem) newHeldOut(fold holdout.Fold, training problem) heldOut {
 	h := heldOut{problem: p.rows(fold.Scored), rows: fold.Scored, relations: p.structure.Relations, means: training.columnMeans()}
 	if h.relations != nil {
 		means := p.columnMeans()
@@ -68,7 +68,7 @@ func (h heldOut) constantScores() *mat.Dense {
 
 // restore takes the effect of the relations out of a regression's scores.
 func (h heldOut) restore(scores *mat.Dense, intercept bool) {
-	truth, given := structure.PickRows(h.y, h.rows), targetMatrix(h.targets)
+	truth, given := holdout.PickRows(h.y, h.rows), targetMatrix(h.targets)
 	for column := range h.means {
 		y := mat.Col(nil, column, truth)
 		residuals := floats.SubTo(make([]float64, len(y)), y, mat.Col(nil, column, scores))
@@ -77,7 +77,7 @@ func (h heldOut) restore(scores *mat.Dense, intercept bool) {
 				residuals[k] = 0
 			}
 		}
-		structure.Restore(h.relations, intercept, h.rows, h.y.ColView(column), residuals)
+		holdout.Restore(h.relations, intercept, h.rows, h.y.ColView(column), residuals)
 		scores.SetCol(column, floats.SubTo(y, y, residuals))
 	}
 }

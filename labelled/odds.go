@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
@@ -70,9 +70,9 @@ func (a assessment) hasUnlearntClass() bool {
 // units returns the rows of each group, or else each row alone.
 func (a assessment) units() [][]int {
 	if a.groups == nil {
-		return structure.Members(lists.Positions(len(a.values)))
+		return holdout.Members(lists.Positions(len(a.values)))
 	}
-	return structure.Members(structure.Numbered(a.groups))
+	return holdout.Members(holdout.Numbered(a.groups))
 }
 
 // calibrateAlike fits one curve to all classes, so that the likeliest is that of the highest score. It is for
@@ -103,7 +103,7 @@ func (c coded) heldOutDecisions(scores *mat.Dense) []float64 {
 	if c.Classes == nil || len(rows) < 2 {
 		return c.decisions(calibration{}, scores)
 	}
-	a := assessment{c.rows(rows), structure.PickRows(scores, rows)}
+	a := assessment{c.rows(rows), holdout.PickRows(scores, rows)}
 	units := a.units()
 	if len(units) < 2 || len(units)*len(rows)*c.Columns() > mostWork {
 		return c.decisions(a.calibrateClasses(), scores)
@@ -111,9 +111,9 @@ func (c coded) heldOutDecisions(scores *mat.Dense) []float64 {
 	decided := slices.Repeat([]float64{math.NaN()}, len(c.values))
 	for _, unit := range units {
 		kept := without(unit, len(rows))
-		others := assessment{a.rows(kept), structure.PickRows(a.scores, kept)}
+		others := assessment{a.rows(kept), holdout.PickRows(a.scores, kept)}
 		others.weights = a.sharesKept(kept) // or the odds would lean against each held-out class
-		for at, class := range c.decisions(others.calibrateClasses(), structure.PickRows(a.scores, unit)) {
+		for at, class := range c.decisions(others.calibrateClasses(), holdout.PickRows(a.scores, unit)) {
 			decided[rows[unit[at]]] = class
 		}
 	}

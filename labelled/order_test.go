@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/labelled"
@@ -146,7 +146,7 @@ func TestCentredBatchesThatLostSamplesGiveNothingAway(t *testing.T) {
 			}
 		}
 		n, chance := len(kept), 1/float64(c.size)
-		indicators := check.Pick(check.Pick(batches(count, count), structure.Consecutive(count*c.size, count)), kept)
+		indicators := check.Pick(check.Pick(batches(count, count), holdout.Consecutive(count*c.size, count)), kept)
 		var ofFit, ofCompare, auc float64
 		for seed := range seeds {
 			data := labelled.Data{

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -61,7 +61,7 @@ func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimato
 	if err != nil {
 		return nil, nil, "", err
 	}
-	p.structure, p.groups = model.Structure, structure.Join(p.groups, model.Structure.Repeats)
+	p.structure, p.groups = model.Structure, holdout.Join(p.groups, model.Structure.Repeats)
 	if reason == "" {
 		hasResiduals := slices.ContainsFunc(model.Targets, func(t estimators.Target) bool { return t.Residuals != nil })
 		if !hasResiduals || !scalesColumns(e) {
@@ -131,7 +131,7 @@ func replaceResiduals(column *estimators.Target, y, predicted, constant []float6
 }
 
 // ofUnseenLevels marks the rows with a level of a covariate at which their fold leaves no value of the target.
-func (p problem) ofUnseenLevels(target coded, folds []structure.Fold) []bool {
+func (p problem) ofUnseenLevels(target coded, folds []holdout.Fold) []bool {
 	unseen := make([]bool, len(target.values))
 	for _, fold := range folds {
 		training := without(fold.Out, len(unseen))

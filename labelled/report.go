@@ -13,7 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/data/datafile"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -96,7 +96,7 @@ func newReport(p problem, e estimators.Estimator, model *estimators.Model, b bac
 	}
 	outputs := outputsOf(p.targets)
 	columns, scores := model.Targets, mat.NewDense(r.N, countColumns(outputs), nil)
-	heldOut, groups := &Predictions{Scores: scores}, structure.Join(p.groups, model.Structure.Repeats)
+	heldOut, groups := &Predictions{Scores: scores}, holdout.Join(p.groups, model.Structure.Repeats)
 	for k, own := range columnsOf(outputs, scores) {
 		target, ofTarget := p.targets[k], columns[:p.targets[k].Columns()]
 		columns, target.groups = columns[target.Columns():], groups

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -33,7 +33,7 @@ func (p problem) oneUnitDecidesScales(ctx context.Context, e estimators.Estimato
 		unitOf = p.groups
 	}
 	for _, rows := range p.measuredRows() {
-		check := newScaleCheck(structure.Numbered(lists.Pick(unitOf, rows)), e.Kernel.Kind != "")
+		check := newScaleCheck(holdout.Numbered(lists.Pick(unitOf, rows)), e.Kernel.Kind != "")
 		x := p.x.Filled(fill)
 		if len(rows) < n {
 			x = x.Rows(rows)

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/internal/data/datafile"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -39,7 +39,7 @@ func (a assessment) calibrate() calibration {
 		sizes[i] = math.Abs(value - a.scores.At(i, 0))
 	}
 	if a.groups != nil {
-		sizes = oneForEachGroup(sizes, structure.Numbered(a.groups))
+		sizes = oneForEachGroup(sizes, holdout.Numbered(a.groups))
 	}
 	slices.Sort(sizes)
 	c := calibration{Count: min(len(sizes), mostErrors), OfGroups: len(sizes) < len(a.values)}

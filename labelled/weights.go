@@ -9,7 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/data/datafile"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
@@ -125,7 +125,7 @@ func (c coded) sharesKept(rows []int) []float64 {
 			classes[i] = int(class)
 		}
 	}
-	return classify.KeepShares(classes, c.weights, rows)
+	return margin.KeepShares(classes, c.weights, rows)
 }
 
 // sampleWeights returns those of each column of the targets, or nil if all samples count alike.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/descent"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
@@ -179,7 +179,7 @@ func TestLogistic(t *testing.T) {
 
 	s := check.Scope(t)
 	wide, labels := check.Mixture(2, 8, 10, 2)
-	margin, err := classify.SVM(s, s.Gram(s.FromGonum(wide)), labels, false)
+	margin, err := margin.SVM(s, s.Gram(s.FromGonum(wide)), labels, false)
 	check.OK(t, err)
 	svm := check.Mul(wide.T(), check.Column(margin.Coefficients...)).ColView(0)
 	var cosines []float64

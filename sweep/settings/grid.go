@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
@@ -208,7 +208,7 @@ func (g *grid) methods(doc *document, kind model.Kind, order string) (methods []
 	for _, name := range kind.Usual {
 		usual = append(usual, name)
 	}
-	known := catalog.Names(kind.Estimators)
+	known := rule.Names(kind.Estimators)
 	for _, name := range g.take(estimatorsKey.Name, usual) {
 		if !slices.Contains(known, name.(string)) {
 			return nil, fmt.Errorf("the %s model has no estimator %q: it has %s", kind.Name, name, listOf(known, "and"))

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 )
 
@@ -48,11 +48,11 @@ func takesSize(v Values) bool { return !model.KindOf(v.Word("model")).SizedByFil
 
 // estimatorsKey lists the estimators of a cell, and optionKeys are their options.
 var (
-	estimatorsKey           = keys.Key{Name: "estimators"}.Or(catalog.Names(everyModel())...)
+	estimatorsKey           = keys.Key{Name: "estimators"}.Or(rule.Names(everyModel())...)
 	optionKeys, optionNames = estimatorKeys()
 )
 
-func everyModel() (use catalog.Use) {
+func everyModel() (use rule.Use) {
 	for _, kind := range model.Kinds {
 		use |= kind.Estimators
 	}
@@ -61,7 +61,7 @@ func everyModel() (use catalog.Use) {
 
 func estimatorKeys() (all []keys.Key, names []string) {
 	var lists [][]keys.Key
-	for _, d := range catalog.All(everyModel()) {
+	for _, d := range rule.All(everyModel()) {
 		lists = append(lists, only(d.Keys, "estimator", d.Name))
 	}
 	return slices.Concat(lists...), keys.Names(lists...)

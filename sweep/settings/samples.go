@@ -16,8 +16,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -152,7 +152,7 @@ func hashOf(samples *model.Samples) string {
 	fmt.Fprintln(sum, len(features), len(samples.Y))
 	writeNumbers(sum, features)
 	writeNumbers(sum, samples.Y)
-	for _, group := range structure.Numbered(samples.Groups) {
+	for _, group := range holdout.Numbered(samples.Groups) {
 		fmt.Fprintln(sum, group)
 	}
 	if samples.Independent {

@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -28,7 +28,7 @@ type Problem struct {
 }
 
 type fold struct {
-	structure.Fold
+	holdout.Fold
 	basis   *mat.Dense // W_g
 	outside *mat.Dense // P_gg; nil where P is 0
 }
@@ -38,7 +38,7 @@ const largestFold = 2000
 
 // New returns the problem of a design whose column j is in the band numbered bandOf[j].
 // free is an orthonormal basis of its free columns, or nil.
-func New(s *backend.Scope, design *solve.Design, free *mat.Dense, bandOf []int, folds []structure.Fold) (*Problem, error) {
+func New(s *backend.Scope, design *solve.Design, free *mat.Dense, bandOf []int, folds []holdout.Fold) (*Problem, error) {
 	p := &Problem{design: design, grams: gramsOf(s, design.X(), bandOf)}
 	for _, k := range p.grams {
 		p.sizes = append(p.sizes, s.Trace(k)/float64(k.Rows))
@@ -53,12 +53,12 @@ func New(s *backend.Scope, design *solve.Design, free *mat.Dense, bandOf []int, 
 	defer t.Release()
 	basis := t.ToGonum(design.Lift(t, t.Identity(design.Rows())))
 	for _, rows := range folds {
-		f := fold{Fold: rows, basis: structure.PickRows(basis, rows.Out)}
+		f := fold{Fold: rows, basis: holdout.PickRows(basis, rows.Out)}
 		if design.Rows() < design.Freedom() {
 			if len(rows.Out) > max(largestFold, design.Rows()) {
 				return nil, badinput.Errorf("with more samples than features, bands are tuned on folds of at most %d rows, and one has %d", largestFold, len(rows.Out))
 			}
-			f.outside = complement(f.basis, structure.PickRows(free, rows.Out))
+			f.outside = complement(f.basis, holdout.PickRows(free, rows.Out))
 		}
 		p.folds = append(p.folds, f)
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
@@ -14,9 +14,9 @@ import (
 func TestTheLossIsThatOfRefitsAndHasItsGradient(t *testing.T) {
 	const n, step = 24, 1e-5
 	for _, d := range []int{6, 45} {
-		stretches, err := structure.Widened(structure.Consecutive(n, 4), nil, structure.Structure{Reach: 2})
+		stretches, err := holdout.Widened(holdout.Consecutive(n, 4), nil, holdout.Structure{Reach: 2})
 		check.OK(t, err)
-		for _, folds := range [][]structure.Fold{structure.Alone(n), stretches} {
+		for _, folds := range [][]holdout.Fold{holdout.Alone(n), stretches} {
 			s, x, y := check.Scope(t), check.Gaussian(1, n, d), check.Gaussian(2, n, 2)
 			constant := check.Entries(n, 1, func(int, int) float64 { return 1 / math.Sqrt(n) })
 			p, err := New(s, solve.New(s, gram.Resident(s.FromGonum(x)), true), constant, slices.Repeat([]int{0, 1, 2}, d/3), folds)

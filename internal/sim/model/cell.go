@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -19,7 +19,7 @@ type Kind struct {
 	// SizedByFile marks a model that takes neither Size nor gamma, and sets both when it is read.
 	SizedByFile bool
 
-	Estimators catalog.Use
+	Estimators rule.Use
 	Usual      []string // the estimators of a sweep that names none
 
 	read func(v keys.Values, inputs Inputs) (Population, error)

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -22,7 +22,7 @@ type mixtureFit struct {
 	s            *backend.Scope
 	sigma        covariance.Matrix // of the test
 	design       *solve.Design
-	samples      catalog.Samples
+	samples      rule.Samples
 	proliferates bool
 }
 
@@ -30,7 +30,7 @@ func (m *mixture) newFit(s *backend.Scope, data sample, methods []Method) *mixtu
 	f := &mixtureFit{sample: data, s: s, sigma: m.judged, design: solve.New(s, data.x, false)}
 	f.design.Allow(data.allowed)
 	labels := s.Values(data.labels)
-	f.samples = catalog.SamplesOf(s, data.x, [][]float64{labels})
+	f.samples = rule.SamplesOf(s, data.x, [][]float64{labels})
 	f.samples.Center, f.samples.UpToFactor = data.theta, !m.cell.Detailed
 	f.samples.Covariance = func(func() gram.Source) (covariance.Matrix, error) { return m.Sigma, nil }
 	f.samples.InnerProducts = sync.OnceValue(f.samples.InnerProducts)
@@ -39,7 +39,7 @@ func (m *mixture) newFit(s *backend.Scope, data sample, methods []Method) *mixtu
 		f.design.Need(m.words(methods)...)
 		f.samples.InnerProducts = func() backend.Matrix { return f.design.Gram() }
 	}
-	f.proliferates = m.D >= m.n && classify.Proliferates(s, f.samples.InnerProducts(), labels)
+	f.proliferates = m.D >= m.n && margin.Proliferates(s, f.samples.InnerProducts(), labels)
 	if f.proliferates {
 		f.samples.Interpolant = f.interpolant
 	}
@@ -49,7 +49,7 @@ func (m *mixture) newFit(s *backend.Scope, data sample, methods []Method) *mixtu
 // words returns the Gram matrices that the methods will ask for.
 func (m *mixture) words(methods []Method) []covariance.Chain {
 	for _, method := range methods {
-		if method.first().Filter.By == catalog.Oracle && m.judged != covariance.Identity {
+		if method.first().Filter.By == rule.Oracle && m.judged != covariance.Identity {
 			return []covariance.Chain{{}, covariance.Product(m.judged)}
 		}
 	}
@@ -66,11 +66,11 @@ func (m *mixture) fit(s *backend.Scope, data sample, methods []Method) ([]Outcom
 		if f.proliferates {
 			o.Proliferation = 1
 		}
-		rule := classifier{factor: 1, unsigned: method.classifier != nil && method.classifier.Unsigned, outcome: o}
-		o.Err = f.train(&rule, method)
+		fitted := classifier{factor: 1, unsigned: method.classifier != nil && method.classifier.Unsigned, outcome: o}
+		o.Err = f.train(&fitted, method)
 		if o.Err == nil {
-			rule.weights = gram.Cached(s, rule.weights)
-			rules = append(rules, rule)
+			fitted.weights = gram.Cached(s, fitted.weights)
+			rules = append(rules, fitted)
 		}
 	}
 	m.judge(s, data, rules)
@@ -83,18 +83,18 @@ func (m *mixture) fit(s *backend.Scope, data sample, methods []Method) ([]Outcom
 }
 
 // train gives a rule the weights of a method, and its outcome the λ that was chosen.
-func (f *mixtureFit) train(rule *classifier, m Method) (err error) {
+func (f *mixtureFit) train(fitted *classifier, m Method) (err error) {
 	switch {
 	case m.Fit != nil:
-		rule.weights, err = m.Fit.call(f.s, f.x, f.labels)
+		fitted.weights, err = m.Fit.call(f.s, f.x, f.labels)
 	case m.classifier != nil:
-		var found catalog.Separator
+		var found rule.Solution
 		found, err = m.classifier.Fit(f.s, f.samples)
-		rule.weights = found.Weights
+		fitted.weights = found.Weights
 	case m.Interpolates():
-		rule.weights, err = f.interpolant()
+		fitted.weights, err = f.interpolant()
 	default: // prepare admits no other stages
-		err = f.ridge(rule, m.first().Filter)
+		err = f.ridge(fitted, m.first().Filter)
 	}
 	return err
 }
@@ -107,7 +107,7 @@ func (f *mixtureFit) interpolant() (gram.Source, error) {
 	return solver.Weights(f.s, f.design.Reduce(f.s, f.labels)), nil
 }
 
-func (f *mixtureFit) ridge(rule *classifier, filter catalog.Filter) error {
+func (f *mixtureFit) ridge(fitted *classifier, filter rule.Filter) error {
 	n := f.labels.Rows
 	mu := float64(n) * filter.Value
 	sp, err := f.design.Spectrum(covariance.Identity)
@@ -120,25 +120,25 @@ func (f *mixtureFit) ridge(rule *classifier, filter catalog.Filter) error {
 			return err
 		}
 		mu = mus[0]
-	case filter.By == catalog.Oracle:
+	case filter.By == rule.Oracle:
 		mu = f.widestMargin(sp, filter.Choice)
 	}
 	if filter.Searches() {
-		rule.outcome.Tuned = mu / float64(n)
+		fitted.outcome.Tuned = mu / float64(n)
 	}
 	if err := checkPenalty(sp, mu, n); err != nil {
 		return err
 	}
 	if sp.Rank() > 0 && mu > sp.Values[0]/epsilon { // ridge has reached its limit, and would underflow
-		rule.weights, rule.factor = f.samples.Combine(f.labels), 1/mu
+		fitted.weights, fitted.factor = f.samples.Combine(f.labels), 1/mu
 	} else {
-		rule.weights = sp.Penalized(mu).Weights(f.s, f.design.Reduce(f.s, f.labels))
+		fitted.weights = sp.Penalized(mu).Weights(f.s, f.design.Reduce(f.s, f.labels))
 	}
 	return nil
 }
 
 // widestMargin returns the penalty with the least risk under Gaussian noise.
-func (f *mixtureFit) widestMargin(sp *solve.Spectrum, choice catalog.Choice) float64 {
+func (f *mixtureFit) widestMargin(sp *solve.Spectrum, choice rule.Choice) float64 {
 	t := f.s.Temp()
 	defer t.Release()
 	second, centers, labels := f.moments(t, sp)

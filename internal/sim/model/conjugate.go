@@ -51,7 +51,7 @@ func (r *regression) iterate(m Method, counts []int) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	start, err := r.rule(m.stages[:len(m.stages)-1])
+	start, err := r.chain(m.stages[:len(m.stages)-1])
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func (r *regression) iterate(m Method, counts []int) ([]Outcome, error) {
 		return nil, err
 	}
 
-	fits, weights := make([]rule, len(counts)), make([]gram.Source, len(counts))
+	fits, weights := make([]chain, len(counts)), make([]gram.Source, len(counts))
 	for k, count := range counts {
 		last := stage{g, interpolant, 0}
 		if count < rank {

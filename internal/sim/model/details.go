@@ -17,7 +17,7 @@ var Details = []string{"norm", "train_error", "margin"}
 
 // withDetails adds the norm of a rule's weights and its error on the samples. Their
 // squares are averaged over all that the judge's risk is.
-func (r *regression) withDetails(o Outcome, j judge, fit rule) Outcome {
+func (r *regression) withDetails(o Outcome, j judge, fit chain) Outcome {
 	if !r.detailed || o.Err != nil {
 		return o
 	}
@@ -39,7 +39,7 @@ func (r *regression) withDetails(o Outcome, j judge, fit rule) Outcome {
 }
 
 // sizes returns the sums of squares of the estimator's own weights, and of its residuals.
-func (r rule) sizes(s *backend.Scope, y backend.Matrix) (weights, residuals float64) {
+func (r chain) sizes(s *backend.Scope, y backend.Matrix) (weights, residuals float64) {
 	if len(r) == 0 {
 		return 0, s.Dot(y, y)
 	}
@@ -64,7 +64,7 @@ func (r *regression) withDetailsOf(o Outcome, weights gram.Source) Outcome {
 }
 
 // withDetailsFromTruth is withDetails for w*, plus a rule's fit of the noise.
-func (f *linearFit) withDetailsFromTruth(o Outcome, fit rule) Outcome {
+func (f *linearFit) withDetailsFromTruth(o Outcome, fit chain) Outcome {
 	if !f.detailed || o.Err != nil {
 		return o
 	}

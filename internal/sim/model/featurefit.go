@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -45,16 +45,16 @@ func (m *randomFeatures) regression(s *backend.Scope, data dataset, theta, l bac
 		project := func(linear solve.Solver) solve.Solver { return projected{linear, best, fitted()} }
 		return geometry{Design: solve.New(s, data.x, false), project: project, native: unwhiten}
 	})
-	r.known = func(metric catalog.Metric) geometry {
+	r.known = func(metric rule.Metric) geometry {
 		switch metric.Role {
-		case catalog.OfPrior: // which is that of the weights of x
+		case rule.OfPrior: // which is that of the weights of x
 			return inputs().in(m.assumed(metric, covariance.Identity))
-		case catalog.OfPrecision:
+		case rule.OfPrecision:
 			return white()
 		}
 		return r.plain
 	}
-	r.divisor = func(catalog.Metric) float64 { return float64(c.D) }
+	r.divisor = func(rule.Metric) float64 { return float64(c.D) }
 
 	truthOf := func(weights backend.Matrix) truth {
 		nearest := s.Mul(weights, best)
@@ -72,8 +72,8 @@ func (m *randomFeatures) regression(s *backend.Scope, data dataset, theta, l bac
 		return truthOf(s.Scaled(factor*math.Sqrt(m.Signal/float64(c.D)), white))
 	}
 	r.power = m.Signal
-	r.recovers = func(rule) bool { return false }
-	r.resolves = func(catalog.Metric, geometry, float64) error { return nil } // Trial checks features that nearly repeat
+	r.recovers = func(chain) bool { return false }
+	r.resolves = func(rule.Metric, geometry, float64) error { return nil } // Trial checks features that nearly repeat
 	switch m.Risk {
 	case expected: // the mean over w* is the sum over a basis
 		basis := s.Identity(c.D)

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
@@ -23,7 +23,7 @@ var randomFeaturesKind = Kind{
 	Name: RandomFeatures,
 	Keys: []keys.Key{keys.Whole("width", 1, keys.MaxFeatures), keys.Choice("activation", "relu", "tanh"), signalKey, noiseKey, riskKey},
 	Size: "width", Base: "d",
-	Estimators: catalog.RandomFeatures,
+	Estimators: rule.RandomFeatures,
 	Usual:      linearKind.Usual,
 	read: func(v keys.Values, _ Inputs) (Population, error) {
 		return featureSettings{readResponse(v), v.Count("width"), v.Word("activation")}, nil
@@ -146,7 +146,7 @@ func (m *randomFeatures) Cost(methods []Method) backend.Cost {
 		} else {
 			t.inverse(method.Estimator)
 		}
-		if method.first().Metric.Role == catalog.OfPrior && t.first("inputs") {
+		if method.first().Metric.Role == rule.OfPrior && t.first("inputs") {
 			t.hold(6 * n * n)
 		}
 		if !method.onPath() || t.first("path", last.Metric) {

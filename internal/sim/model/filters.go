@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
@@ -35,7 +35,7 @@ type geometryKey struct {
 }
 
 // filtersOf returns those of a stage's geometry.
-func (r *regression) filtersOf(st catalog.Stage) (*filters, error) {
+func (r *regression) filtersOf(st rule.Stage) (*filters, error) {
 	g, err := r.geometry(st)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (r *regression) filtersOf(st catalog.Stage) (*filters, error) {
 			return nil, err
 		}
 		fromInterpolant := sync.OnceValue(func() *path {
-			interpolant := rule{{g, sp.Penalized(0), 0}}
+			interpolant := chain{{g, sp.Penalized(0), 0}}
 			recovers := r.recovers(interpolant)
 			p := r.judge.pathBack(r.s, g, sp, recovers)
 			t := r.s.Temp()
@@ -59,7 +59,7 @@ func (r *regression) filtersOf(st catalog.Stage) (*filters, error) {
 }
 
 // alongPath scores a method of one stage, whose penalty may be searched for.
-func (r *regression) alongPath(st catalog.Stage) pending {
+func (r *regression) alongPath(st rule.Stage) pending {
 	f, err := r.filtersOf(st)
 	if err != nil {
 		return ready(failed(err))
@@ -76,7 +76,7 @@ func (r *regression) alongPath(st catalog.Stage) pending {
 			return ready(failed(err))
 		}
 		mu = mus[0]
-	case st.Filter.By == catalog.Oracle:
+	case st.Filter.By == rule.Oracle:
 		if mu, err = f.oracle(st.Filter.Choice); err != nil {
 			return ready(failed(err))
 		}
@@ -100,9 +100,9 @@ func (f *filters) judged(share filter, st stage) pending {
 	return func() Outcome {
 		e := risk()
 		if !e.sound() && f.s.Err() == nil {
-			e = f.reckon(f.judge, rule{st})
+			e = f.reckon(f.judge, chain{st})
 		}
-		return f.withDetails(f.verdict(e), f.judge, rule{st})
+		return f.withDetails(f.verdict(e), f.judge, chain{st})
 	}
 }
 
@@ -143,7 +143,7 @@ func (f *filters) at(shares []filter) []reckoning {
 
 // oracle returns the penalty of least risk. It searches along the quick path, and
 // again with care if a penalty whose risk is in doubt there might be the best.
-func (f *filters) oracle(choice catalog.Choice) (float64, error) {
+func (f *filters) oracle(choice rule.Choice) (float64, error) {
 	mu, sure := f.search(choice, func(shares []filter) []reckoning { return f.fromZero.at(f.s, shares) })
 	if !sure {
 		mu, sure = f.search(choice, f.at)
@@ -155,7 +155,7 @@ func (f *filters) oracle(choice catalog.Choice) (float64, error) {
 }
 
 // search returns the best penalty, and whether rounding cannot have hidden a better one.
-func (f *filters) search(choice catalog.Choice, at func([]filter) []reckoning) (mu float64, sure bool) {
+func (f *filters) search(choice rule.Choice, at func([]filter) []reckoning) (mu float64, sure bool) {
 	least, doubted := math.Inf(1), math.Inf(1)
 	risks := func(mus []float64) (totals []float64) {
 		for _, e := range at(ridgeFilters(mus)) {
@@ -168,7 +168,7 @@ func (f *filters) search(choice catalog.Choice, at func([]filter) []reckoning) (
 		return totals
 	}
 	mu = orBelowZero(choice, f.spectrum, leastRisk(f.spectrum, risks), risks)
-	exact := mu == 0 && f.Noise == 0 && f.recovers(rule{{f.geometry, f.spectrum.Penalized(0), 0}})
+	exact := mu == 0 && f.Noise == 0 && f.recovers(chain{{f.geometry, f.spectrum.Penalized(0), 0}})
 	return mu, exact || doubted > least-tolerance*math.Abs(least)
 }
 

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/test/check"
@@ -97,15 +97,15 @@ func TestGoldenRandomFeatures(t *testing.T) {
 
 	r := b.Model.(*randomFeatures).regression(s, dataset{x: resident(s, check.Rows(c.X...))}, theta, l)
 	method := func(name string) Method { return newBench(t, cell, named(0, name)...).read()[0] }
-	weights := func(fit rule, err error) []float64 {
+	weights := func(fit chain, err error) []float64 {
 		check.OK(t, err)
 		a := gram.Collect(s, fit.solver().Weights(s, s.FromVector(c.Y))).T()
 		s.Trsm(backend.Upper, l.T(), a)
 		return s.Values(a)
 	}
-	check.Close(t, "a₀", weights(r.rule([]catalog.Stage{bayesStage})), c.A0, 1e-9)
-	check.Close(t, "min-norm", weights(r.rule(method("min-norm").stages)), c.Estimators["min-norm"].A, 1e-9)
-	check.Close(t, "optimal", weights(r.rule(method("optimal").stages)), c.Estimators["optimal"].A, 1e-9)
+	check.Close(t, "a₀", weights(r.chain([]rule.Stage{bayesStage})), c.A0, 1e-9)
+	check.Close(t, "min-norm", weights(r.chain(method("min-norm").stages)), c.Estimators["min-norm"].A, 1e-9)
+	check.Close(t, "optimal", weights(r.chain(method("optimal").stages)), c.Estimators["optimal"].A, 1e-9)
 	for name, want := range c.Estimators {
 		got := r.run(method(name))()
 		check.Number(t, name+", bias", got.Bias, want.Bias, 1e-9)

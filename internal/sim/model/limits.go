@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
@@ -30,7 +30,7 @@ func (r response) limit(excess theory.Excess) Limit {
 
 // isRidge reports whether a method is ridge at some λ, which may be 0 or be searched for.
 func (m Method) isRidge() bool {
-	return m.has(penalized(catalog.OfIdentity)) && m.first().Filter.Kind != catalog.Bayes
+	return m.has(penalized(rule.OfIdentity)) && m.first().Filter.Kind != rule.Bayes
 }
 
 func (l *linear) Theory(s *backend.Scope, methods []Method) (Theory, error) {
@@ -87,22 +87,22 @@ func (l *linear) excessLimit(s *backend.Scope, limits theory.Linear, m Method) t
 	switch {
 	case m.has():
 		return limits.Zero()
-	case m.fromTruth && len(m.stages) == 1 && first.Metric == catalog.Precision && m.Interpolates():
+	case m.fromTruth && len(m.stages) == 1 && first.Metric == rule.Precision && m.Interpolates():
 		return limits.BestPossible()
-	case m.has(interpolated(catalog.OfPrecision)):
+	case m.has(interpolated(rule.OfPrecision)):
 		return limits.MinVariance()
-	case len(m.stages) == 1 && first.Filter.Recurrence != nil && first.Metric == catalog.Identity && l.design == backend.Gaussian:
+	case len(m.stages) == 1 && first.Filter.Recurrence != nil && first.Metric == rule.Identity && l.design == backend.Gaussian:
 		return first.Filter.Recurrence.Mean(limits, l.rowTrace(s))
 	case first.Filter.Searches():
 		return unknown
 	}
 	lambda, rightPrior := l.mu(s, first)/float64(l.cell.N), !l.mistaken(first.Metric)
 	switch {
-	case m.has(penalized(catalog.OfIdentity)):
+	case m.has(penalized(rule.OfIdentity)):
 		return limits.Ridge(lambda)
-	case m.has(penalized(catalog.OfPrior)) && rightPrior:
+	case m.has(penalized(rule.OfPrior)) && rightPrior:
 		return limits.Bayes(lambda)
-	case m.has(penalized(catalog.OfPrior), interpolated(catalog.OfPrecision)) && (rightPrior && l.Weights == nil || l.cell.D <= l.cell.N):
+	case m.has(penalized(rule.OfPrior), interpolated(rule.OfPrecision)) && (rightPrior && l.Weights == nil || l.cell.D <= l.cell.N):
 		return limits.Optimal(lambda)
 	}
 	return unknown

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -23,7 +23,7 @@ var linearKind = Kind{
 		covarianceKeys, priorKeys(), studentKeys,
 	),
 	Size: "d", Base: "n",
-	Estimators: catalog.Linear,
+	Estimators: rule.Linear,
 	Usual:      []string{"min-norm", "optimal", "ridge"},
 	read:       readLinear,
 }
@@ -112,13 +112,13 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []Me
 
 // needsX reports whether a method tells the coordinates apart by more than Σ and Φ do.
 func (l *linear) needsX(m Method) bool {
-	return m.Fit != nil || slices.ContainsFunc(m.stages, func(st catalog.Stage) bool {
+	return m.Fit != nil || slices.ContainsFunc(m.stages, func(st rule.Stage) bool {
 		return st.Metric.Estimated() || l.assumed(st.Metric, covariance.Identity) != covariance.Identity
 	})
 }
 
 // matrix returns a metric that is no estimate, in the coordinates drawn.
-func (l *linear) matrix(metric catalog.Metric) covariance.Matrix {
+func (l *linear) matrix(metric rule.Metric) covariance.Matrix {
 	return metric.Of(l.Sigma, l.assumed(metric, l.Phi))
 }
 
@@ -154,8 +154,8 @@ func (l *linear) rowTrace(s *backend.Scope) float64 {
 
 // divisor returns the m that gives the weights the covariance r²·A/m, for a metric
 // A. It is d, but for a prior that is normalised.
-func (l *linear) divisor(s *backend.Scope, metric catalog.Metric) float64 {
-	if metric.Role == catalog.OfPrior {
+func (l *linear) divisor(s *backend.Scope, metric rule.Metric) float64 {
+	if metric.Role == rule.OfPrior {
 		switch phi := l.assumed(metric, l.pair.Phi); l.Normalize {
 		case "norm":
 			return l.trace(s, covariance.Identity, phi)
@@ -167,10 +167,10 @@ func (l *linear) divisor(s *backend.Scope, metric catalog.Metric) float64 {
 }
 
 // scale returns the factor of Φ in the covariance of w*.
-func (l *linear) scale(s *backend.Scope) float64 { return l.Signal / l.divisor(s, catalog.Prior) }
+func (l *linear) scale(s *backend.Scope) float64 { return l.Signal / l.divisor(s, rule.Prior) }
 
 // mu returns the penalty of a stage that is not tuned.
-func (l *linear) mu(s *backend.Scope, st catalog.Stage) float64 {
+func (l *linear) mu(s *backend.Scope, st rule.Stage) float64 {
 	return l.penalty(st.Filter, l.cell.N, l.divisor(s, st.Metric))
 }
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -28,8 +28,8 @@ func (l *linear) fit(s *backend.Scope, data dataset, methods []Method) ([]Outcom
 	design.Allow(data.allowed)
 	f := &linearFit{model: l, data: data, readings: solve.NewReadings(s)}
 	f.regression = regression{response: l.response, s: s, n: l.cell.N, key: data.key, features: data.x, plain: geometry{Design: design}, detailed: l.cell.Detailed}
-	f.known = func(metric catalog.Metric) geometry { return f.plain.in(l.matrix(metric)) }
-	f.divisor = func(metric catalog.Metric) float64 { return l.divisor(s, metric) }
+	f.known = func(metric rule.Metric) geometry { return f.plain.in(l.matrix(metric)) }
+	f.divisor = func(metric rule.Metric) float64 { return l.divisor(s, metric) }
 	f.rowTrace = func() float64 { return l.rowTrace(s) }
 	f.leverages = sync.OnceValue(f.findLeverages)
 	ofWeights := sync.OnceValue(func() truth { return f.truthOf(data.weights) })
@@ -101,7 +101,7 @@ func (f *linearFit) drawPrior(count int, factor float64) truth {
 }
 
 // findsTruth implements recovers: the samples span all that Σ sees, or all that the prior allows.
-func (f *linearFit) findsTruth(fit rule) bool {
+func (f *linearFit) findsTruth(fit chain) bool {
 	if len(fit) == 0 || f.model.shifted() && f.model.Sigma.Singular() { // the test may reach where no sample does
 		return false
 	}
@@ -118,7 +118,7 @@ func (f *linearFit) findsTruth(fit rule) bool {
 }
 
 // keepsRank implements resolves. Only a steep spectrum can sink below rounding.
-func (f *linearFit) keepsRank(metric catalog.Metric, g geometry, mu float64) error {
+func (f *linearFit) keepsRank(metric rule.Metric, g geometry, mu float64) error {
 	const steep = 1e12
 	extent := f.model.extent(covariance.Identity)
 	if !metric.Estimated() && f.model.seesAll() {
@@ -143,7 +143,7 @@ func (f *linearFit) expectInverses(methods []Method) {
 	for _, m := range methods {
 		stages := m.stages
 		if f.model.oracleIsBayes(m) {
-			stages = []catalog.Stage{bayesStage}
+			stages = []rule.Stage{bayesStage}
 		}
 		for _, st := range stages {
 			metric := st.Simplest().Metric
@@ -162,7 +162,7 @@ func (f *linearFit) run(m Method) pending {
 	case m.fromTruth:
 		return f.fromTruth(m)
 	case f.model.oracleIsBayes(m):
-		outcome, first := f.score(f.rule([]catalog.Stage{bayesStage})), m.first()
+		outcome, first := f.score(f.chain([]rule.Stage{bayesStage})), m.first()
 		tuned := first.Filter.Setting(f.mu(bayesStage), f.n, f.divisor(first.Metric))
 		return func() Outcome { return outcome().tunedTo(tuned) }
 	case f.model.interpolatesSteeply(m):
@@ -177,7 +177,7 @@ func (f *linearFit) run(m Method) pending {
 
 // fromTruth scores stages that start at w*, so that their error is their fit of the noise.
 func (f *linearFit) fromTruth(m Method) pending {
-	fit, err := f.rule(m.stages)
+	fit, err := f.chain(m.stages)
 	if err != nil {
 		return ready(failed(err))
 	}
@@ -185,7 +185,7 @@ func (f *linearFit) fromTruth(m Method) pending {
 	return func() Outcome { return f.withDetailsFromTruth(outcome(), fit) }
 }
 
-func (f *linearFit) scoreOfNoise(fit rule) pending {
+func (f *linearFit) scoreOfNoise(fit chain) pending {
 	t, sigma := f.s.Temp(), f.model.judged
 	defer t.Release()
 	if f.Risk == realized {
@@ -199,7 +199,7 @@ func (f *linearFit) scoreOfNoise(fit rule) pending {
 }
 
 // whitenedPath scores a penalised fit in Φ, and the interpolation of its residual in Σ⁻¹.
-func (f *linearFit) whitenedPath(first catalog.Stage) reckoning {
+func (f *linearFit) whitenedPath(first rule.Stage) reckoning {
 	filters, _ := f.filtersOf(first) // leverages has found its spectrum
 	bayes, scale := ridgeFilter(f.mu(first)), f.model.scale(f.s)
 	e := filters.at([]filter{bayes})[0]

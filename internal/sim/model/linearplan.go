@@ -4,32 +4,32 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
 // bayesStage is the posterior mean under the truth, which no estimator beats.
-var bayesStage = catalog.Stage{Metric: catalog.Prior, Filter: catalog.BayesAt(catalog.Choice{By: catalog.Truth})}
+var bayesStage = rule.Stage{Metric: rule.Prior, Filter: rule.BayesAt(rule.Choice{By: rule.Truth})}
 
 // oracleIsBayes reports whether a method searches a family that holds bayes, and so needs no search.
 func (l *linear) oracleIsBayes(m Method) bool {
 	first := m.first()
-	return len(m.stages) == 1 && first.Filter.By == catalog.Oracle && l.Risk == expected && !first.Metric.Estimated() && l.matrix(first.Metric) == l.Phi
+	return len(m.stages) == 1 && first.Filter.By == rule.Oracle && l.Risk == expected && !first.Metric.Estimated() && l.matrix(first.Metric) == l.Phi
 }
 
 // shrinksThenWhitens reports whether a method is optimal at a δ that was given. Those
 // come in lists, and one eigendecomposition serves them all.
 func (l *linear) shrinksThenWhitens(m Method) bool {
 	first := m.first()
-	return m.has(penalized(catalog.OfPrior), interpolated(catalog.OfPrecision)) &&
-		first.Filter.By == catalog.Given && !l.mistaken(first.Metric) && l.Risk == expected && !l.shifted() && !l.cell.Detailed
+	return m.has(penalized(rule.OfPrior), interpolated(rule.OfPrecision)) &&
+		first.Filter.By == rule.Given && !l.mistaken(first.Metric) && l.Risk == expected && !l.shifted() && !l.cell.Detailed
 }
 
 // interpolatesSteeply reports whether a method is min-norm under a steep spectrum. It has
 // no inverse to use, and its spectrum then spares a pass over X.
 func (l *linear) interpolatesSteeply(m Method) bool {
-	return l.Risk != realized && m.has(penalized(catalog.OfIdentity)) && m.Interpolates() && l.steep()
+	return l.Risk != realized && m.has(penalized(rule.OfIdentity)) && m.Interpolates() && l.steep()
 }
 
 // inverts reports whether a method's penalties are applied by inverting, and not through a spectrum.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -17,20 +17,21 @@ type Method struct {
 	Estimator string
 	Fit       Fitter // a user's own estimator
 
-	stages     []catalog.Stage
+	stages     []rule.Stage
+	traits     rule.Traits
 	fromTruth  bool
-	classifier *catalog.Classifier
+	classifier *rule.Solver
 }
 
 // ReadMethod returns a model's estimator under its options. The values name it
 // under "estimator".
 func ReadMethod(kind Kind, v keys.Values, files keys.Files) (Method, error) {
-	d, found := catalog.Find(v.Word("estimator"), kind.Estimators)
+	d, found := rule.Find(v.Word("estimator"), kind.Estimators)
 	if !found {
 		return Method{}, fmt.Errorf("the %s model has no estimator %q", kind.Name, v.Word("estimator"))
 	}
-	m := Method{Estimator: d.Name, fromTruth: d.FromTruth, classifier: d.Classifier}
-	known := catalog.NewKnown()
+	m := Method{Estimator: d.Name, traits: d.Traits, fromTruth: d.FromTruth, classifier: d.Solver}
+	known := rule.NewKnown()
 	known.Options = v
 	if d.Read != nil {
 		if err := d.Read(&known, files); err != nil {
@@ -62,17 +63,17 @@ func (m Method) Estimates() (estimates []estimate.Options) {
 func (m Method) AlwaysRealized() bool { return m.Fit != nil || m.iterates() }
 
 // IsOracle reports whether the method takes the penalty of least risk.
-func (m Method) IsOracle() bool { return m.first().Filter.By == catalog.Oracle }
+func (m Method) IsOracle() bool { return m.first().Filter.By == rule.Oracle }
 
 // uses reports whether one of the method's metrics has a role.
-func (m Method) uses(role catalog.Role) bool {
-	return slices.ContainsFunc(m.stages, func(st catalog.Stage) bool { return st.Metric.Role == role })
+func (m Method) uses(role rule.Role) bool {
+	return slices.ContainsFunc(m.stages, func(st rule.Stage) bool { return st.Metric.Role == role })
 }
 
 // needsInverse reports whether the method uses the inverse of the true Σ.
 func (m Method) needsInverse() bool {
-	inverts := func(st catalog.Stage) bool { return st.Metric == catalog.Precision }
-	return slices.ContainsFunc(m.stages, inverts) || m.classifier != nil && m.classifier.UsesCovariance
+	inverts := func(st rule.Stage) bool { return st.Metric == rule.Precision }
+	return slices.ContainsFunc(m.stages, inverts) || m.classifier != nil && m.traits.Takes.Covariance
 }
 
 // checkInverses refuses a singular Σ to the methods that need its inverse.
@@ -86,7 +87,7 @@ func checkInverses(sigma covariance.Matrix, methods []Method) error {
 }
 
 // last returns the last stage, or the zero one if there is none.
-func (m Method) last() (stage catalog.Stage) {
+func (m Method) last() (stage rule.Stage) {
 	if len(m.stages) > 0 {
 		stage = m.stages[len(m.stages)-1]
 	}
@@ -94,7 +95,7 @@ func (m Method) last() (stage catalog.Stage) {
 }
 
 // first is last for the first stage, which alone may be tuned.
-func (m Method) first() (stage catalog.Stage) {
+func (m Method) first() (stage rule.Stage) {
 	if len(m.stages) > 0 {
 		stage = m.stages[0]
 	}
@@ -102,34 +103,34 @@ func (m Method) first() (stage catalog.Stage) {
 }
 
 // iterates reports whether the weights come from steps that are not linear in y.
-func (m Method) iterates() bool { return m.last().Filter.Kind == catalog.ConjugateSteps }
+func (m Method) iterates() bool { return m.last().Filter.Kind == rule.ConjugateSteps }
 
 // onPath reports whether the method is one filter of many. A λ or a number of steps
 // comes in lists, and one eigendecomposition serves them all.
 func (m Method) onPath() bool { return len(m.stages) == 1 && spectral(m.stages[0].Filter) }
 
 // spectral reports whether a filter is applied through the eigendecomposition of its Gram matrix.
-func spectral(f catalog.Filter) bool {
-	return f.Searches() || f.Kind == catalog.Ridge && f.Value != 0 || f.Share != nil
+func spectral(f rule.Filter) bool {
+	return f.Searches() || f.Kind == rule.Ridge && f.Value != 0 || f.Share != nil
 }
 
 // A shape is what a closed form asks of a stage.
 type shape struct {
-	role    catalog.Role
-	filters []catalog.FilterKind
+	role    rule.Role
+	filters []rule.FilterKind
 }
 
-var penalties = []catalog.FilterKind{catalog.Interpolation, catalog.Ridge, catalog.Bayes}
+var penalties = []rule.FilterKind{rule.Interpolation, rule.Ridge, rule.Bayes}
 
-func penalized(role catalog.Role) shape { return shape{role, penalties} }
-func interpolated(role catalog.Role) shape {
-	return shape{role, []catalog.FilterKind{catalog.Interpolation}}
+func penalized(role rule.Role) shape { return shape{role, penalties} }
+func interpolated(role rule.Role) shape {
+	return shape{role, []rule.FilterKind{rule.Interpolation}}
 }
 
 // has reports whether the method is built in, starts at 0, and has stages of these
 // shapes, with no metric estimated.
 func (m Method) has(shapes ...shape) bool {
-	return m.Fit == nil && m.classifier == nil && !m.fromTruth && slices.EqualFunc(m.stages, shapes, func(stage catalog.Stage, want shape) bool {
+	return m.Fit == nil && m.classifier == nil && !m.fromTruth && slices.EqualFunc(m.stages, shapes, func(stage rule.Stage, want shape) bool {
 		metric := stage.Simplest().Metric
 		return metric.Role == want.role && !metric.Estimated() && slices.Contains(want.filters, stage.Filter.Kind)
 	})

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -21,7 +21,7 @@ var mixtureKind = Kind{
 	Name: Mixture,
 	Keys: slices.Concat(designKeys, covarianceKeys, centerKeys, []keys.Key{keys.Real("flip")}),
 	Size: "d", Base: "n",
-	Estimators: catalog.Mixture,
+	Estimators: rule.Mixture,
 	Usual:      []string{"average", "lda", "ridge", "min-norm"},
 	read:       readMixture,
 }
@@ -59,7 +59,7 @@ func (settings mixtureSettings) prepare(s *backend.Scope, cell Cell, methods []M
 	}
 	needsX := settings.Center.Vector != nil
 	for _, method := range methods {
-		if method.Fit == nil && method.classifier == nil && (!method.has(penalized(catalog.OfIdentity)) || method.first().Filter.Kind == catalog.Bayes) {
+		if method.Fit == nil && method.classifier == nil && (!method.has(penalized(rule.OfIdentity)) || method.first().Filter.Kind == rule.Bayes) {
 			return nil, badinput.Errorf("the mixture fits labels by ridge or by a classifier, and %s is neither", method.Estimator)
 		}
 		needsX = needsX || method.Fit != nil

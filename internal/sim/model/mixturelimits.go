@@ -28,7 +28,7 @@ func (m *mixture) Theory(s *backend.Scope, methods []Method) (Theory, error) {
 			margin, kappa = limits.Ridge(lambda), effectivePenalty(limits.Center, m.n, lambda)
 		case method.classifier != nil && method.classifier.Margin != nil:
 			margin = method.classifier.Margin(limits)
-			if method.classifier.UsesCovariance {
+			if method.traits.Takes.Covariance {
 				kappa = 0
 			}
 		}

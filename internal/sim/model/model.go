@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/classify"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -77,7 +77,7 @@ type Array struct {
 }
 
 // ErrNotSeparable is the Err of the SVM on a draw that no hyperplane separates.
-var ErrNotSeparable = classify.ErrNotSeparable
+var ErrNotSeparable = margin.ErrNotSeparable
 
 // New checks a cell and its methods, and is quick at any n and d. It uses the
 // scope only to decompose a file. Its errors match badinput.Err.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
@@ -17,7 +17,7 @@ import (
 // everything returns each estimator of a cell's model, in its main forms.
 func everything(cell testCell) []testMethod {
 	methods := []testMethod{{Estimator: "ridge", Tune: "oracle"}, {Estimator: "ridge", Tune: "loo"}}
-	for _, name := range catalog.Names(KindOf(cell.Model).Estimators) {
+	for _, name := range rule.Names(KindOf(cell.Model).Estimators) {
 		m := descentOf("covariance", "bayes", "gradient", 5)
 		m.Estimator, m.Lambda, m.Covariance, m.CV = name, 0.1, "glasso", "loo"
 		methods = append(methods, m)

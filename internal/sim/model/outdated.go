@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
@@ -33,7 +33,7 @@ func (r response) retuned(m Method, stored Outcome) bool {
 }
 
 func (m Method) shortensBelief(d int) bool {
-	return slices.ContainsFunc(m.stages, func(st catalog.Stage) bool { return st.Metric.Belief != nil && st.Metric.Belief.Shortens(d) })
+	return slices.ContainsFunc(m.stages, func(st rule.Stage) bool { return st.Metric.Belief != nil && st.Metric.Belief.Shortens(d) })
 }
 
 func (l *linear) Outdated(m Method, stored Outcome, revision int) bool {

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
@@ -31,7 +31,7 @@ func ridgeFilters(mus []float64) []filter {
 }
 
 // shrinkage is the filter of a stage that has a function of its own.
-func shrinkage(f catalog.Filter, sp *solve.Spectrum, n int) filter {
+func shrinkage(f rule.Filter, sp *solve.Spectrum, n int) filter {
 	return func(value float64) float64 { return f.Share(value/float64(n), sp.Values[0]/float64(n)) }
 }
 

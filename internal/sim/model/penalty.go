@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
@@ -27,7 +27,7 @@ func checkPenalty(sp *solve.Spectrum, mu float64, n int) error {
 }
 
 // orBelowZero returns the best penalty, or a negative one of less risk if the choice allows it.
-func orBelowZero(choice catalog.Choice, sp *solve.Spectrum, best theory.Point, risks theory.Risks) float64 {
+func orBelowZero(choice rule.Choice, sp *solve.Spectrum, best theory.Point, risks theory.Risks) float64 {
 	if choice.Negative && sp.Rank() > 0 {
 		best = theory.OrBelowZero(best, edgeOf(sp), risks)
 	}
@@ -39,7 +39,7 @@ func orBelowZero(choice catalog.Choice, sp *solve.Spectrum, best theory.Point, r
 const negativeReach = 0.9
 
 // candidates returns the penalties that cross-validation tries.
-func candidates(choice catalog.Choice, sp *solve.Spectrum) []float64 {
+func candidates(choice rule.Choice, sp *solve.Spectrum) []float64 {
 	const steps = 18
 	grid := sp.Grid()
 	for k := 1; choice.Negative && sp.Rank() > 0 && k <= steps; k++ {
@@ -50,7 +50,7 @@ func candidates(choice catalog.Choice, sp *solve.Spectrum) []float64 {
 
 // A tuning is a search for the penalty of the first spectrum. A second one interpolates what that leaves.
 type tuning struct {
-	choice        catalog.Choice
+	choice        rule.Choice
 	key           backend.Key
 	design        *solve.Design
 	first, second *solve.Spectrum
@@ -61,7 +61,7 @@ func (tu tuning) on(s *backend.Scope, y backend.Matrix) (mus []float64, err erro
 	t := s.Temp()
 	defer t.Release()
 	grid := candidates(tu.choice, tu.first)
-	if tu.choice.By == catalog.Generalized {
+	if tu.choice.By == rule.Generalized {
 		return tu.generalized(t, y, grid), t.Err()
 	}
 	validation, err := tu.first.Validate(t, y, foldsOf(tu.choice.By, tu.key, y.Rows), tu.second)

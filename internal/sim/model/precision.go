@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -93,7 +93,7 @@ func (l *linear) precision() precisionPlan {
 	const leastShare = 2 * mixedBlur / tolerance
 	return precisionPlan{
 		tries: func(m Method) bool {
-			penalties := len(m.stages) > 0 && !slices.ContainsFunc(m.stages, func(st catalog.Stage) bool { return !st.Filter.IsPenalty() })
+			penalties := len(m.stages) > 0 && !slices.ContainsFunc(m.stages, func(st rule.Stage) bool { return !st.Filter.IsPenalty() })
 			return penalties && l.bounds(m) && l.seesAll() && l.Weights == nil && l.mayMix(l.cell, func() float64 { return l.extent(covariance.Identity).Ratio })
 		},
 		stands: func(m Method, o Outcome) bool {

@@ -29,12 +29,12 @@ type prior struct {
 func (p prior) observed() (backend.Matrix, float64) { return p.signals(), p.noise }
 
 // readsBeyondSpan reports whether a rule's weights depend on targets outside the span of X's columns.
-func (p prior) readsBeyondSpan(r rule) bool {
+func (p prior) readsBeyondSpan(r chain) bool {
 	return r[0].Design == nil && p.design.Rows() < p.design.Freedom()
 }
 
 // wholeSpread returns such a rule's tr QᵀΣQ.
-func (p prior) wholeSpread(s *backend.Scope, r rule) float64 {
+func (p prior) wholeSpread(s *backend.Scope, r chain) float64 {
 	return squaredLengths(s, p.Sigma, r.response(s, p.design.Freedom()))[0]
 }
 
@@ -46,7 +46,7 @@ func (p prior) combined(s *backend.Scope, g geometry, m backend.Matrix) gram.Sou
 	return gram.Cached(s, gram.Left(m, p.design.X()))
 }
 
-func (p prior) score(s *backend.Scope, r rule) func() reckoning {
+func (p prior) score(s *backend.Scope, r chain) func() reckoning {
 	if closed := p.closedForm(r); closed != nil {
 		return closed
 	}
@@ -81,7 +81,7 @@ func (p prior) excess(gain, spread, cancelled float64) reckoning {
 // closedForm covers the rules whose risk needs no more than inverses of Gram
 // matrices: a fit in the metric Φ, an interpolation in Σ⁻¹, or one after the other.
 // For any other it returns nil.
-func (p prior) closedForm(r rule) func() reckoning {
+func (p prior) closedForm(r chain) func() reckoning {
 	if len(r) == 0 || len(r) > 2 || r[0].Design != p.design {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 // residual takes the bias as scale·‖Σ^½·(I − Q·X)·Φ^½‖², whose matrix is d × d. It forms
 // the n rows that hold most of the signal, and takes the others as a difference. No
 // map of rank n gains more than those n rows hold, so that difference cancels little.
-func (p prior) residual(s *backend.Scope, r rule, recovers bool) reckoning {
+func (p prior) residual(s *backend.Scope, r chain, recovers bool) reckoning {
 	if len(r) == 0 {
 		return p.excess(0, 0, 0)
 	}

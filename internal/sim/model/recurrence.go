@@ -4,13 +4,13 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
 // recurring returns the rule that applies first, and then a recurrence to its residual. That reads
 // the samples in their order, so its stage has no design to reduce them.
-func (g geometry) recurring(first rule, recurrence catalog.Recurrence, trace float64) rule {
+func (g geometry) recurring(first chain, recurrence rule.Recurrence, trace float64) chain {
 	judged := geometry{express: g.express, native: g.native}
 	return append(first, stage{judged, recurrent{g, recurrence, trace}, math.NaN()})
 }
@@ -18,7 +18,7 @@ func (g geometry) recurring(first rule, recurrence catalog.Recurrence, trace flo
 // recurrent is the solver of a recurrence, for targets on the samples.
 type recurrent struct {
 	geometry
-	recurrence catalog.Recurrence
+	recurrence rule.Recurrence
 	trace      float64
 }
 

@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -24,9 +24,9 @@ type regression struct {
 	detailed bool     // outcomes have the Details too
 
 	// known returns the geometry of a metric that is no estimate.
-	known func(catalog.Metric) geometry
+	known func(rule.Metric) geometry
 	// divisor returns the m that gives the weights the covariance r²·A/m, for a metric A.
-	divisor  func(catalog.Metric) float64
+	divisor  func(rule.Metric) float64
 	judge    judge        // of the cell's kind of risk
 	realized func() truth // the judge of the one y that was drawn
 	// drawWeights returns the truth of so many draws of w* times a factor, or where
@@ -36,9 +36,9 @@ type regression struct {
 	rowTrace func() float64 // returns that of the covariance of a row
 	power    float64        // the mean variance of the signal in y
 	// recovers reports whether a rule finds w* itself, but for what the noise adds.
-	recovers func(rule) bool
+	recovers func(chain) bool
 	// resolves returns an error if rounding has hidden directions that a penalty would fit.
-	resolves func(metric catalog.Metric, g geometry, mu float64) error
+	resolves func(metric rule.Metric, g geometry, mu float64) error
 
 	several   func() truth // the judge of several y, for those tuned on each
 	spectra   memo[geometryKey, *filters]
@@ -78,13 +78,13 @@ func (r *regression) run(m Method) pending {
 	case r.leastSquares(m):
 		last := m.last()
 		if last.Metric.Estimated() {
-			last.Metric = catalog.Identity
+			last.Metric = rule.Identity
 		}
-		return r.score(r.rule([]catalog.Stage{last}))
+		return r.score(r.chain([]rule.Stage{last}))
 	case m.first().Filter.Validates():
 		return ready(r.tuned(m.stages))
 	}
-	return r.score(r.rule(m.stages))
+	return r.score(r.chain(m.stages))
 }
 
 // leastSquares reports whether a method ends by interpolating data that leave it no
@@ -101,7 +101,7 @@ func (r *regression) leastSquares(m Method) bool {
 }
 
 // geometry returns where a stage fits.
-func (r *regression) geometry(st catalog.Stage) (geometry, error) {
+func (r *regression) geometry(st rule.Stage) (geometry, error) {
 	metric := st.Simplest().Metric
 	if !metric.Estimated() {
 		return r.known(metric), nil
@@ -113,12 +113,12 @@ func (r *regression) geometry(st catalog.Stage) (geometry, error) {
 }
 
 // mu returns the penalty of a stage that is not tuned.
-func (r *regression) mu(st catalog.Stage) float64 {
+func (r *regression) mu(st rule.Stage) float64 {
 	return r.penalty(st.Filter, r.n, r.divisor(st.Metric))
 }
 
-// rule returns the map from targets to weights of stages that are not tuned.
-func (r *regression) rule(stages []catalog.Stage) (fit rule, err error) {
+// chain returns the map from targets to weights of stages that are not tuned.
+func (r *regression) chain(stages []rule.Stage) (fit chain, err error) {
 	for _, st := range stages {
 		g, err := r.geometry(st)
 		if err != nil {
@@ -141,14 +141,14 @@ func (r *regression) rule(stages []catalog.Stage) (fit rule, err error) {
 	return fit, nil
 }
 
-func (r *regression) score(fit rule, err error) pending {
+func (r *regression) score(fit chain, err error) pending {
 	if err != nil {
 		return ready(failed(err))
 	}
 	return r.scoreBy(r.judge, fit)
 }
 
-func (r *regression) scoreBy(j judge, fit rule) pending {
+func (r *regression) scoreBy(j judge, fit chain) pending {
 	t := r.s.Temp()
 	defer t.Release()
 	quick := j.score(t, fit)

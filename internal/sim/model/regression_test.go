@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
@@ -194,11 +194,11 @@ func TestWrongPrior(t *testing.T) {
 }
 
 // heldOut returns the squared error of real refits on the rows that they leave out.
-func (l literal) heldOut(folds [][]int, rule func(literal) *mat.Dense) (sum float64) {
+func (l literal) heldOut(folds [][]int, chain func(literal) *mat.Dense) (sum float64) {
 	for _, fold := range folds {
 		rest, others := l, check.Others(l.N, fold)
 		rest.N, rest.features = len(others), check.Pick(l.features, others)
-		missed := check.Add(check.Pick(l.y, fold), -1, check.Mul(check.Pick(l.features, fold), rule(rest), check.Pick(l.y, others)))
+		missed := check.Add(check.Pick(l.y, fold), -1, check.Mul(check.Pick(l.features, fold), chain(rest), check.Pick(l.y, others)))
 		sum += check.Mul(missed.T(), missed).At(0, 0)
 	}
 	return sum
@@ -246,7 +246,7 @@ func TestEmpirical(t *testing.T) {
 	cell := linearCell(n, d, spec("exponential"), spec("ar1", "rho", 0.6))
 	cell.Risk = realized
 	for _, name := range []string{"empirical", "empirical-prior"} {
-		for cv, folds := range map[string][][]int{"loo": eachRow(n), "holdout": foldsOf(catalog.Holdout, cell.key(Draw{Seed: 1}, "direct"), n)} {
+		for cv, folds := range map[string][][]int{"loo": eachRow(n), "holdout": foldsOf(rule.Holdout, cell.key(Draw{Seed: 1}, "direct"), n)} {
 			b := newBench(t, cell, testMethod{Estimator: name, Covariance: "diagonal", CV: cv})
 			l, o, phi := literalLinear(t, cell, b.data()), b.trial(0)[0], identity(d)
 			if name == "empirical-prior" {

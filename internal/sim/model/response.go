@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -40,9 +40,9 @@ func (r response) check() error {
 }
 
 // penalty returns the μ of a filter whose λ or δ is given, or is the true one.
-func (r response) penalty(f catalog.Filter, n int, divisor float64) float64 {
+func (r response) penalty(f rule.Filter, n int, divisor float64) float64 {
 	switch {
-	case f.By == catalog.Given:
+	case f.By == rule.Given:
 		return f.Penalty(f.Value, n, divisor)
 	case r.Noise == 0:
 		return 0
@@ -91,7 +91,7 @@ func newBeliefs(s *backend.Scope, d int, truth covariance.Spec, sigma covariance
 }
 
 // mistaken reports whether a metric is a prior other than the true one.
-func (b beliefs) mistaken(metric catalog.Metric) bool {
+func (b beliefs) mistaken(metric rule.Metric) bool {
 	if metric.Belief == nil {
 		return false
 	}
@@ -100,7 +100,7 @@ func (b beliefs) mistaken(metric catalog.Metric) bool {
 }
 
 // assumed returns the prior that a metric stands on, given the true one.
-func (b beliefs) assumed(metric catalog.Metric, truth covariance.Matrix) covariance.Matrix {
+func (b beliefs) assumed(metric rule.Metric, truth covariance.Matrix) covariance.Matrix {
 	if b.mistaken(metric) {
 		return b[metric.Belief.String()]
 	}

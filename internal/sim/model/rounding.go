@@ -48,7 +48,7 @@ func (e reckoning) blurred(length float64) reckoning {
 
 // confirm returns the outcome of a rule whose risk was reckoned quickly. That stands
 // if the least accurate of solvers could not have spoilt it.
-func (r *regression) confirm(j judge, fit rule, quick reckoning) Outcome {
+func (r *regression) confirm(j judge, fit chain, quick reckoning) Outcome {
 	if quick.blurred(gramRounding*math.Sqrt(r.power)).sharp() || r.s.Err() != nil {
 		return r.outcome(quick.Excess)
 	}
@@ -56,7 +56,7 @@ func (r *regression) confirm(j judge, fit rule, quick reckoning) Outcome {
 }
 
 // reckon returns the risk of a rule in the residual form, with its solver's error measured.
-func (r *regression) reckon(j judge, fit rule) reckoning {
+func (r *regression) reckon(j judge, fit chain) reckoning {
 	t := r.s.Temp()
 	defer t.Release()
 	if r.recovers(fit) {
@@ -67,7 +67,7 @@ func (r *regression) reckon(j judge, fit rule) reckoning {
 
 // slip returns how far, in Σ, rounding moves the weights of a rule. It fits again
 // what each stage's weights and residual fail to add up to.
-func (r *regression) slip(j judge, fit rule) float64 {
+func (r *regression) slip(j judge, fit chain) float64 {
 	const margin = 2 // for one probe
 	t := r.s.Temp()
 	defer t.Release()

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -35,7 +35,7 @@ func (g geometry) expressed(s *backend.Scope, weights gram.Source) gram.Source {
 }
 
 // penalized returns the rule that applies first, and then fits its residual with penalty μ.
-func (g geometry) penalized(first rule, mu float64) (rule, error) {
+func (g geometry) penalized(first chain, mu float64) (chain, error) {
 	if math.IsInf(mu, 1) {
 		return first, nil
 	}
@@ -51,7 +51,7 @@ func (g geometry) penalized(first rule, mu float64) (rule, error) {
 }
 
 // shrunk is penalized for a shrinkage.
-func (g geometry) shrunk(first rule, f catalog.Filter, n int) (rule, error) {
+func (g geometry) shrunk(first chain, f rule.Filter, n int) (chain, error) {
 	sp, err := g.Spectrum(g.metric)
 	if err != nil {
 		return nil, err
@@ -106,11 +106,11 @@ func (st stage) whitening(sigma covariance.Matrix) (*solve.Inverse, bool) {
 	return h, inverts && st.metric == sigma.Inverse() && st.mu == 0
 }
 
-// A rule is a linear map from targets to weights, in which each stage fits what
+// A chain is a linear map from targets to weights, in which each stage fits what
 // the one before it leaves. With no stages it fits nothing.
-type rule []stage
+type chain []stage
 
-func (r rule) solver() solve.Solver {
+func (r chain) solver() solve.Solver {
 	var solver solve.Solver = r[0]
 	for _, st := range r[1:] {
 		solver = solve.Then(solver, st)
@@ -119,7 +119,7 @@ func (r rule) solver() solve.Solver {
 }
 
 // basis returns an orthonormal basis of the targets that the rule reads.
-func (r rule) basis(s *backend.Scope, n int) backend.Matrix {
+func (r chain) basis(s *backend.Scope, n int) backend.Matrix {
 	if design := r[0].Design; design != nil {
 		return design.Lift(s, s.Identity(design.Rows()))
 	}
@@ -128,6 +128,6 @@ func (r rule) basis(s *backend.Scope, n int) backend.Matrix {
 
 // response returns the weights for each vector of that basis. Its squared length in Σ is
 // the variance over σ².
-func (r rule) response(s *backend.Scope, n int) gram.Source {
+func (r chain) response(s *backend.Scope, n int) gram.Source {
 	return gram.Cached(s, r.solver().Weights(s, r.basis(s, n)))
 }

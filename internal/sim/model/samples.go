@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
-	"github.com/ridgeless/ridgeless/internal/fit/structure"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -33,7 +33,7 @@ type Samples struct {
 	vectors *mat.Dense
 	along   []float64
 
-	found structure.Structure
+	found holdout.Structure
 	tied  [][]int // the rows of each group, copies included; nil if every row is alone
 }
 
@@ -68,7 +68,7 @@ func (data *Samples) decompose(s *backend.Scope) error {
 	}
 	if sp.Rank() > 0 {
 		data.vectors, data.along = t.ToGonum(design.Lift(t, sp.U)), t.Values(along)
-		data.found, err = structure.Find(t, structure.Data{X: x, Y: y, Design: design, Spectrum: sp, Grouped: data.Groups != nil})
+		data.found, err = holdout.Find(t, holdout.Data{X: x, Y: y, Design: design, Spectrum: sp, Grouped: data.Groups != nil})
 		if err != nil {
 			return err
 		}
@@ -86,14 +86,14 @@ func (data *Samples) decompose(s *backend.Scope) error {
 
 // ties returns the rows of each group, or nil if every row is alone.
 func (data *Samples) ties() [][]int {
-	groups := structure.Numbered(data.Groups)
+	groups := holdout.Numbered(data.Groups)
 	if !data.Independent {
-		groups = structure.Join(groups, data.found.Repeats)
+		groups = holdout.Join(groups, data.found.Repeats)
 	}
 	if groups == nil || slices.Max(groups)+1 == len(groups) {
 		return nil
 	}
-	return structure.Members(groups)
+	return holdout.Members(groups)
 }
 
 // Notices says what ties the rows together, beyond the groups that were given.

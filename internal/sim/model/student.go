@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -43,7 +43,7 @@ func (st student) check(d int, sigma covariance.Matrix, methods []Method) error 
 	_, hasCovariance := sigma.Leading(min(st.Count, d))
 	for _, m := range methods {
 		switch {
-		case m.fromTruth || m.uses(catalog.OfPrior):
+		case m.fromTruth || m.uses(rule.OfPrior):
 			return badinput.Errorf("features.kind does not go with %s, which knows of the teacher's weights: leave it out of estimators", m.Estimator)
 		case m.needsInverse() && !(hasCovariance && st.Kind == firstFeatures):
 			return badinput.Errorf("%s needs the covariance of the student's features, which is known only for features.kind = %q, and no matrix from a file", m.Estimator, firstFeatures)
@@ -85,12 +85,12 @@ func (f *linearFit) narrow() {
 	}
 	f.plain = geometry{Design: solve.New(f.s, f.features, false), express: express}
 	sigma, _ := l.Sigma.Leading(min(l.width(), l.D)) // check lets no method use one that is unknown
-	f.known = func(metric catalog.Metric) geometry { return f.plain.in(metric.Of(sigma, covariance.Identity)) }
+	f.known = func(metric rule.Metric) geometry { return f.plain.in(metric.Of(sigma, covariance.Identity)) }
 	f.recovers = l.studentFindsTruth
 }
 
 // studentFindsTruth implements recovers: the features leave out nothing of w*, and the samples determine it.
-func (l *linear) studentFindsTruth(fit rule) bool {
+func (l *linear) studentFindsTruth(fit chain) bool {
 	if len(fit) == 0 {
 		return false
 	}

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -33,7 +33,7 @@ var dataKind = Kind{
 		keys.Key{Name: "data.delimiter"}.Or(",", ";", "|", ":", "tab", "space"), keys.Key{Name: "data.decimal"}.Or(".", ","),
 	},
 	Size: "d", Base: "n", SizedByFile: true,
-	Estimators: catalog.Subsets,
+	Estimators: rule.Subsets,
 	Usual:      []string{"min-norm", "ridge", "zero"},
 	read:       readSubsets,
 }
@@ -58,7 +58,7 @@ func (m subsets) drawKey() string { return fmt.Sprintf("rows=%d", len(m.Y)) }
 
 func (m subsets) prepare(s *backend.Scope, cell Cell, methods []Method) (Model, error) {
 	for _, method := range methods {
-		if method.Fit != nil || method.uses(catalog.OfPrior) || method.uses(catalog.OfPrecision) {
+		if method.Fit != nil || method.uses(rule.OfPrior) || method.uses(rule.OfPrecision) {
 			return nil, badinput.Errorf("the data model fits from the inner products of the rows alone, and with these settings %s needs more", method.Estimator)
 		}
 	}
@@ -139,11 +139,11 @@ func (m subsets) regression(s *backend.Scope, key backend.Key) *regression {
 	r.plain = geometry{Design: solve.New(s, r.features, true), express: func(t *backend.Scope, weights gram.Source) gram.Source {
 		return gram.Resident(gram.Product(t, weights, gram.Resident(held)))
 	}}
-	r.known = func(catalog.Metric) geometry { return r.plain }
-	r.divisor = func(catalog.Metric) float64 { return float64(m.cell.D) }
+	r.known = func(rule.Metric) geometry { return r.plain }
+	r.divisor = func(rule.Metric) float64 { return float64(m.cell.D) }
 	r.judge, r.realized, r.power = judge, func() truth { return judge }, stat.PopVariance(y, nil)
-	r.recovers = func(rule) bool { return false }
-	r.resolves = func(catalog.Metric, geometry, float64) error { return nil }
+	r.recovers = func(chain) bool { return false }
+	r.resolves = func(rule.Metric, geometry, float64) error { return nil }
 	return r
 }
 

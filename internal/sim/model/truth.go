@@ -15,9 +15,9 @@ import (
 type judge interface {
 	// score returns a function that gives the risk by the quickest formula, and may
 	// have to wait for the device.
-	score(s *backend.Scope, r rule) func() reckoning
+	score(s *backend.Scope, r chain) func() reckoning
 	// residual returns the risk with no difference of terms far larger than itself.
-	residual(s *backend.Scope, r rule, recovers bool) reckoning
+	residual(s *backend.Scope, r chain, recovers bool) reckoning
 	// path prepares to score every filter of a spectrum. The result lasts until s is released.
 	path(s *backend.Scope, g geometry, sp *solve.Spectrum) *path
 	// pathBack is path from the interpolant, whose own risk the caller fills in.
@@ -48,11 +48,11 @@ func (t truth) with(s *backend.Scope, xi backend.Matrix) truth {
 
 func (t truth) observed() (backend.Matrix, float64) { return t.targets, t.noise }
 
-func (t truth) score(s *backend.Scope, r rule) func() reckoning {
+func (t truth) score(s *backend.Scope, r chain) func() reckoning {
 	return known(t.residual(s, r, false))
 }
 
-func (t truth) residual(s *backend.Scope, r rule, recovers bool) reckoning {
+func (t truth) residual(s *backend.Scope, r chain, recovers bool) reckoning {
 	switch {
 	case len(r) == 0:
 		return t.excess(squaredLengths(s, t.sigma, t.weights)[0], 0)
@@ -64,7 +64,7 @@ func (t truth) residual(s *backend.Scope, r rule, recovers bool) reckoning {
 }
 
 // missed returns the fitted weights less the true ones.
-func (t truth) missed(s *backend.Scope, r rule, recovers bool) gram.Source {
+func (t truth) missed(s *backend.Scope, r chain, recovers bool) gram.Source {
 	switch {
 	case !recovers:
 		return gram.Sub(r.solver().Weights(s, t.targets), t.weights)
@@ -104,7 +104,7 @@ func (t truth) path(s *backend.Scope, g geometry, sp *solve.Spectrum) *path {
 func (t truth) pathBack(s *backend.Scope, g geometry, sp *solve.Spectrum, recovers bool) *path {
 	u := s.Temp()
 	defer u.Release()
-	interpolants, missed := g.interpolants(u, sp), t.missed(u, rule{{g, sp.Penalized(0), 0}}, recovers)
+	interpolants, missed := g.interpolants(u, sp), t.missed(u, chain{{g, sp.Penalized(0), 0}}, recovers)
 	second := covariance.Grams(u, interpolants, covariance.Product(t.sigma))[0]
 	cross := gram.Product(u, interpolants, t.sigma.Times(u, missed))
 	along := u.Mul(sp.U.T(), g.Reduce(u, t.targets))

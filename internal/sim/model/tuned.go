@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/catalog"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 )
 
@@ -33,7 +33,7 @@ func (r *regression) drawSeveral() truth {
 
 // tuned scores a penalised fit, and perhaps the interpolation of its residual, with
 // the penalty tuned on each y alone. It reports the median of the choices.
-func (r *regression) tuned(stages []catalog.Stage) Outcome {
+func (r *regression) tuned(stages []rule.Stage) Outcome {
 	var geometries [2]geometry
 	var spectra [2]*solve.Spectrum
 	for k, st := range stages {
@@ -57,13 +57,13 @@ func (r *regression) tuned(stages []catalog.Stage) Outcome {
 	if err != nil {
 		return failed(err)
 	}
-	fit := rule{{geometries[0], spectra[0].Penalized(mus...), floats.Norm(mus, math.Inf(1))}}
+	fit := chain{{geometries[0], spectra[0].Penalized(mus...), floats.Norm(mus, math.Inf(1))}}
 	if len(stages) == 2 {
 		fit = append(fit, stage{geometries[1], spectra[1].Penalized(0), 0})
 	}
 	var outcome pending
 	if sameMetric := spectra[0] == spectra[1]; sameMetric { // then any penalty ends at the interpolant
-		outcome = r.score(r.rule(stages[1:]))
+		outcome = r.score(r.chain(stages[1:]))
 	} else {
 		outcome = r.scoreBy(truth, fit)
 	}
@@ -72,8 +72,8 @@ func (r *regression) tuned(stages []catalog.Stage) Outcome {
 }
 
 // foldsOf returns the rows that a chooser holds out, or nil for each row alone.
-func foldsOf(by catalog.Chooser, key backend.Key, n int) [][]int {
-	if by != catalog.Holdout {
+func foldsOf(by rule.Chooser, key backend.Key, n int) [][]int {
+	if by != rule.Holdout {
 		return nil
 	}
 	const count = 10

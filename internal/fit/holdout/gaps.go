@@ -1,0 +1,55 @@
+package holdout
+
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+)
+
+// undilute raises each target's lag-1 correlation to that among its measured neighbours.
+func (f *search) undilute(lags []float64) {
+	const fewestPairs = 30
+	for k, rows := range f.Measured {
+		pairs := 0
+		for at := 1; at < len(rows); at++ {
+			if rows[at] == rows[at-1]+1 {
+				pairs++
+			}
+		}
+		if pairs >= fewestPairs {
+			lags[k] *= float64(len(rows)-1) / float64(pairs)
+		}
+	}
+}
+
+// measuredTargetsRepeat is targetsRepeat for targets with gaps, each judged on its own rows.
+func (f *search) measuredTargetsRepeat(twins []int) bool {
+	plain := f.s.ToGonum(f.plain)
+	for k, rows := range f.Measured {
+		values, ofTwins := mat.Col(nil, 0, PickRows(plain.Slice(0, f.n, k, k+1).(*mat.Dense), rows)), map[int][]float64{}
+		for at, row := range rows {
+			ofTwins[twins[row]] = append(ofTwins[twins[row]], values[at])
+		}
+		within, copies := 0.0, len(rows)-len(ofTwins)
+		for _, own := range ofTwins {
+			floats.AddConst(-stat.Mean(own, nil), own)
+			within += floats.Dot(own, own)
+		}
+		if copies > 0 && f.agree(within/float64(copies)/stat.Variance(values, nil), copies, twins) {
+			return true
+		}
+	}
+	return false
+}
+
+// PickRows returns some rows of m, which may be nil.
+func PickRows(m *mat.Dense, rows []int) *mat.Dense {
+	if m == nil {
+		return nil
+	}
+	picked := mat.NewDense(len(rows), m.RawMatrix().Cols, nil)
+	for k, row := range rows {
+		picked.SetRow(k, m.RawRowView(row))
+	}
+	return picked
+}

@@ -1,0 +1,11 @@
+package rule
+
+func init() {
+	add(Definition{
+		Name:    "zero",
+		Summary: "no weights at all, as a baseline",
+		For:     Data | Linear | RandomFeatures | Subsets,
+		Traits:  Traits{Targets: Numbers, RotationInvariant: true},
+		Stages:  func(Known) []Stage { return nil },
+	})
+}
