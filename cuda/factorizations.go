@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cuda/internal/driver"
 	"github.com/ridgeless/ridgeless/cuda/internal/toolkit"
@@ -163,11 +165,15 @@ func (s *stream) decompose(operation string, a, values backend.Matrix, order int
 	r, ofColumns := newReport(t, a.Rows), t.Columns(backend.AbsMax, a, a).T()
 	s.Reduce(backend.AbsMax, ofColumns, ofColumns, r.largest)
 	t.Copy(a, run(t, t.Combine(normalizeFinite, 0, a, 0, r.largest), r))
-	s.Map(restore, 0, r.values, 0, r.largest.Broadcast(a.Rows, 1), values)
+	s.Map(restore, 0, r.values, 0, r.largest.Broadcast(a.Rows, 1), r.values)
+	s.Map(backend.Linear, 1, r.values, 0, r.values, values)
 	info, largest, found := r.read(t)
 	sorted := slices.IsSortedFunc(found, func(x, y float64) int { return order * cmp.Compare(x, y) })
-	if info != 0 || !sorted || finite.Not(largest) || finite.Not(found[0]+found[len(found)-1]) {
+	if info != 0 || !sorted || finite.Not(largest) || floats.HasNaN(found) {
 		return cmp.Or(s.Err(), backend.ErrNoConvergence)
+	}
+	if values.RowStride == 1 {
+		s.spectrum = hostCopy{values, found}
 	}
 	return s.Err()
 }

@@ -17,6 +17,7 @@ type lane struct {
 	solver     toolkit.Solver
 	staging    staging
 	stopwatch  stopwatch
+	waits      int // so far, which tests cap
 
 	epoch      int          // counts the recordings of epochStart
 	epochStart driver.Event // main's work up to the last draw on side
@@ -66,6 +67,7 @@ func (l *lane) wait() error {
 	if err := l.main.Synchronize(); err != nil {
 		return err
 	}
+	l.waits++
 	l.unpaced, l.hostWorkspaces = 0, nil
 	l.staging.rewind()
 	return nil

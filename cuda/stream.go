@@ -18,9 +18,19 @@ type stream struct {
 	lane    *lane            // nil once closed
 	owned   map[*buffer]struct{}
 	failure error
+
+	// spectrum is the values of a decomposition, which has brought them to the host
+	// already. Any further work on the stream forgets them.
+	spectrum hostCopy
 }
 
-func (s *stream) Device() backend.Device { return s.gpu.device }
+// A hostCopy is the values of a packed column.
+type hostCopy struct {
+	of     backend.Matrix
+	values []float64
+}
+
+func (s *stream) Device() backend.Device { return s.gpu.Device() }
 
 // call runs calls to the driver or the libraries, unless the stream has failed.
 func (s *stream) call(work func() error) {
@@ -31,6 +41,7 @@ func (s *stream) call(work func() error) {
 
 // callOn is call for work that a profile must time on the given queue.
 func (s *stream) callOn(queue driver.Stream, work func() error) {
+	s.spectrum = hostCopy{}
 	if s.profile == nil {
 		s.untimed(work)
 		return

@@ -92,7 +92,7 @@ func TestTrafficOfATrial(t *testing.T) {
 		},
 		"ridge": {
 			"n = 100\nd = 400\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
-			traffic{Launches: 55, Waits: 3, BytesUp: 2400, BytesDown: 1880},
+			traffic{Launches: 56, Waits: 2, BytesUp: 2400, BytesDown: 1080},
 		},
 		"Gram sampler": {
 			"n = 100\nd = 1e9\nestimators = ['min-norm']\ncovariance = { kind = 'spiked', spikes = 3, strength = 9 }",

@@ -109,6 +109,10 @@ func (s *stream) CopyByDriver(dst, src backend.Matrix) {
 }
 
 func (s *stream) Download(dst []float64, src backend.Buffer, offset int) error {
+	if known := s.spectrum; known.of.Buffer == src && known.of.Offset == offset && len(known.values) == len(dst) && s.Err() == nil {
+		copy(dst, known.values)
+		return nil
+	}
 	s.eachPiece(bytesOf(dst), src, offset, func(piece []byte, pinned []float64, at driver.Pointer) error {
 		if err := s.lane.main.Download(pinned, at); err != nil {
 			return err

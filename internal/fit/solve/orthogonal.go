@@ -7,6 +7,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // orthogonal returns the spectrum of data whose Gram matrix would lose the answer.
@@ -28,6 +29,9 @@ func (d *Design) orthogonal(metric covariance.Matrix) (*Spectrum, error) {
 		if sp, err := d.fromSplit(metric, d.apart, summedTail); sp != nil || err != nil {
 			return sp, err
 		}
+	}
+	if _, columns := d.x.Dims(); columns <= 3*n && !metric.Singular() { // too few to gain from a factor
+		return d.fromSplit(metric, d.newSplit(d.s, lists.Positions(columns)), noTail)
 	}
 	for count := 2 * n; ; count *= 4 {
 		r := rankColumns(t, metric.Root(t, d.x), count+n+1)

@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -59,45 +58,6 @@ func batches(folds [][]int, b basis) (list []batch) {
 	return list
 }
 
-// doubt is the 1 − leverage below which that difference has lost too many digits.
-const doubt = 1e-4
-
-// findDoubtful notes the batches of folds in which a combination of rows has a leverage
-// near 1. It takes one wait for all of them, and spares the others their eigenvectors.
-func (st *stage) findDoubtful(s *backend.Scope, batches []batch) {
-	if st.exact || batches[0].folds == nil {
-		return
-	}
-	all, t := s.Temp(), s.Temp()
-	defer all.Release()
-	traces := all.New(len(batches), 1)
-	for k, b := range batches {
-		rows := st.basis.rows(t, b.rows)
-		if b.isLarge(rows.Cols) {
-			rows = rows.T() // which has the same singular values
-		}
-		block := unfitted(t, rows, b.mask(t))
-		t.AddConstant(block.Diagonal(), -doubt)
-		t.CholeskyOrNaN(block)
-		t.Reduce(backend.Sum, block.Diagonal(), block.Diagonal(), traces.Row(k))
-		t.Release()
-	}
-	for _, trace := range all.Values(traces) {
-		st.doubtful = append(st.doubtful, math.IsNaN(trace))
-	}
-}
-
-// unfitted returns I − b·bᵀ, with zeros where a mask that is not empty has them.
-func unfitted(s *backend.Scope, b, mask backend.Matrix) backend.Matrix {
-	block := s.Identity(b.Rows)
-	s.Syrk(-1, b, b, 1, block)
-	s.Mirror(block)
-	if !mask.Empty() {
-		s.MultiplyBy(block, mask)
-	}
-	return block
-}
-
 // A pack is a batch in one stage. Where a leverage is near 1 it is turned, so that its blocks
 // P_gg are diagonal. For rows that are held out alone, the matrices g × g are just their diagonals.
 type pack struct {
@@ -128,7 +88,7 @@ func (st *stage) pack(s *backend.Scope, b batch) *pack {
 	if !st.exact {
 		s.Fill(f.slack, 1)
 		s.Gemm(-1, f.squares, s.Full(f.basis.Cols, 1, 1), 1, f.slack)
-		f.refineSlack(s, st)
+		f.refineSlack(s, st, s.Values(f.slack), nil)
 	}
 	return f
 }
@@ -136,51 +96,42 @@ func (st *stage) pack(s *backend.Scope, b batch) *pack {
 // turn sets the rotation of a batch of folds, applies it, and finds P_gg.
 func (f *pack) turn(s *backend.Scope, st *stage) {
 	f.mask = f.batch.mask(s)
-	rows, sizes := f.unturned, make([]int, len(f.folds))
-	for k, fold := range f.folds {
-		sizes[k] = len(fold)
-	}
-	if width := rows.Cols; f.isLarge(width) && !st.exact {
-		q, r := s.Clone(rows), s.New(width, width)
-		s.QR(q, r, true)
-		f.beyond = s.Sub(f.outside, s.Mul(q, s.Mul(q.T(), f.outside)))
-		f.rotation, f.slack, rows, sizes = q, s.Zeros(width, 1), r, []int{width}
+	rows, isThin := f.unturned, f.isLarge(f.unturned.Cols) && !st.exact
+	if isThin {
+		f.rotation, rows = thinned(s, rows)
+		f.beyond = s.Sub(f.outside, s.Mul(f.rotation, s.Mul(f.rotation.T(), f.outside)))
 	} else {
 		f.rotation = s.Identity(rows.Rows)
 	}
-	doubtful := !st.exact && st.doubtful[f.index]
-	if doubtful {
-		vectors, first := s.Identity(rows.Rows), 0
-		for _, size := range sizes {
-			end := first + size
-			diagonalize(s, rows.RowRange(first, end), vectors.Slice(first, end, first, end), f.slack.RowRange(first, end))
-			first = end
-		}
-		f.rotation = s.Mul(f.rotation, vectors)
-	} else if !st.exact {
+	var eigen eigenbasis
+	switch {
+	case st.exact:
+	case st.doubtful[f.index]:
+		eigen = st.eigenbasis(s, f.batch, rows)
+		f.slack = s.Clone(s.FromVector(eigen.values))
+		f.rotation = s.Mul(f.rotation, s.FromValues(rows.Rows, rows.Rows, eigen.vectors))
+	default:
 		f.unfitted = unfitted(s, rows, f.mask)
 	}
 	f.basis, f.outside = s.Mul(f.rotation.T(), f.unturned), s.Mul(f.rotation.T(), f.outside)
-	if doubtful {
-		f.refineSlack(s, st)
+	if eigen.values == nil {
+		return
 	}
-}
-
-// diagonalize sets vectors, which comes as the identity, and values to those of I − b·bᵀ.
-func diagonalize(s *backend.Scope, b, vectors, values backend.Matrix) {
-	s.Syrk(-1, b, b, 1, vectors)
-	if s.Eigh(vectors, values) != nil {
-		s.Fill(values, math.NaN())
+	rotation := eigen.vectors
+	if isThin {
+		rotation = s.Values(f.rotation)
 	}
+	f.refineSlack(s, st, eigen.values, rotation)
 }
 
 // refineSlack takes ‖P·z‖² in place of 1 − leverage where that difference has lost
-// its digits. It tells a leverage of 1 from that of a gross outlier.
-func (f *pack) refineSlack(s *backend.Scope, st *stage) {
+// its digits. It tells a leverage of 1 from that of a gross outlier. It takes the host's
+// copies of the slack and, for folds, of the rotation.
+func (f *pack) refineSlack(s *backend.Scope, st *stage, slacks, rotation []float64) {
 	t := s.Temp()
 	defer t.Release()
 	var doubtful []int
-	for k, slack := range t.Values(f.slack) {
+	for k, slack := range slacks {
 		if slack < doubt {
 			doubtful = append(doubtful, k)
 		}
@@ -188,7 +139,7 @@ func (f *pack) refineSlack(s *backend.Scope, st *stage) {
 	if doubtful == nil {
 		return
 	}
-	image := st.project(t, f.axes(t, st.basis.n, doubtful))
+	image := st.project(t, f.axes(t, st.basis.n, doubtful, rotation))
 	overBlur := t.ColumnSquares(image)
 	t.AddConstant(overBlur, -st.blur)
 	t.MultiplyBy(image, t.Combine(backend.Step, 1, overBlur, 0, overBlur))
@@ -200,7 +151,7 @@ func (f *pack) refineSlack(s *backend.Scope, st *stage) {
 }
 
 // axes returns some of the turned rows, as vectors on all n samples.
-func (f *pack) axes(s *backend.Scope, n int, which []int) backend.Matrix {
+func (f *pack) axes(s *backend.Scope, n int, which []int, rotation []float64) backend.Matrix {
 	values := make([]float64, n*len(which))
 	if f.folds == nil {
 		for j, k := range which {
@@ -208,7 +159,7 @@ func (f *pack) axes(s *backend.Scope, n int, which []int) backend.Matrix {
 		}
 		return s.FromValues(n, len(which), values)
 	}
-	rotation, size := s.Values(f.rotation), f.rows.count()
+	size := f.rows.count()
 	for j, k := range which {
 		for position, share := range rotation[k*size : (k+1)*size] {
 			values[j*n+f.rows.row(position)] += share

@@ -91,7 +91,9 @@ func (d *Design) invert(p problem) *Inverse {
 	}
 	bound := (math.Sqrt(c.ofGram()) + p.mu) * math.Sqrt(c.ofB())
 	if bound > safeCondition { // the spectral norms are dearer, and sharper
-		bound = (norm(c.kept, d.Gram(p.metric)) + p.mu) * norm(c.kept, c.b)
+		readings := NewReadings(c.kept)
+		ofGram, ofB := readings.norm(d.Gram(p.metric)), readings.norm(c.b)
+		bound = (ofGram() + p.mu) * ofB()
 	}
 	if bound <= safeCondition {
 		return &Inverse{B: c.b, design: d, problem: p}
@@ -102,14 +104,26 @@ func (d *Design) invert(p problem) *Inverse {
 }
 
 func norm(s *backend.Scope, a backend.Matrix) float64 {
-	return TopEigenvalue(s, a.Rows, func(v, out backend.Matrix) { s.Gemm(1, a, v, 0, out) })
+	t := s.Temp()
+	defer t.Release()
+	return NewReadings(t).norm(a)()
+}
+
+func (r *Readings) norm(a backend.Matrix) func() float64 {
+	return r.topEigenvalue(a.Rows, func(v, out backend.Matrix) { r.s.Gemm(1, a, v, 0, out) })
 }
 
 // TopEigenvalue estimates the largest eigenvalue of a positive semidefinite
 // operator of order n by the power method: from below, and within a few percent.
 func TopEigenvalue(s *backend.Scope, n int, apply func(v, out backend.Matrix)) float64 {
-	const iterations = 24
 	t := s.Temp()
+	defer t.Release()
+	return NewReadings(t).topEigenvalue(n, apply)()
+}
+
+func (r *Readings) topEigenvalue(n int, apply func(v, out backend.Matrix)) func() float64 {
+	const iterations = 24
+	t := r.s.Temp()
 	defer t.Release()
 	v, image, size := t.New(n, 1), t.New(n, 1), t.New(1, 1)
 	t.Draw(backend.Gaussian, 0, 0, 0, image)
@@ -118,10 +132,13 @@ func TopEigenvalue(s *backend.Scope, n int, apply func(v, out backend.Matrix)) f
 		t.Map(backend.Quotient, 1, image, 0, size.Broadcast(n, 1), v)
 		apply(v, image)
 	}
-	if along := t.Dot(v, image); along != 0 {
-		return along / t.Dot(v, v)
+	along, square := r.Dot(v, image), r.Dot(v, v)
+	return func() float64 {
+		if along() == 0 {
+			return 0
+		}
+		return along() / square()
 	}
-	return 0
 }
 
 // Square returns B², for reading only.

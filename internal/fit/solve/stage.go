@@ -18,7 +18,8 @@ type stage struct {
 	exact   bool                  // P is 0, since the data can fit any target
 	blur    float64               // the ‖P·z‖² that rounding may give a unit z with P·z = 0
 
-	doubtful []bool // for each batch of folds: see findDoubtful
+	doubtful   []bool             // for each batch of folds: see findDoubtful
+	eigenbases map[int]eigenbasis // of the small doubtful batches, by their index
 }
 
 func newStage(s *backend.Scope, sp *Spectrum, y backend.Matrix) *stage {
