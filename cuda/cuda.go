@@ -33,8 +33,8 @@ type Options struct {
 	// Unchecked skips the checks of the answers, for a program that makes its own.
 	Unchecked bool
 
-	// KeepOpen has Close give back only the memory, so that the process's next New with
-	// KeepOpen need not start or check the card again.
+	// KeepOpen has Close give back only the memory, so that the process's other calls of
+	// New with KeepOpen, later or at the same time, need not start or check the card again.
 	KeepOpen bool
 	// PythonPath is the sys.path of an interpreter in this process, joined as in $PYTHONPATH. The
 	// libraries in its wheels come before all others, since a later "import torch" must find its own.
@@ -55,8 +55,7 @@ type gpu struct {
 	fault     atomic.Pointer[backend.DeviceError] // the first, which ends every stream
 
 	libraries      string // their versions and their folder
-	keepOpen       bool
-	wrongInFloat32 bool
+	wrongInFloat32 atomic.Bool
 	checkedSizes   map[backendtest.Scale]bool // by sizeClass
 
 	mutex sync.Mutex
@@ -74,32 +73,41 @@ func New(options Options) (backend.Backend, error) {
 	if options.Index < 0 || options.Index >= len(cards) {
 		return nil, fmt.Errorf("there is no cuda:%d: the last visible GPU is %s", options.Index, cards[len(cards)-1].ID())
 	}
-	g := takeKept(options)
-	if g == nil {
-		err = toolkit.Use(toolkits(cards), filepath.SplitList(options.PythonPath), func(libraries string) error {
-			g = &gpu{card: cards[options.Index], libraries: libraries, checkedSizes: map[backendtest.Scale]bool{}}
-			return g.closeAfter(g.start(options))
-		})
+	if options.KeepOpen && !options.Unchecked {
+		return share(cards, options)
 	}
+	g, err := startGPU(cards, options)
 	if err != nil {
 		return nil, err
 	}
-	g.keepOpen = options.KeepOpen && !options.Unchecked
 	if err := g.closeAfter(g.admit(options)); err != nil {
 		return nil, err
 	}
 	return g, nil
 }
 
-// closeAfter closes the GPU if err is not nil. It returns err, with the libraries named if they may be its cause.
+// startGPU starts a GPU with the first libraries that work on it.
+func startGPU(cards []Card, options Options) (g *gpu, err error) {
+	err = toolkit.Use(toolkits(cards), filepath.SplitList(options.PythonPath), func(libraries string) error {
+		g = &gpu{card: cards[options.Index], libraries: libraries, checkedSizes: map[backendtest.Scale]bool{}}
+		return g.closeAfter(g.start(options))
+	})
+	return g, err
+}
+
+// closeAfter closes the GPU if err is not nil, and returns err explained.
 func (g *gpu) closeAfter(err error) error {
-	if err == nil {
-		return nil
+	if err != nil {
+		_ = g.Close() // the first error says more
 	}
+	return g.explained(err)
+}
+
+// explained names the libraries in an error that they may have caused.
+func (g *gpu) explained(err error) error {
 	if _, broken := errors.AsType[*backend.DeviceError](err); broken {
-		g.keepOpen, err = false, fmt.Errorf("%w, with %s", err, g.libraries)
+		return fmt.Errorf("%w, with %s", err, g.libraries)
 	}
-	_ = g.Close() // the first error says more
 	return err
 }
 
@@ -115,10 +123,12 @@ func (g *gpu) start(options Options) error {
 		GPU:     true,
 	}
 	g.pool = pool{device: g.device.ID, spare: map[shelf][]*block{}}
-	if err := g.limit(options.Threads, 0); err != nil || options.Unchecked {
-		return err
+	if !options.Unchecked { // the checks do not count against the job's memory
+		if err := cmp.Or(g.limit(options.Threads, 0), g.verify(backendtest.Quick())); err != nil {
+			return err
+		}
 	}
-	return g.verify(backendtest.Quick())
+	return g.limit(options.Threads, options.Memory)
 }
 
 // limit sets the host's threads, and the memory: most of what is free now, or less if that is asked for.
@@ -135,10 +145,10 @@ func (g *gpu) limit(threads int, memory int64) error {
 	}))
 }
 
-// admit holds the GPU to the options' limits, and makes sure that it can do their job.
+// admit makes sure that the GPU can do the options' job.
 func (g *gpu) admit(options Options) error {
-	if err := g.limit(options.Threads, options.Memory); err != nil || options.Job == (backend.Cost{}) {
-		return err
+	if options.Job == (backend.Cost{}) {
+		return nil
 	}
 	need, err := backend.Need(g, options.Job)
 	switch {
@@ -176,7 +186,13 @@ func (g *gpu) open() (err error) {
 	})
 }
 
-func (g *gpu) Device() backend.Device { return g.device }
+func (g *gpu) Device() backend.Device {
+	device := g.device
+	if g.wrongInFloat32.Load() {
+		device.Caveat = "its float32 failed the check, so it stays in float64"
+	}
+	return device
+}
 
 func (g *gpu) Start(ctx context.Context, threads int) backend.Stream {
 	s := &stream{gpu: g, ctx: ctx, profile: profile.From(ctx), lane: g.takeLane(), owned: map[*buffer]struct{}{}}
@@ -206,10 +222,6 @@ func (g *gpu) returnLane(l *lane) {
 
 func (g *gpu) Close() error {
 	if g.context == 0 {
-		return nil
-	}
-	if g.keepOpen && g.fault.Load() == nil && g.context.Do(g.pool.trim) == nil {
-		keep(g)
 		return nil
 	}
 	err := g.context.Do(func() error {

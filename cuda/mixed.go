@@ -32,7 +32,7 @@ func (s *stream) AddGramsMixed(a, b, weights backend.Matrix, grams []backend.Mat
 }
 
 // usesFloat32 reports whether float32 is faster on the card, and has not failed its check.
-func (g *gpu) usesFloat32() bool { return g.card.Flops32 > g.card.Flops && !g.wrongInFloat32 }
+func (g *gpu) usesFloat32() bool { return g.card.Flops32 > g.card.Flops && !g.wrongInFloat32.Load() }
 
 // addInDouble adds a·diag(weights)·bᵀ to gram, for a card that does not use float32.
 func (s *stream) addInDouble(a, b, weights, gram backend.Matrix) {

@@ -21,8 +21,7 @@ func (g *gpu) verify(checks []backendtest.Check) error {
 	for _, check := range checks {
 		err := check.Run(context.Background(), g)
 		if err != nil && check.OfFloat32() && g.usesFloat32() && !isOutOfMemory(err) {
-			g.wrongInFloat32 = true
-			g.device.Caveat = "its float32 failed the check, so it stays in float64"
+			g.wrongInFloat32.Store(true)
 			err = check.Run(context.Background(), g)
 		}
 		if err == nil {
@@ -34,6 +33,12 @@ func (g *gpu) verify(checks []backendtest.Check) error {
 		firstFault, _, _ := strings.Cut(err.Error(), "\n")
 		return g.broken(fmt.Errorf("%w in the check of %s: %s", ErrWrongAnswer, check.Name, firstFault))
 	}
+	return g.giveBackSpares()
+}
+
+func (g *gpu) giveBackSpares() error {
+	g.pool.mutex.Lock()
+	defer g.pool.mutex.Unlock()
 	return g.broken(g.context.Do(g.pool.trim))
 }
 

@@ -28,7 +28,6 @@ try() {
 step_first() {
 	nvidia-smi 2>/dev/null
 	try "doctor" "$ridgeless" doctor --backend cuda
-	((status == 0)) || return # the rest would refuse the card
 	try "sweep double-descent against the CPU" sweep_on_both
 	try "a large cell against the CPU" bench cell 2000 100000 --runs 1
 }

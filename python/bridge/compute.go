@@ -48,6 +48,9 @@ func (c *call) run(r compute, label string, cost backend.Cost, work func(b backe
 		return err
 	}
 	defer release()
+	if device := selection.Backends[0].Device(); device.Caveat != "" {
+		c.notify(device.ID + ": " + device.Caveat)
+	}
 	bar := progress.Start(screen{c, r.Redraws}, label, 1)
 	defer bar.Close()
 	return work(selection.Backends[0], func(share float64) { bar.Add(share, "") })

@@ -46,6 +46,18 @@ def test_five_folds_open_one_context_and_check_it_once(tmp_path: Path) -> None:
     assert twice["cuStreamSynchronize"] - once["cuStreamSynchronize"] <= 5 * 30
 
 
+def test_threads_share_one_start_of_the_card(tmp_path: Path) -> None:
+    fits = FOLDS.format(rounds=1).replace("cv=5,", "cv=5, n_jobs=5,")
+    program = 'import joblib; joblib.parallel_config(backend="threading")' + fits
+    assert counts(program, tmp_path / "counts")["cuModuleLoadData"] == 1
+
+
+def test_a_number_of_queues_that_python_sets_late_is_kept(tmp_path: Path) -> None:
+    load = "import os, ridgeless; ridgeless.Ridge(1, backend='cpu').fit([[0], [1], [3]], [0, 1, 2])"
+    program = load + "; os.environ['CUDA_DEVICE_MAX_CONNECTIONS'] = '1'" + FOLDS.format(rounds=1)
+    assert counts(program, tmp_path / "counts")["streamsSharingAQueue"] > 0
+
+
 def test_the_interpreters_wheels_come_before_the_systems_toolkit(tmp_path: Path) -> None:
     wheels = tmp_path / "nvidia"
     wheels.mkdir()

@@ -8,7 +8,6 @@ package driver
 import (
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -81,11 +80,7 @@ var Init = sync.OnceValue(func() error {
 	if err := api.Bind(library); err != nil {
 		return fmt.Errorf("the NVIDIA driver is too old: %w", err)
 	}
-	if os.Getenv(queuesVariable) == "" {
-		if err := os.Setenv(queuesVariable, queues); err != nil {
-			return err
-		}
-	}
+	native.SetDefault(queuesVariable, queues)
 	switch err := cuInit.Call(0); {
 	case Is(err, noDevice):
 		return ErrNoDevice

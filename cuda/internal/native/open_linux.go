@@ -27,6 +27,18 @@ func (l Library) symbol(name string) (uintptr, error) {
 	return purego.Dlsym(uintptr(l), name)
 }
 
+// SetDefault sets a variable in the environment of C libraries, unless it is set there.
+// Go's own copy of the environment misses what Python has set since this library was loaded.
+func SetDefault(name, value string) {
+	setenv, err := purego.Dlsym(purego.RTLD_DEFAULT, "setenv")
+	if err != nil {
+		return
+	}
+	const keepOld = 0
+	cName, cValue := []byte(name+"\x00"), []byte(value+"\x00")
+	purego.SyscallN(setenv, uintptr(unsafe.Pointer(&cName[0])), uintptr(unsafe.Pointer(&cValue[0])), keepOld)
+}
+
 func fileOf(address uintptr) string {
 	dladdr, err := purego.Dlsym(purego.RTLD_DEFAULT, "dladdr")
 	if err != nil {

@@ -14,6 +14,9 @@ func (Library) Close() {}
 
 func (Library) symbol(string) (uintptr, error) { return 0, errPlatform }
 
+// SetDefault does nothing.
+func SetDefault(string, string) {}
+
 func fileOf(uintptr) string { return "" }
 
 func call(uintptr, []uintptr) uintptr { panic(errPlatform) }
