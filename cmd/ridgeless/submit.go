@@ -26,7 +26,8 @@ func newSubmitCommand() *cli.Command {
 		Description: `Submit a sweep to Slurm: a job array with a shard for each task, and a job after it
 that writes the report. Submitting again runs only what is missing. A task that
 nears its time limit stops and is requeued. --backend and --threads are for the
-tasks. --memory is the host's memory that each asks of Slurm, and stays under.`,
+tasks. --memory is the host's memory that each asks of Slurm. A task on the CPU
+stays under it, and one on GPUs under --gpu-memory.`,
 		UsageText: "ridgeless submit mine.toml --tasks 32 --partition gpu --gpus 1 --time 4:00:00 --setup 'module load cuda'",
 	}
 	var job slurm.Job

@@ -50,8 +50,21 @@ func (j *Job) cores() int {
 	if j.CPUs > 0 || j.extraOptions().hasAny("--cpus-per-task", "-c", "--cpus-per-gpu") {
 		return j.CPUs
 	}
-	count, _ := strconv.Atoi(j.GPUs[strings.LastIndex(j.GPUs, ":")+1:]) // 0 without GPUs
-	return coresPerGPU * count
+	return coresPerGPU * j.gpuCount()
+}
+
+// gpuCount returns the GPUs of each task, whether --gpus or one of the user's own options asks for them.
+func (j *Job) gpuCount() (count int) {
+	for _, o := range append(options{{"--gpus", j.GPUs}}, j.extraOptions()...) {
+		for request := range strings.SplitSeq(o.value, ",") {
+			isGPUs := strings.HasPrefix(o.name, "--gpus") || o.name == "-G" || o.name == "--gres" && strings.HasPrefix(request, "gpu")
+			if isGPUs && request != "" {
+				given, _ := strconv.Atoi(request[strings.LastIndex(request, ":")+1:])
+				count = max(given, 1) // --gres may leave the count out
+			}
+		}
+	}
+	return count
 }
 
 func (o options) hasAny(names ...string) bool {

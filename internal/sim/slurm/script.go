@@ -130,13 +130,7 @@ func (j *Job) DeviceMemory() int64 {
 
 // onGPUs reports whether the tasks are told to use GPUs, or may use those that the user's own options ask for.
 func (j *Job) onGPUs() bool {
-	asksForGPUs := func(o option) bool {
-		return strings.HasPrefix(o.name, "--gpus") || o.name == "-G" || o.name == "--gres" && strings.Contains(o.value, "gpu")
-	}
-	if j.Backend == "auto" {
-		return slices.ContainsFunc(j.extraOptions(), asksForGPUs)
-	}
-	return strings.HasPrefix(j.Backend, "cuda")
+	return strings.HasPrefix(j.Backend, "cuda") || j.Backend == "auto" && j.gpuCount() > 0
 }
 
 func mebibytes(bytes int64) int64 { return (bytes-1)>>20 + 1 }

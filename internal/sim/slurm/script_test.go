@@ -81,7 +81,7 @@ func TestCoresAndMemory(t *testing.T) {
 		"cores by an own option":    {Job{GPUs: "1", Backend: "cuda", Extra: []string{"--cpus-per-gpu=2"}}, nil, []string{"--cpus-per-task"}},
 		"the CPU's memory":          {Job{Memory: gibibyte, Backend: "auto"}, []string{"--mem=1024M", "--memory 1024MiB"}, []string{"--cpus-per-task"}},
 		"a card is not the host":    {Job{GPUs: "1", Memory: gibibyte, Backend: "cuda"}, []string{"--mem=1024M"}, []string{"--memory"}},
-		"nor is one by --gres":      {Job{Memory: gibibyte, Backend: "auto", Extra: []string{"--gres=gpu:1"}}, []string{"--mem=1024M"}, []string{"--memory"}},
+		"nor is one by --gres":      {Job{Memory: gibibyte, Backend: "auto", Extra: []string{"--gres=gpu:1"}}, []string{"--mem=1024M", "--cpus-per-task=4\n"}, []string{"--memory"}},
 		"a cap for each":            {Job{GPUs: "1", Memory: gibibyte, GPUMemory: 2 * gibibyte, Backend: "cuda"}, []string{"--mem=1024M", "--memory 2048MiB"}, nil},
 		"one way to ask for memory": {Job{Memory: gibibyte, Backend: "cpu", Extra: []string{"--mem-per-cpu=1G"}}, []string{"--mem-per-cpu=1G", "--memory 1024MiB"}, []string{"--mem="}},
 	} {
