@@ -1,0 +1,121 @@
+package roles
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
+)
+
+// files are the sheets that one reading brings together.
+type files struct {
+	samples    *sheet
+	labels     *sheet // of the targets: another file, samples.labels, or samples itself
+	covariates *sheet // nil if there is no such file
+}
+
+// all returns each of the sheets once.
+func (f files) all() []*sheet {
+	return slices.DeleteFunc(lists.Distinct([]*sheet{f.samples, f.labels, f.covariates}), func(s *sheet) bool { return s == nil })
+}
+
+// openBeside opens a file whose rows are to be joined to the samples of s. Of the dialect
+// it shares only what a user's programs would: the encoding and the decimal mark.
+func openBeside(ctx context.Context, s *sheet, path, flag string, opts Options) (*sheet, error) {
+	r := opts.request()
+	r.Dialect = Dialect{Encoding: opts.Encoding, Decimal: opts.Decimal}
+	r.transpose, r.parts, r.features, r.claimed = false, false, nil, slices.Concat(opts.Targets, opts.roleNames())
+	r.samples, r.sampleNames, r.individuals = s.Rows, s.RowNames, s.individuals()
+	other, err := open(ctx, path, r)
+	switch {
+	case err != nil:
+		return nil, err
+	case other.sparse:
+		_ = other.close() // it was only read
+		return nil, badinput.Errorf("%s is a LIBSVM file, which cannot serve as %s", other.Path, flag)
+	case other.Rows == 1 && other.Cols == s.Rows && s.Rows > 1 && other.index == nil:
+		other.Transpose()
+	}
+	other.recognisePLINK(r)
+	if err := other.recogniseIndividuals(r); err != nil {
+		_ = other.close() // it was only read
+		return nil, err
+	}
+	s.Watches = append(s.Watches, other.Watches...)
+	return other, nil
+}
+
+// join returns the samples that have a row in every file. The targets and the covariates are those that the user named.
+func (f files) join(targets []int, covariates []role, opts Options) (selection, error) {
+	s := f.samples
+	rows := selection{s: lists.Positions(s.Rows)}
+	rows[f.labels] = rows[s]
+	var ofTargets, ofCovariates joined
+	var err error
+	if opts.TargetFile != "" {
+		j := joiner{samples: s, labels: f.labels, targetsGiven: targets != nil, byUser: opts.ID != ""}
+		if ofTargets, err = j.join(targets); err != nil {
+			return nil, err
+		}
+		rows = selection{s: ofTargets.samples, f.labels: ofTargets.rows}
+	}
+	if f.covariates == nil {
+		return rows, nil
+	}
+	if opts.TargetFile != "" && sameFile(f.labels, f.covariates) {
+		for j, used := range f.labels.used { // its names
+			f.covariates.used[j] = f.covariates.used[j] || used
+		}
+		rows[f.covariates] = rows[f.labels]
+		return rows, nil
+	}
+	named := slices.ContainsFunc(covariates, func(r role) bool { return r.holder == f.covariates })
+	j := joiner{samples: s, labels: f.covariates, targetsGiven: named || opts.Layout != nil, ofCovariates: true, byUser: opts.ID != ""}
+	if ofCovariates, err = j.join(nil); err != nil {
+		return nil, err
+	}
+	if a, b := ofTargets.unusedNames, ofCovariates.unusedNames; a != nil && b != nil && !slices.EqualFunc(a, b, func(x, y string) bool { return looseName(x) == looseName(y) }) {
+		return nil, badinput.Errorf("the samples of %s have no names, and %s and %s name their rows differently; put both in the order of the samples", s.Path, f.labels.Path, f.covariates.Path)
+	}
+	switch added := rows.add(s, f.covariates, ofCovariates.links); {
+	case !added:
+		return nil, badinput.Errorf("%s and %s both have several rows for a sample, so they do not pair up; put those covariates beside the targets, and name them with --covariate", f.labels.Path, f.covariates.Path)
+	case len(rows[s]) == 0:
+		return nil, badinput.Errorf("no sample of %s has a row in both %s and %s", s.Path, f.labels.Path, f.covariates.Path)
+	}
+	return rows, nil
+}
+
+// sameFile reports whether two sheets were read from the same place.
+func sameFile(a, b *sheet) bool {
+	_, keyOfA := SplitKey(a.Path)
+	_, keyOfB := SplitKey(b.Path)
+	return keyOfA == keyOfB && a.Watches.SameFile(b.Watches)
+}
+
+// groupRepeats makes each sample a group, if some have several rows. The user's own groups or folds come first.
+func (d *Data) groupRepeats(s *sheet, rows []int, opts Options) {
+	if !lists.Repeats(rows) {
+		return
+	}
+	counts := fmt.Sprintf("its %s have %d rows in all", phrase.Count(len(lists.Distinct(rows)), "sample"), len(rows))
+	switch {
+	case opts.Layout != nil || opts.Independent:
+		s.Noticef("%s", counts)
+		return
+	case d.Groups != nil || d.Folds != nil:
+		s.Noticef("%s; to hold out some rows of a sample while others stay, add --independent", counts)
+		return
+	}
+	s.Noticef("%s, and those of a sample are held out together", counts)
+	d.Groups = lists.Pick(s.RowNames, rows)
+	if d.Groups == nil {
+		for _, row := range rows {
+			d.Groups = append(d.Groups, strconv.Itoa(row))
+		}
+	}
+}

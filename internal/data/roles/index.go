@@ -1,0 +1,119 @@
+package roles
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+)
+
+// This file handles samples that several columns name together: PLINK's FID and
+// IID, or the levels of a pandas index.
+
+// A level is one of those columns.
+type level struct {
+	heading string
+	cells   []string
+}
+
+// level returns the column with a heading, wherever the sheet keeps it.
+func (s *sheet) level(heading string) (_ level, found bool) {
+	if k := slices.IndexFunc(s.index, func(l level) bool { return table.SameHeading(l.heading, heading) }); k >= 0 {
+		return s.index[k], true
+	}
+	if s.RowNames != nil && !s.Transposed && table.SameHeading(s.ID, heading) {
+		return level{heading, s.RowNames}, true
+	}
+	columns := s.Named(heading)
+	if len(columns) != 1 {
+		return level{}, false
+	}
+	cells, err := s.Cells(columns[0])
+	return level{heading, cells}, err == nil
+}
+
+// levels returns the columns with some headings, or nil unless the sheet has them all.
+func (s *sheet) levels(headings []string) (levels []level) {
+	for _, heading := range headings {
+		l, found := s.level(heading)
+		if !found {
+			return nil
+		}
+		levels = append(levels, l)
+	}
+	return levels
+}
+
+func headingsOf(levels []level) (headings []string) {
+	for _, l := range levels {
+		headings = append(headings, l.heading)
+	}
+	return headings
+}
+
+// fullNames returns the cells of each row, with a separator between them.
+func fullNames(levels []level, separator string) []string {
+	names := slices.Clone(levels[0].cells)
+	for _, l := range levels[1:] {
+		for i, cell := range l.cells {
+			names[i] += separator + cell
+		}
+	}
+	return names
+}
+
+// setIndex names the samples by the levels of a pandas index. If the file is to be
+// transposed, the first level names the features and the others are no samples.
+func (s *sheet) setIndex(headings []string, r request) {
+	if r.transpose {
+		s.annotations = headings[1:]
+		return
+	}
+	s.index = s.levels(headings)
+	s.setAside(headings, r)
+	if s.index != nil && !r.asksForNames(s.ID) {
+		s.ID, s.RowNames = strings.Join(headings, "_"), fullNames(s.index, "_")
+	}
+}
+
+// setAside keeps the columns that describe a sample from being features or targets, unless they are asked for by name.
+func (s *sheet) setAside(headings []string, r request) {
+	wanted := r.features
+	if r.layout != nil {
+		wanted = r.layout.Names
+	}
+	for _, heading := range headings {
+		for _, j := range s.Named(heading) {
+			s.used[j] = s.used[j] || !slices.Contains(wanted, s.Name(j))
+		}
+	}
+}
+
+// asksForNames reports whether the user, or else the model, names the samples by the column with a heading.
+func (r request) asksForNames(heading string) bool {
+	id := r.id
+	if r.layout != nil {
+		id = cmp.Or(id, r.layout.ID)
+	}
+	return id != "" && table.SameHeading(id, heading)
+}
+
+// indexKeys returns a key of each file that is made of all the levels of an index, if both files have them.
+func indexKeys(samples, other *sheet) (a, b *key) {
+	headings := headingsOf(samples.index)
+	if headings == nil {
+		headings = headingsOf(other.index)
+	}
+	ofSamples, ofOther := samples.levels(headings), other.levels(headings)
+	if ofSamples == nil || ofOther == nil {
+		return nil, nil
+	}
+	keyOf := func(s *sheet, levels []level) *key {
+		s.setAside(headings, request{})
+		cells := fullNames(levels, " ")
+		return &key{sheet: s, column: ownNames, heading: strings.Join(headings, " and "), cells: cells, distinct: lists.AllDifferent(cells), isNames: true}
+	}
+	return keyOf(samples, ofSamples), keyOf(other, ofOther)
+}

@@ -1,0 +1,417 @@
+package roles
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
+)
+
+// A joiner finds, for each sample, its rows in a file of targets or covariates. It tries every
+// key of one file against every key of the other. Names decide; where there are
+// none, row numbers do; and only where there is no sign of either, the order.
+type joiner struct {
+	samples, labels       *sheet
+	sampleKeys, labelKeys []*key
+	targetsGiven          bool // else every column that is no key will be one
+	ofCovariates          bool // labels is the file of covariates
+	byUser                bool // --id names the key
+}
+
+// A pairing is a key of each file, with the links that they make.
+type pairing struct {
+	sample, label *key
+	links
+}
+
+// joined is the outcome of a join.
+type joined struct {
+	links
+	unusedNames []string // those of the other file's rows, if only their order could be used
+}
+
+// join links the samples to their rows, and keeps the keys from being features or
+// targets. The targets are those that the user named.
+func (j *joiner) join(targets []int) (joined, error) {
+	if !j.byUser {
+		p, err := j.byIndex()
+		if err != nil {
+			return joined{}, err
+		}
+		if p != nil {
+			j.noticeUneven(*p)
+			return joined{links: p.links}, nil
+		}
+	}
+	if err := j.findKeys(targets); err != nil {
+		return joined{}, err
+	}
+	byNames, byNumbers, err := j.candidates()
+	if err != nil {
+		return joined{}, err
+	}
+	all := slices.Concat(byNames, byNumbers)
+	if all == nil {
+		return j.inOrder()
+	}
+	best, rivals := all[0], byNames
+	if byNames == nil {
+		rivals = byNumbers
+	}
+	for _, other := range rivals {
+		if !other.equal(best.links) {
+			return joined{}, badinput.Errorf("the samples can be joined to %s in two ways that disagree, by %s and by %s; name the right column with --id",
+				j.labels.Path, best.describeBeside(other), other.describeBeside(best))
+		}
+	}
+	if byNames == nil {
+		if err := j.checkSharedColumns(best.rows); err != nil {
+			return joined{}, err
+		}
+	}
+	return joined{links: best.links}, j.adopt(best, all)
+}
+
+// candidates returns the pairings that give every sample one row or, failing any by names, those of names that overlap.
+func (j *joiner) candidates() (byNames, byNumbers []pairing, err error) {
+	byNames, byNumbers = j.pairings()
+	if byNames != nil {
+		return byNames, byNumbers, nil
+	}
+	unmatched := j.checkUnmatched(byNumbers)
+	if unmatched == nil && byNumbers != nil {
+		return nil, byNumbers, nil
+	}
+	if byNames, err = j.overlaps(); err != nil {
+		return nil, nil, err
+	}
+	if byNames != nil {
+		return byNames, byNumbers, j.checkOnlySamples(byNames[0])
+	}
+	if unmatched != nil {
+		return nil, nil, unmatched
+	}
+	return nil, j.byCount(), nil
+}
+
+// byCount joins the index of one pandas table to that of another which only counts its rows.
+func (j *joiner) byCount() []pairing {
+	indexOf := func(s *sheet, keys []*key) *key {
+		if len(keys) > 0 && keys[0].column == ownNames && !s.Transposed {
+			return keys[0]
+		}
+		return s.countingKey()
+	}
+	if j.samples.countsRows == j.labels.countsRows {
+		return nil
+	}
+	a, b := indexOf(j.samples, j.sampleKeys), indexOf(j.labels, j.labelKeys)
+	if a == nil || b == nil || !a.distinct {
+		return nil
+	}
+	// In tables of two lengths, a count may have been dealt again after rows were dropped.
+	pickedFromLabels := j.labels.countsRows && a.isNumbers && !a.isRanking()
+	l := lookUp(a.cells, b.cells)
+	if !l.found() || len(a.cells) != len(b.cells) && !pickedFromLabels {
+		return nil
+	}
+	if !slices.Equal(l.rows, lists.Positions(len(b.cells))) {
+		j.labels.Noticef("its rows are joined to those of %s by pandas' index, and not taken in order", j.samples.Path)
+	}
+	return []pairing{{a, b, oneEach(l.rows)}}
+}
+
+func (j *joiner) findKeys(targets []int) (err error) {
+	samples, labels := j.samples, j.labels
+	if samples.isBare() && labels.isBare() && labels.Cols == 1 { // the target is all there is, and many rows take long to spell
+		return nil
+	}
+	searched := lists.Positions(labels.Cols)
+	if labels.Cols > mostKeys {
+		searched = slices.Concat([]int{0}, labels.identifiers(searched), labels.TextColumns(), searched[:mostKeys])
+	}
+	j.labelKeys, err = labels.keys(searched)
+	if err != nil {
+		return err
+	}
+	searched = nil
+	for _, k := range j.labelKeys {
+		k.isTarget = slices.Contains(targets, k.column) || j.isLastTarget(k)
+		if table.IsText(k.heading) {
+			searched = append(searched, samples.Named(k.heading)...)
+		}
+	}
+	if !samples.sparse {
+		searched = slices.Concat(samples.identifiers(lists.Positions(len(samples.Names))), searched, []int{0}, samples.TextColumns(), samples.columnsBeginningIn(j.labelKeys))
+	}
+	j.sampleKeys, err = samples.keys(searched)
+	return err
+}
+
+// isBare reports whether a sheet has numbers and nothing else.
+func (s *sheet) isBare() bool { return s.Names == nil && s.RowNames == nil && s.Text == nil }
+
+// columnsBeginningIn returns the columns of a text whose first number is among what may be names.
+func (s *sheet) columnsBeginningIn(keys []*key) (columns []int) {
+	names := map[float64]bool{}
+	for _, k := range keys {
+		if k.isTarget || k.isNumbers || !k.mayBeNames() {
+			continue
+		}
+		for _, value := range table.ParseCells(k.cells) {
+			names[value] = finite.Is(value)
+		}
+	}
+	if len(names) == 0 || !s.Scanned() {
+		return nil
+	}
+	first, _ := s.Row(0) // a text is in memory
+	for j, value := range first {
+		if names[value] {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
+// isLastTarget reports whether a key is the only column left to be a target by default.
+func (j *joiner) isLastTarget(k *key) bool {
+	free := j.labels.Cols - len(j.labels.used)
+	return !j.targetsGiven && free == 1 && k.column != ownNames && !j.labels.used[k.column]
+}
+
+// pairings returns every way to match the rows, those of the likeliest names first.
+func (j *joiner) pairings() (byNames, byNumbers []pairing) {
+	var all []pairing
+	for _, a := range j.sampleKeys {
+		for _, b := range j.labelKeys {
+			if order := match(a, b); order != nil {
+				all = append(all, pairing{a, b, oneEach(order)})
+			}
+		}
+	}
+	if slices.ContainsFunc(all, pairing.isDeclared) { // then an order of runs beside the numbers 1 to n is no rival
+		all = slices.DeleteFunc(all, func(p pairing) bool { return !p.isDeclared() && p.sample.isRanking() })
+	}
+	for _, p := range all {
+		a, b := p.sample, p.label
+		if a.isNumbers || b.isNumbers || !b.distinct || a.countsInOrder() && b.countsInOrder() {
+			byNumbers = append(byNumbers, p)
+		} else {
+			byNames = append(byNames, p)
+		}
+	}
+	slices.SortStableFunc(byNames, func(p, q pairing) int { return cmp.Compare(p.rank(), q.rank()) })
+	return byNames, byNumbers
+}
+
+// isDeclared reports whether the files themselves say that the two keys belong together.
+func (p pairing) isDeclared() bool {
+	a, b := p.sample, p.label
+	return b.distinct && !a.isNumbers && !b.isNumbers && (a.sharesHeading(b) || a.isNames && b.isNames)
+}
+
+func (p pairing) rank() int {
+	switch {
+	case p.sample.isNames:
+		return 0
+	case p.label.isTarget || p.sample.fractional:
+		return 2
+	}
+	return 1
+}
+
+// related reports whether two keys would mean the same if their values agreed.
+func related(a, b *key) bool {
+	switch {
+	case a.sharesHeading(b):
+		return true
+	case b.isTarget || b.fractional:
+		return false
+	}
+	return a.isNames || a.mayBeNames() && (b.isNames || b.mayBeNames())
+}
+
+// match returns the row of b for each cell of a, or nil.
+func match(a, b *key) []int {
+	if !related(a, b) {
+		return nil
+	}
+	if !a.distinct && a.isNames && !b.isTarget && slices.Equal(a.cells, b.cells) {
+		return lists.Positions(len(a.cells))
+	}
+	// Replicates may share a row of targets, but a feature with a few values is no sign of that.
+	mayRepeat := a.column == ownNames || a.sharesHeading(b) && !b.isTarget && (a.isNames || b.isNames || len(a.cells) != len(b.cells))
+	l := lookUp(a.cells, b.cells)
+	if !l.found() || !a.distinct && !mayRepeat {
+		return nil
+	}
+	// Any two rankings hold the same values, so those alone show nothing.
+	otherSigns := a.sharesHeading(b) || a.isNames || b.isNames || a.leadsItsFile() && b.leadsItsFile()
+	if !otherSigns && a.isRanking() {
+		return nil
+	}
+	return l.rows
+}
+
+// checkUnmatched refuses files that both seem to name the samples, though no names match.
+func (j *joiner) checkUnmatched(byNumbers []pairing) error {
+	settled := func(k *key) bool {
+		paired := slices.ContainsFunc(byNumbers, func(p pairing) bool { return p.sample == k || p.label == k })
+		return paired || k.isTarget || k.isNumbers && byNumbers != nil
+	}
+	var worst error
+	for _, a := range j.sampleKeys {
+		for _, b := range j.labelKeys {
+			if settled(a) || settled(b) || !j.seemNames(a, b) {
+				continue
+			}
+			if a.sharesHeading(b) {
+				return j.unmatched(a, b)
+			}
+			if worst == nil {
+				worst = j.unmatched(a, b)
+			}
+		}
+	}
+	return worst
+}
+
+func (j *joiner) seemNames(a, b *key) bool {
+	switch {
+	case a.isNames && b.isNames:
+		return true
+	case a.sharesHeading(b):
+		return a.isNames || b.isNames || a.mayBeNames() && b.mayBeNames()
+	case a.isNames && !a.isNumbers && b.leadsItsFile() && j.targetsGiven && !b.countsInOrder():
+		return true
+	}
+	if !related(a, b) || !a.mayBeNames() || !b.mayBeNames() || b.countsInOrder() {
+		return false
+	}
+	return 2*len(lookUpAs(a.cells, b.cells, numberIn).absent) < len(a.cells)
+}
+
+func (j *joiner) unmatched(a, b *key) error {
+	l := lookUp(a.cells, b.cells)
+	switch {
+	case l.absent == nil && l.clash:
+		return badinput.Errorf("%s: two rows are named %s, so it cannot be joined by name", j.labels.Path, phrase.Quote(l.twice))
+	case l.absent == nil:
+		return badinput.Errorf("%v and %v may both name the samples; if they do, say so with --id", a, b)
+	}
+	if err := j.checkOnlySamples(pairing{sample: a}); err != nil {
+		return err
+	}
+	problem := "the second has no row named " + phrase.Quote(l.absent[0])
+	if len(l.absent) > 1 {
+		problem += ", nor " + phrase.Abridge(l.absent[1:])
+	}
+	return mismatch(j.samples, j.labels, fmt.Sprintf("%s (joining %v to %v)", problem, a, b))
+}
+
+// checkOnlySamples refuses a row of units or totals, which has no row in the other file because it is no sample.
+func (j *joiner) checkOnlySamples(p pairing) error {
+	last := len(p.sample.cells) - 1
+	switch name := p.sample.cells[last]; {
+	case j.samples.HasSecondHeader() && !slices.Contains(p.samples, 0):
+		return badinput.Errorf("%s: line %d: %s", j.samples.Path, j.samples.Line(0, 0), table.SecondHeader)
+	case isTotal(name) && !slices.Contains(p.samples, last):
+		return table.InFile(j.samples.Path, totalsRow(name))
+	}
+	return nil
+}
+
+func (j *joiner) inOrder() (joined, error) {
+	samples, labels := j.samples, j.labels
+	if labels.Rows != samples.Rows {
+		return joined{}, mismatch(samples, labels, "they differ in their number of samples")
+	}
+	result := joined{links: oneEach(lists.Positions(samples.Rows))}
+	isNames := func(k *key) bool { return k.isNames && !k.isTarget }
+	if at := slices.IndexFunc(j.labelKeys, isNames); at >= 0 {
+		samples.Noticef("its samples have no names, so the rows of %s are taken in order", labels.Path)
+		if k := j.labelKeys[at]; !k.isNumbers && k.distinct {
+			result.unusedNames = k.cells
+		}
+	} else if slices.ContainsFunc(j.sampleKeys, isNames) {
+		labels.Noticef("its rows have no names, so they are taken in the order of %s", samples.Path)
+	}
+	return result, j.checkSharedColumns(result.rows)
+}
+
+// checkSharedColumns refuses an order under which a column that both files hold differs between them.
+func (j *joiner) checkSharedColumns(order []int) error {
+	sorted := func(cells []string) []string { return slices.Sorted(slices.Values(cells)) }
+	for _, a := range j.sampleKeys {
+		for _, b := range j.labelKeys {
+			paired := lists.Pick(b.cells, order)
+			if a.sharesHeading(b) && !slices.Equal(a.cells, paired) && slices.Equal(sorted(a.cells), sorted(paired)) {
+				return badinput.Errorf("%v and %v hold the same values in different orders, so the rows do not pair up; give both files a column that names each sample", a, b)
+			}
+		}
+	}
+	return nil
+}
+
+// describeBeside names the key that sets a pairing apart from another.
+func (p pairing) describeBeside(other pairing) string {
+	if p.label == other.label {
+		return p.sample.String()
+	}
+	return p.label.String()
+}
+
+// adopt names the samples by the best pairing, and takes the keys of all from the data.
+func (j *joiner) adopt(best pairing, all []pairing) error {
+	samples, labels := j.samples, j.labels
+	for _, p := range all {
+		staysTarget := p.label.isTarget || j.isLastTarget(p.label) || !j.targetsGiven && p.label.fractional
+		if j.ofCovariates && p.label != best.label && !p.label.isNames {
+			continue // a covariate that both files hold
+		}
+		staysFeature := p.sample.fractional && p.sample != best.sample
+		if p.label.column != ownNames && !staysTarget && !labels.used[p.label.column] {
+			labels.used[p.label.column] = true
+			labels.Noticef("column %s holds the samples' names, and is not used as data", phrase.Printable(labels.Name(p.label.column)))
+		}
+		if p.sample.column != ownNames && !staysTarget && !staysFeature && !samples.used[p.sample.column] {
+			samples.used[p.sample.column] = true
+			samples.Noticef("column %s joins the samples to %s, and is not used as a feature", phrase.Printable(samples.Name(p.sample.column)), labels.Path)
+		}
+	}
+	if best.label.isTarget && !slices.IsSorted(best.rows) {
+		samples.Noticef("its rows are joined to those of %s by the values of %s", labels.Path, phrase.Printable(best.label.heading))
+	}
+	j.noticeUneven(best)
+	column := best.sample.column
+	if column == ownNames || !samples.used[column] {
+		return nil
+	}
+	words, err := samples.Cells(column)
+	samples.setRowNames(column, words)
+	return err
+}
+
+func mismatch(s, labels *sheet, problem string) error {
+	namesAreColumns := len(labels.RowNames) > 0 && table.IsText(labels.RowNames[0]) && slices.Contains(s.Names, labels.RowNames[0])
+	crosswise := s.Cols == labels.Rows || namesAreColumns
+	hint := ""
+	switch {
+	case crosswise && s.Transposed:
+		hint = "; try it without --transpose"
+	case crosswise || s.Cols == labels.Rows+1 && !s.Transposed:
+		hint = "; if the features are in rows, use --transpose"
+	case s.Transposed && s.RowNames != nil && s.Rows > labels.Rows:
+		hint = "; --ignore drops a column that is no sample"
+	case s.Text != nil && (s.Names == nil || labels.Names == nil) && (s.Rows-labels.Rows == 1 || labels.Rows-s.Rows == 1):
+		hint = "; --header or --no-header says whether the first line of the data is a sample"
+	}
+	shape := func(s *sheet) string { return fmt.Sprintf("%s is %d × %d", s.Path, s.Rows, s.Cols) }
+	return badinput.Errorf("%s and %s: %s%s", shape(s), shape(labels), problem, hint)
+}

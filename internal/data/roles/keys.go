@@ -1,0 +1,218 @@
+package roles
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
+)
+
+// mostKeys bounds the columns that are searched for names. A wider file is a matrix of numbers.
+const mostKeys = 100
+
+// ownNames stands for a sheet's row names where a column's number is expected.
+const ownNames = -1
+
+// A key is a column that may tell which sample a row is about.
+type key struct {
+	sheet   *sheet
+	column  int
+	heading string // empty if there is none
+	cells   []string
+
+	distinct   bool
+	fractional bool // measurements, which can show an order but are no names
+	isNames    bool // by its place, its heading or its text, whatever the other file holds
+	isNumbers  bool // of the rows, as pandas and R write them
+	isTarget   bool
+}
+
+var namesHeading = regexp.MustCompile(`(?i:^(id|index|key|barcode|accession|[eifu]id|(sample|subject|patient|specimen|participant|individual|animal)s?[ ._-]?(id|no\.?|nr\.?|number|name|code)?)$|[ ._-]id$)|[a-z]I[Dd]$`)
+
+// headsNames reports whether a heading is one that people give to the samples' names.
+func headsNames(heading string) bool {
+	return endsInLetter(strings.TrimSuffix(heading, ".")) && namesHeading.MatchString(heading)
+}
+
+// endsInLetter spares most features, such as x17 and nm900, the cost of a pattern.
+func endsInLetter(name string) bool { return name != "" && name[len(name)-1] >= 'A' }
+
+// hasRowNumbers reports whether the rows' names are only an index.
+func (s *sheet) hasRowNumbers() bool {
+	return s.RowNames != nil && !s.Transposed && s.Names != nil && blankHeading.MatchString(s.ID) && !slices.ContainsFunc(s.RowNames, table.IsText)
+}
+
+// keys returns the row names of a sheet and some of its columns. A column named by --id is the only key.
+func (s *sheet) keys(columns []int) ([]*key, error) {
+	var keys []*key
+	if s.RowNames != nil {
+		keys = append(keys, &key{
+			sheet: s, column: ownNames, heading: s.ID, cells: s.RowNames,
+			distinct: lists.AllDifferent(s.RowNames), isNames: true, isNumbers: s.hasRowNumbers() && !s.namedByUser,
+		})
+	}
+	if s.namedByUser || s.sparse {
+		return keys, nil
+	}
+	columns = lists.Distinct(columns)
+	for _, j := range columns[:min(len(columns), 2*mostKeys)] {
+		values, err := s.Numbers(j)
+		if err != nil {
+			return nil, err
+		}
+		if !s.isBare() || !areFractional(values) { // measurements without a heading match nothing, and take long to spell
+			keys = append(keys, s.key(j, values))
+		}
+	}
+	return keys, nil
+}
+
+// countingKey returns the index that a sheet states without storing it, or nil.
+func (s *sheet) countingKey() *key {
+	if !s.countsRows || s.Transposed || s.namedByUser {
+		return nil
+	}
+	k := &key{sheet: s, column: ownNames, cells: make([]string, s.Rows), distinct: true, isNames: true, isNumbers: true}
+	for i := range k.cells {
+		k.cells[i] = strconv.Itoa(i)
+	}
+	return k
+}
+
+func hasText(values []float64) bool {
+	return slices.ContainsFunc(values, func(value float64) bool { return math.IsInf(value, 0) })
+}
+
+func areFractional(values []float64) bool { return !hasText(values) && !integers(values) }
+
+func (s *sheet) key(j int, values []float64) *key {
+	k := &key{sheet: s, column: j, cells: make([]string, s.Rows)}
+	if s.Names != nil {
+		k.heading = s.Names[j]
+	}
+	for i, value := range values {
+		if math.Abs(value) < 1<<53 { // exact, and quicker than finding the text
+			k.cells[i] = table.Label(value)
+		} else {
+			k.cells[i] = s.Cell(i, j, value)
+		}
+	}
+	k.distinct, k.fractional = lists.AllDifferent(k.cells), areFractional(values)
+	k.isNumbers = s.Names != nil && !s.Transposed && blankHeading.MatchString(k.heading) && !hasText(values) && !k.fractional
+	k.isNames = k.isNumbers || !k.fractional && headsNames(k.heading) || k.distinct && slices.Contains(s.TextColumns(), j)
+	return k
+}
+
+// String says where the key is, for a message.
+func (k *key) String() string {
+	switch {
+	case k.column == ownNames && k.sheet.Transposed:
+		return "the header of " + k.sheet.Path
+	case k.isNumbers:
+		return "the row numbers of " + k.sheet.Path
+	case k.column == ownNames && k.heading == "":
+		return "the row names of " + k.sheet.Path
+	case k.column == ownNames && strings.Contains(k.heading, " and "):
+		return "the columns " + k.heading + " of " + k.sheet.Path
+	case k.column == ownNames:
+		return "column " + phrase.Printable(k.heading) + " of " + k.sheet.Path
+	}
+	return "column " + phrase.Printable(k.sheet.Name(k.column)) + " of " + k.sheet.Path
+}
+
+// sharesHeading passes over the headings that programs make up: none, and numbers.
+func (k *key) sharesHeading(other *key) bool {
+	return table.IsText(k.heading) && !blankHeading.MatchString(k.heading) && table.SameHeading(k.heading, other.heading)
+}
+
+// leadsItsFile reports whether the key is a first column of whole numbers, so
+// many and so different that they may be names.
+func (k *key) leadsItsFile() bool { return k.column == 0 && k.mayBeNames() }
+
+func (k *key) mayBeNames() bool {
+	const fewest = 5
+	return k.distinct && !k.fractional && len(k.cells) >= fewest
+}
+
+func (k *key) countsInOrder() bool {
+	values := table.ParseCells(k.cells)
+	return counts(values, 0) || counts(values, 1)
+}
+
+// isRanking reports whether the cells count, in any order.
+func (k *key) isRanking() bool {
+	values := slices.Sorted(slices.Values(table.ParseCells(k.cells)))
+	return counts(values, 0) || counts(values, 1)
+}
+
+// listsMostOf reports whether the key names the cells of a row, but for a few headings and slips.
+func (k *key) listsMostOf(row []string) bool {
+	const fewest = 3
+	numbers := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return !table.IsNumber(cell) })
+	absent := lookUp(numbers, k.cells).absent
+	return k.distinct && !k.fractional && lists.AllDifferent(numbers) && len(numbers) >= fewest && 4*len(absent) < len(numbers)
+}
+
+// numberIn returns the 101 of S101 or 101_a, and a name without digits as it is.
+func numberIn(name string) string {
+	return looseName(cmp.Or(strings.TrimFunc(name, func(r rune) bool { return r < '0' || r > '9' }), name))
+}
+
+var paddedNumber = regexp.MustCompile(`^X?0*(\d+?)(\.0*)?$`)
+
+// looseName is a name without what programs and people change in passing:
+// case, the zeros of 007 and 7.0, and the X that R puts before a number.
+func looseName(name string) string {
+	if strings.HasPrefix(name, "0") || strings.HasPrefix(name, "X") || strings.Contains(name, ".") {
+		name = paddedNumber.ReplaceAllString(name, "$1")
+	}
+	return strings.ToLower(name)
+}
+
+// A lookup is the outcome of finding each of some names among others.
+type lookup struct {
+	rows   []int    // for each name
+	absent []string // the names without a row
+	twice  string   // a name that is sought and has two rows
+	clash  bool     // whether there is one
+}
+
+func (l lookup) found() bool { return l.absent == nil && !l.clash }
+
+// lookUp takes the names as they are written or, if that leaves some without a row, loosely.
+func lookUp(names, among []string) lookup {
+	exact := lookUpAs(names, among, strings.TrimSpace)
+	if exact.absent == nil {
+		return exact
+	}
+	return lookUpAs(names, among, looseName)
+}
+
+func lookUpAs(names, among []string, spell func(string) string) (l lookup) {
+	const ambiguous = -1
+	rowOf := make(map[string]int, len(among))
+	for i, name := range among {
+		name = spell(name)
+		if _, seen := rowOf[name]; seen {
+			i = ambiguous
+		}
+		rowOf[name] = i
+	}
+	for _, name := range names {
+		row, found := rowOf[spell(name)]
+		switch {
+		case !found:
+			l.absent = append(l.absent, name)
+		case row == ambiguous:
+			l.twice, l.clash = name, true
+		}
+		l.rows = append(l.rows, row)
+	}
+	return l
+}

@@ -1,0 +1,135 @@
+package roles
+
+import (
+	"slices"
+
+	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
+)
+
+// This file joins files in which a sample may have no row, or several. Such a match
+// proves less than a complete one, so the files must say more about their keys.
+
+// byIndex joins on all the levels of an index. It returns nil unless both files have them, and share a sample.
+func (j *joiner) byIndex() (*pairing, error) {
+	a, b := indexKeys(j.samples, j.labels)
+	if a == nil {
+		return nil, nil
+	}
+	l, ambiguous := linkByName(a.cells, b.cells)
+	switch {
+	case ambiguous != "":
+		return nil, repeatedInBoth(a, b, ambiguous)
+	case l.samples == nil && !j.samples.isPLINK:
+		return nil, j.unmatched(a, b)
+	case l.samples == nil:
+		j.labels.Noticef("no row has both the FID and the IID of a sample, so the FID is ignored")
+		return nil, nil
+	}
+	if j.samples.RowNames == nil {
+		j.samples.setIndex(headingsOf(j.labels.index), request{})
+	}
+	if j.samples.isPLINK {
+		j.noticeOtherFamilies(l)
+	}
+	return &pairing{a, b, l}, nil
+}
+
+// noticeOtherFamilies tells if the IID alone would join more samples than it does with the FID.
+func (j *joiner) noticeOtherFamilies(byBoth links) {
+	own, _ := j.samples.level("IID")
+	other, _ := j.labels.level("IID")
+	byIID, _ := linkByName(own.cells, other.cells)
+	if more := len(byIID.rows) - len(byBoth.rows); more > 0 && lists.AllDifferent(own.cells) {
+		j.labels.Noticef("a sample's IID comes with another FID in %s, and PLINK joins on both; --id IID ignores the FID", phrase.Count(more, "row"))
+	}
+}
+
+func repeatedInBoth(a, b *key, name string) error {
+	return badinput.Errorf("%v and %v both hold %s more than once, so their rows do not pair up; give both files a column that tells those rows apart, and name it with --id", a, b, phrase.Quote(name))
+}
+
+// overlaps returns the pairings of the keys that most plainly name the samples, and share some.
+func (j *joiner) overlaps() (best []pairing, err error) {
+	most := noSign
+	for _, a := range j.sampleKeys {
+		for _, b := range j.labelKeys {
+			sign := signOfNames(a, b)
+			if sign == noSign || sign < most {
+				continue
+			}
+			l, ambiguous := linkByName(a.cells, b.cells)
+			switch {
+			case ambiguous != "" && sign == sameHeadings:
+				return nil, repeatedInBoth(a, b, ambiguous)
+			case l.samples == nil, sign == numbersAsNames && len(lists.Distinct(l.rows)) < len(b.cells):
+				continue
+			case sign > most:
+				most, best = sign, nil
+			}
+			best = append(best, pairing{a, b, l})
+		}
+	}
+	if most == textOfNames && j.samples.Rows == j.labels.Rows {
+		b := best[0].label
+		return nil, badinput.Errorf("%v names some of the samples, and may instead describe each sample in order, as a parent would; to join on it, give --id %s, and to pair by order, delete it", b, phrase.Printable(b.sheet.Name(b.column)))
+	}
+	return best, nil
+}
+
+// A sign is how plainly two keys name the same samples.
+type sign int
+
+const (
+	noSign         sign = iota
+	textOfNames         // a column holds some of the samples' names, which are text
+	numbersAsNames      // both are names, but numbers, which match by chance: every row must find a sample
+	bothNames           // and text
+	sameHeadings
+)
+
+func signOfNames(a, b *key) sign {
+	// Row numbers may have been dealt again after rows were dropped.
+	if a.isNumbers || b.isNumbers || a.fractional || b.fractional || b.isTarget {
+		return noSign
+	}
+	areText := a.isNames && slices.ContainsFunc(a.cells, table.IsText)
+	switch {
+	case a.sharesHeading(b) && (a.isNames || b.isNames || a.leadsItsFile() && b.column == 0):
+		return sameHeadings
+	case areText && b.isNames:
+		return bothNames
+	case a.isNames && b.isNames:
+		return numbersAsNames
+	case areText:
+		return textOfNames
+	}
+	return noSign
+}
+
+// noticeUneven tells of the samples that have no row, and of the rows that have no sample.
+func (j *joiner) noticeUneven(p pairing) {
+	samples, labels := j.samples, j.labels
+	if absent := unlinked(p.sample, p.samples); absent != nil {
+		samples.Noticef("left out %s with no row in %s: %s", phrase.Count(len(absent), "sample"), labels.Path, phrase.Abridge(absent))
+	}
+	if spare := unlinked(p.label, p.rows); spare != nil {
+		labels.Noticef("left out %s with no sample in %s: %s", phrase.Count(len(spare), "row"), samples.Path, phrase.Abridge(spare))
+	}
+}
+
+// unlinked returns the cells of a key but for those at some positions.
+func unlinked(k *key, linked []int) (cells []string) {
+	isLinked := make([]bool, len(k.cells))
+	for _, i := range linked {
+		isLinked[i] = true
+	}
+	for i, cell := range k.cells {
+		if !isLinked[i] {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}

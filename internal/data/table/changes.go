@@ -1,0 +1,54 @@
+package table
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+)
+
+// A watch tells whether a file has been written since it was opened.
+type watch struct {
+	path   string
+	file   *os.File
+	before fs.FileInfo
+}
+
+// check looks both at the open file, which may have been moved, and at its name,
+// which may by now be another file's.
+func (w watch) check() error {
+	if !w.before.Mode().IsRegular() {
+		return nil
+	}
+	if w.differs(w.file.Stat()) || w.file != os.Stdin && w.differs(os.Stat(w.file.Name())) {
+		return badinput.Errorf("%s was changed while it was in use; run the command again once the file is written", w.path)
+	}
+	return nil
+}
+
+func (w watch) differs(now fs.FileInfo, err error) bool {
+	return err == nil && (now.Size() != w.before.Size() || !now.ModTime().Equal(w.before.ModTime()))
+}
+
+// watches are those of all the files that a table was made from.
+type watches []watch
+
+// Watch begins to watch an open file, of which info is the present state.
+func Watch(path string, file *os.File, info fs.FileInfo) watches { return watches{{path, file, info}} }
+
+// SameFile reports whether both began with the same file.
+func (all watches) SameFile(others watches) bool { return os.SameFile(all[0].before, others[0].before) }
+
+// Check returns an error if any of the files has changed.
+func (all watches) Check() error {
+	for _, w := range all {
+		if err := w.check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Explain returns a change, which may be the cause of err, or else err.
+func (all watches) Explain(err error) error { return cmp.Or(all.Check(), err) }

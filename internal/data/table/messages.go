@@ -1,0 +1,112 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
+)
+
+// Place tells a user where a cell is.
+func (t *Table) Place(i, j int) string {
+	if t.fromZero {
+		return fmt.Sprintf("at [%d, %d]", i, j)
+	}
+	row, column := fmt.Sprintf("row %d", t.fileRow(i)+1), "column "+t.Name(j)
+	if t.Names != nil {
+		column = "column " + phrase.Quote(t.Names[j])
+	}
+	if t.Line != nil {
+		row = fmt.Sprintf("line %d", t.Line(i, j))
+	}
+	if !t.Transposed {
+		return row + ", " + column
+	}
+	column = "column " + t.SampleName(i)
+	if t.RowNames != nil {
+		column = "column " + phrase.Quote(t.RowNames[i])
+	}
+	if t.Line == nil {
+		row = fmt.Sprintf("row %d", j+1)
+	}
+	return row + ", " + column
+}
+
+// BadCell explains why a cell's value is not finite.
+func (t *Table) BadCell(i, j int, value float64) error {
+	word := t.Cell(i, j, value)
+	_, syntax := strconv.ParseFloat(strings.ReplaceAll(word, "_", " "), 64)
+	_, digits := ScanNumber(word, t.Decimal)
+	cause := phrase.Quote(word) + " is not a number"
+	switch {
+	case i == 0 && t.HasSecondHeader():
+		cause = SecondHeader
+	case word == "":
+		cause = "the cell is empty"
+	case math.IsNaN(value):
+		cause = fmt.Sprintf("the value is missing (%s)", word)
+	case digits == len(word), syntax == nil && strings.ContainsAny(word, "iI"):
+		cause = phrase.Quote(word) + " is not a finite number"
+	case strings.Trim(word, "+-0123456789.,' \u00a0\u202f") == "" && strings.ContainsAny(word, ".,") && strings.ContainsAny(word, "0123456789"):
+		cause += fmt.Sprintf(" with the decimal mark %q (--decimal)", string(t.Decimal))
+	case t.Transposed && t.RowNames != nil && t.isTextRow(i):
+		cause += "; if the column is no sample, drop it with --ignore"
+	case t.holdsText(j):
+		cause += "; if the column is no feature, name it with --id, --ignore, --group or --target"
+	case !IsMalformedNumber(word):
+		cause += "; if it marks a missing value, give it to --missing"
+	}
+	return badinput.Errorf("%s: %s: %s", t.Path, t.Place(i, j), cause)
+}
+
+const SecondHeader = "the row below the header holds no number; the header must be a single row, so delete one, or drop the upper with --skip"
+
+// HasSecondHeader reports whether the first row, such as one of units, lacks the numbers that
+// the next has. Where that has only one, the first row is a sample with a bad cell.
+func (t *Table) HasSecondHeader() bool {
+	if t.Text == nil || t.Names == nil || t.Transposed || t.Rows < 2 || t.fileRow(0) != 0 || !t.isTextRow(0) {
+		return false
+	}
+	numbers := 0
+	for j := range t.Cols {
+		if IsNumber(t.Text(1, j)) {
+			numbers++
+		}
+	}
+	return numbers > 1
+}
+
+// holdsText reports whether a column has no number at all.
+func (t *Table) holdsText(j int) bool {
+	values, err := t.Numbers(j)
+	return err == nil && !slices.ContainsFunc(values, finite.Is)
+}
+
+// isTextRow reports whether a row of a text file has no number at all.
+func (t *Table) isTextRow(i int) bool {
+	for j := range t.Cols {
+		if IsNumber(t.Text(i, j)) {
+			return false
+		}
+	}
+	return true
+}
+
+// InFile puts a file's name before an error, and marks it as bad input.
+func InFile(path string, err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return badinput.Errorf("%s: %w", path, err)
+}

@@ -1,0 +1,82 @@
+package table
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+)
+
+// MaxIndex is above the width of the public data sets, and keeps a stray index from asking for gigabytes of weights.
+const MaxIndex = 100_000_000
+
+// EntryBytes is the size of an [Entry].
+const EntryBytes = 16
+
+// An Entry is a cell of a sparse table.
+type Entry struct {
+	Row, Index int32
+	Value      float64
+}
+
+// A Sparse store holds the entries that are written, ordered by index.
+type Sparse struct {
+	Rows    int
+	Base    int // the index of column 0
+	Entries []Entry
+}
+
+func (s Sparse) shape() (int, bool) { return s.Rows, false }
+
+func (s Sparse) copyTo(dst panel, i0, j0 int) error {
+	clear(dst.values)
+	first := j0 + s.Base
+	at, _ := slices.BinarySearchFunc(s.Entries, first, func(e Entry, index int) int { return cmp.Compare(int(e.Index), index) })
+	for _, e := range s.Entries[at:] {
+		j := int(e.Index) - first
+		if j >= dst.cols {
+			break
+		}
+		if i := int(e.Row) - i0; 0 <= i && i < dst.rows {
+			dst.values[j*dst.stride+i] = e.Value
+		}
+	}
+	return nil
+}
+
+func (s Sparse) compress(d int, column func(j int) int) *gram.Sparse {
+	out, at := gram.NewSparse(s.Rows, len(s.Entries)), 0
+	for j := range d {
+		index := column(j) + s.Base
+		if j == 0 || column(j) != column(j-1)+1 {
+			at, _ = slices.BinarySearchFunc(s.Entries, index, func(e Entry, index int) int { return cmp.Compare(int(e.Index), index) })
+		}
+		for ; at < len(s.Entries) && int(s.Entries[at].Index) == index; at++ {
+			out.Append(int(s.Entries[at].Row), s.Entries[at].Value)
+		}
+		out.EndColumn()
+	}
+	return out
+}
+
+// compressedColumns is a store in SciPy's CSC form.
+type compressedColumns struct {
+	n      int
+	starts []int
+	rows   []int32
+	values []float64
+}
+
+func (c compressedColumns) shape() (int, bool) { return c.n, false }
+
+func (c compressedColumns) copyTo(dst panel, i0, j0 int) error {
+	for j, column := range dst.runs() {
+		clear(column)
+		for k := c.starts[j0+j]; k < c.starts[j0+j+1]; k++ {
+			if i := int(c.rows[k]) - i0; 0 <= i && i < len(column) {
+				column[i] = c.values[k]
+			}
+		}
+	}
+	return nil
+}
