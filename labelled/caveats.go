@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // Caveats gathers what the user should know of predictions that are made a block of rows at a
@@ -29,7 +29,7 @@ type tallyOfNames struct {
 func (t *tallyOfNames) add(name string) {
 	const mostNamed = 10
 	if t.count++; t.count <= mostNamed {
-		t.first = append(t.first, datafile.Printable(name))
+		t.first = append(t.first, phrase.Printable(name))
 	}
 }
 
@@ -94,7 +94,7 @@ func (c *Caveats) Notices() (notices []string) {
 }
 
 func filledNotice(count int) string {
-	return fmt.Sprintf("filled %s with the means of the fitted samples", datafile.Count(count, "missing value"))
+	return fmt.Sprintf("filled %s with the means of the fitted samples", phrase.Count(count, "missing value"))
 }
 
 // has reports whether the target has a number or a label in a row.

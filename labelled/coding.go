@@ -13,8 +13,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // An Output is a target as a model knows it. Numbers take one column of the
@@ -88,7 +89,7 @@ func outputsOf(targets []coded) (outputs []Output) {
 
 // code turns a target without gaps into numbers. With a positive label, all others are one class.
 func code(t Target, classify bool, positive string) (coded, error) {
-	c, name := coded{Output: Output{Name: t.Name}, values: t.Values}, datafile.Printable(t.Name)
+	c, name := coded{Output: Output{Name: t.Name}, values: t.Values}, phrase.Printable(t.Name)
 	labels := t.Labels
 	if !slices.Contains(labels, positive) {
 		positive = norm.NFC.String(positive) // as a file's labels are
@@ -98,10 +99,10 @@ func code(t Target, classify bool, positive string) (coded, error) {
 			return c, nil
 		}
 		for _, value := range t.Values {
-			labels = append(labels, datafile.Label(value))
+			labels = append(labels, table.Label(value))
 		}
 		if value, err := strconv.ParseFloat(positive, 64); err == nil {
-			positive = datafile.Label(value) // +1 and 1.0 both name the class 1
+			positive = table.Label(value) // +1 and 1.0 both name the class 1
 		}
 	}
 	if !t.Exact {
@@ -119,9 +120,9 @@ func code(t Target, classify bool, positive string) (coded, error) {
 	const many = 10
 	switch classes := c.Classes; {
 	case len(classes) == 1:
-		return c, badinput.Errorf("the target %s has only one class, %s", name, datafile.Printable(classes[0]))
+		return c, badinput.Errorf("the target %s has only one class, %s", name, phrase.Printable(classes[0]))
 	case positive != "" && !slices.Contains(classes, positive):
-		return c, badinput.Errorf("Options.Positive %q is no label of the target %s, which has %s", positive, name, datafile.Abridge(classes))
+		return c, badinput.Errorf("Options.Positive %q is no label of the target %s, which has %s", positive, name, phrase.Abridge(classes))
 	case positive != "" && len(classes) > 2:
 		c.Classes = []string{"not " + positive, positive}
 	case positive == classes[0] && positive != "":
@@ -171,7 +172,7 @@ func (c coded) absentClass() (class string, absent bool) {
 
 // notices returns what looks like a slip in the target.
 func (c coded) notices() (notices []string) {
-	name := datafile.Printable(c.Name)
+	name := phrase.Printable(c.Name)
 	if c.Classes == nil {
 		if len(c.values) >= 8 && hasTwoValues(c.values) {
 			return []string{fmt.Sprintf("the target %s has only two values, and is fitted as a number; Options.Classify makes them labels", name)}
@@ -191,10 +192,10 @@ func (c coded) notices() (notices []string) {
 		spellings[key] = class
 	}
 	if c.respelled != nil {
-		notices = append(notices, fmt.Sprintf("the target %s has classes in more than one letter case; counted %s with the usual spelling", name, datafile.Abridge(c.respelled)))
+		notices = append(notices, fmt.Sprintf("the target %s has classes in more than one letter case; counted %s with the usual spelling", name, phrase.Abridge(c.respelled)))
 	}
 	if alone != nil {
-		notices = append(notices, fmt.Sprintf("the target %s has only one sample of %s", name, datafile.Abridge(alone)))
+		notices = append(notices, fmt.Sprintf("the target %s has only one sample of %s", name, phrase.Abridge(alone)))
 	}
 	return notices
 }

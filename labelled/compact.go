@@ -6,7 +6,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
@@ -68,7 +68,7 @@ func (p problem) compacted(ctx context.Context, b backend.Backend, e estimators.
 			}
 			next = end
 		}
-		p.x = datafile.Wrap(s.ToGonum(all))
+		p.x = table.Wrap(s.ToGonum(all))
 		return file.Err()
 	})
 	return p, e, err

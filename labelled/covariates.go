@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // A Covariate is fitted beside the features, without a penalty. It has either Values or
@@ -45,13 +45,13 @@ func countRows(terms []Term) (count int) {
 func termsOf(covariates []Covariate) (terms []Term, err error) {
 	for _, c := range covariates {
 		if slices.ContainsFunc(terms, func(t Term) bool { return t.Name == c.Name }) {
-			return nil, badinput.Errorf("two covariates are named %s", datafile.Printable(c.Name))
+			return nil, badinput.Errorf("two covariates are named %s", phrase.Printable(c.Name))
 		}
 		labels := c.Labels
 		if !c.Exact {
 			usual, err := usualSpellings(labels)
 			if err != nil {
-				return nil, badinput.Errorf("the covariate %s %w", datafile.Printable(c.Name), err)
+				return nil, badinput.Errorf("the covariate %s %w", phrase.Printable(c.Name), err)
 			}
 			labels, _ = usual.apply(labels)
 		}
@@ -70,7 +70,7 @@ func covariateMatrix(terms []Term, covariates []Covariate, n int) (*mat.Dense, e
 	for _, t := range terms {
 		k := slices.IndexFunc(covariates, func(c Covariate) bool { return c.Name == t.Name })
 		if k < 0 {
-			return nil, badinput.Errorf("the model needs the covariate %s", datafile.Printable(t.Name))
+			return nil, badinput.Errorf("the model needs the covariate %s", phrase.Printable(t.Name))
 		}
 		end := first + max(len(t.Levels), 1)
 		if err := t.code(covariates[k], matrix.Slice(0, n, first, end).(*mat.Dense)); err != nil {
@@ -84,7 +84,7 @@ func covariateMatrix(terms []Term, covariates []Covariate, n int) (*mat.Dense, e
 // code sets columns, which are 0, to a covariate's numbers or to the indicators of its levels.
 func (t Term) code(c Covariate, columns *mat.Dense) error {
 	n, _ := columns.Dims()
-	name := datafile.Printable(t.Name)
+	name := phrase.Printable(t.Name)
 	switch {
 	case t.Levels == nil && len(c.Values) != n:
 		return badinput.Errorf("the covariate %s needs a number for each of the %d samples", name, n)
@@ -106,7 +106,7 @@ func (t Term) code(c Covariate, columns *mat.Dense) error {
 		case label == "":
 			return badinput.Errorf("the covariate %s has no label in row %d", name, i+1)
 		case level < 0:
-			return badinput.Errorf("the covariate %s has the level %q, which the model has not seen: it knows %s", name, label, datafile.Abridge(t.Levels))
+			return badinput.Errorf("the covariate %s has the level %q, which the model has not seen: it knows %s", name, label, phrase.Abridge(t.Levels))
 		}
 		columns.Set(i, level, 1)
 	}

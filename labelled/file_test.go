@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
@@ -41,7 +41,7 @@ func TestModelsOfEveryFormatOpen(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			file, err := datafile.Open(t.Context(), writeFile(t, []byte(c.sample)), datafile.Options{Layout: new(model.Features())})
+			file, err := roles.Open(t.Context(), writeFile(t, []byte(c.sample)), roles.Options{Layout: new(model.Features())})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -13,12 +13,13 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // Options say how the data becomes numbers. The zero value classifies the
@@ -37,7 +38,7 @@ type Options struct {
 
 // A problem is data in numbers.
 type problem struct {
-	x                  *datafile.Matrix
+	x                  *table.Matrix
 	names              Features
 	targets            []coded
 	groups, givenFolds []int // nil if there are none
@@ -101,7 +102,7 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 		p.notices = append(p.notices, target.measured().notices()...)
 	}
 	// A fit finds a bad value as it reads, so a pass to look for one is spared unless one is likely.
-	p.x = datafile.Wrap(data.X)
+	p.x = table.Wrap(data.X)
 	if !o.checksLate || o.Impute || finite.Not(floats.Sum(p.x.Corner())) {
 		if p.x, err = checked(ctx, p.x, o.Impute, &p.notices); err != nil {
 			return p, err
@@ -146,7 +147,7 @@ func (p problem) fit(data *estimators.Data, e estimators.Estimator) (*estimators
 	e.Ties = p.ties()
 	for _, target := range p.targets {
 		if class, absent := target.absentClass(); absent && kind.Classifier {
-			return nil, badinput.Errorf("no sample of the class %s of the target %s is left to fit", datafile.Printable(class), datafile.Printable(target.Name))
+			return nil, badinput.Errorf("no sample of the class %s of the target %s is left to fit", phrase.Printable(class), phrase.Printable(target.Name))
 		}
 	}
 	model, err := data.Fit(e, targetMatrix(p.targets))
@@ -164,14 +165,14 @@ func (p problem) ties() (ties []int) {
 // explain puts a failure to read the features before err, and a column's or a target's name in place of its number.
 func (p problem) explain(err error) error {
 	if column, ok := errors.AsType[*estimators.ColumnError](err); ok {
-		err = badinput.Errorf("column %s %s", datafile.Printable(p.names.Name(column.Column)), column.Fault)
+		err = badinput.Errorf("column %s %s", phrase.Printable(p.names.Name(column.Column)), column.Fault)
 	}
 	if failed, ok := errors.AsType[*estimators.TargetError](err); ok {
 		var names []string
 		for _, target := range p.targets {
 			names = append(names, slices.Repeat([]string{target.Name}, target.Columns())...)
 		}
-		err = fmt.Errorf("the target %s has a value in %d of the samples: %w", datafile.Printable(names[failed.Target]), failed.Rows, failed.Err)
+		err = fmt.Errorf("the target %s has a value in %d of the samples: %w", phrase.Printable(names[failed.Target]), failed.Rows, failed.Err)
 	}
 	return cmp.Or(p.x.Err(), err)
 }
@@ -259,7 +260,7 @@ func (d Data) traits() estimators.Traits {
 
 // traitsOf guesses those of a file's features from how they are stored, and from their first columns.
 func traitsOf(x mat.Matrix) estimators.Traits {
-	file, ok := x.(*datafile.Matrix)
+	file, ok := x.(*table.Matrix)
 	if !ok {
 		return estimators.Traits{}
 	}
@@ -287,8 +288,8 @@ func (o Options) watched(x gram.Source) gram.Source {
 }
 
 // checked returns x as a source of panels. A missing value is an error, unless it will be filled.
-func checked(ctx context.Context, x mat.Matrix, filled bool, notices *[]string) (*datafile.Matrix, error) {
-	matrix := datafile.Wrap(x)
+func checked(ctx context.Context, x mat.Matrix, filled bool, notices *[]string) (*table.Matrix, error) {
+	matrix := table.Wrap(x)
 	gaps, err := matrix.Check(ctx)
 	switch {
 	case err != nil || gaps.Count == 0:

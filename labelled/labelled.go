@@ -8,9 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // Data is what a model is fitted to. Nothing in this package changes it.
@@ -28,7 +29,7 @@ type Data struct {
 
 // Features describes the columns of X. A program sets at most its Names; the
 // other fields say where the columns lay in a file.
-type Features = datafile.Layout
+type Features = table.Layout
 
 // A Target is one thing to predict. It has either Values or Labels. NaN and the empty
 // label are gaps: each target is fitted to the samples that have it.
@@ -75,7 +76,7 @@ func (d Data) check() error {
 	}
 	for _, t := range d.Targets {
 		if len(t.Values)+len(t.Labels) != n || t.Values != nil && t.Labels != nil {
-			return badinput.Errorf("X has %d rows, and the target %s has %d values and %d labels", n, datafile.Printable(t.Name), len(t.Values), len(t.Labels))
+			return badinput.Errorf("X has %d rows, and the target %s has %d values and %d labels", n, phrase.Printable(t.Name), len(t.Values), len(t.Labels))
 		}
 	}
 	return nil

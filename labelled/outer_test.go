@@ -14,7 +14,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
@@ -23,8 +24,8 @@ import (
 var tunedRBF = estimators.Estimator{Kernel: estimators.Kernel{Kind: "rbf"}}
 
 // fromFile returns the features of a file with its one target.
-func fromFile(t *testing.T, path string, options datafile.Options) Data {
-	file, err := datafile.Open(t.Context(), path, options)
+func fromFile(t *testing.T, path string, options roles.Options) Data {
+	file, err := roles.Open(t.Context(), path, options)
 	check.OK(t, err)
 	t.Cleanup(func() { _ = file.Close() })
 	target := file.Targets[0]
@@ -48,7 +49,7 @@ func inTurn(n, count int) (labels []string) {
 
 // The constant has a true RMSE of 1.47 there, and the least leave-one-out error, 0.29, is that of a fit with 21.7.
 func TestALuckyErrorAtThePeakIsNotChosen(t *testing.T) {
-	model, report := mustFit(t, fromFile(t, "testdata/peak.npy", datafile.Options{TargetFile: "testdata/peak-y.npy"}), estimators.Estimator{}, Options{})
+	model, report := mustFit(t, fromFile(t, "testdata/peak.npy", roles.Options{TargetFile: "testdata/peak-y.npy"}), estimators.Estimator{}, Options{})
 	printed, length := *report.Targets[0].RMSE, mat.Norm(model.Weights(), 2) // the features are standard, so the length bounds what the weights can add
 	t.Logf("the error is %.3g, and the weights have the length %.3g", printed, length)
 	if printed < 0.75*1.47 || printed > 1.25*1.47 || length > 1 || report.OuterFolds != "" {
@@ -212,8 +213,8 @@ func TestScalesOfSparseData(t *testing.T) {
 		}
 		path := filepath.Join(t.TempDir(), "counts.libsvm")
 		check.OK(t, os.WriteFile(path, []byte(text.String()), 0o600))
-		data := fromFile(t, path, datafile.Options{})
-		if _, report := mustFit(t, data, estimators.Estimator{Standardize: true}, Options{}); report.OuterFolds != want || data.X.(*datafile.Matrix).Compressed() == nil {
+		data := fromFile(t, path, roles.Options{})
+		if _, report := mustFit(t, data, estimators.Estimator{Standardize: true}, Options{}); report.OuterFolds != want || data.X.(*table.Matrix).Compressed() == nil {
 			t.Errorf("with an entry of %d the reason for outer folds is %q, want %q", outlier, report.OuterFolds, want)
 		}
 	}
@@ -261,7 +262,7 @@ func TestScalesOfPublicTables(t *testing.T) {
 		if _, err := os.Stat(path); err != nil {
 			t.Skip(err)
 		}
-		_, report := mustFit(t, fromFile(t, path, datafile.Options{Targets: []string{"y"}}), estimators.Estimator{Standardize: true, Kernel: c.kernel}, Options{})
+		_, report := mustFit(t, fromFile(t, path, roles.Options{Targets: []string{"y"}}), estimators.Estimator{Standardize: true, Kernel: c.kernel}, Options{})
 		printed := *cmp.Or(report.Targets[0].RMSE, report.Targets[0].Error)
 		t.Logf("%s has the error %.3g", name, printed)
 		if printed < c.low || printed > c.high {

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
 
@@ -89,7 +89,7 @@ func toSharesOfSquares(values []float64) {
 }
 
 // outside returns the samples that lie far outside the ranges. The covariates may be nil.
-func (r ranges) outside(ctx context.Context, x *datafile.Matrix, covariates *mat.Dense) (rows []int, err error) {
+func (r ranges) outside(ctx context.Context, x *table.Matrix, covariates *mat.Dense) (rows []int, err error) {
 	if r.Dense == nil {
 		return nil, nil
 	}
@@ -100,7 +100,7 @@ func (r ranges) outside(ctx context.Context, x *datafile.Matrix, covariates *mat
 		return nil, err
 	}
 	if covariates != nil {
-		ofCovariates, err := datafile.Wrap(covariates).SquaredExcess(ctx, low[d:], high[d:], factors[d:])
+		ofCovariates, err := table.Wrap(covariates).SquaredExcess(ctx, low[d:], high[d:], factors[d:])
 		if err != nil {
 			return nil, err
 		}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // A Report tells how a fit went. Its JSON is what "ridgeless fit --json" prints.
@@ -142,7 +142,7 @@ func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []
 	}
 	if never != nil {
 		notices = []string{fmt.Sprintf("no held-out sample of the target %s is predicted to be %s: its error is %.3g, and that of always naming the commonest class %.3g",
-			datafile.Printable(c.Name), datafile.Abridge(never), *r.Error, *r.ConstantError)}
+			phrase.Printable(c.Name), phrase.Abridge(never), *r.Error, *r.ConstantError)}
 	}
 	return r, notices
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // A spread describes the values of one column.
@@ -139,5 +139,5 @@ func unlikeScales(spreads []spread, names Features, e estimators.Estimator, repo
 		return nil
 	}
 	return []string{fmt.Sprintf("column %s varies over %d times as much as %d of the %d columns, which count for little beside it; if their units differ, try Estimator.Standardize",
-		datafile.Printable(names.Name(widest)), byFar, dwarfed, len(spreads))}
+		phrase.Printable(names.Name(widest)), byFar, dwarfed, len(spreads))}
 }

@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // A calibration is what a target's held-out scores say about new ones. It is empty
@@ -86,10 +86,10 @@ func (m *Model) HalfWidths(level float64) ([]float64, error) {
 			return nil, lacksCalibration(o, "intervals")
 		case rankAt(level, c.Count) > c.Count && c.OfGroups:
 			return nil, badinput.Errorf("the held-out errors of the target %s come from %d groups, or sets of repeated rows, which allow a level of %d/%d at most, and not %v",
-				datafile.Printable(o.Name), c.Count, c.Count, c.Count+1, level)
+				phrase.Printable(o.Name), c.Count, c.Count, c.Count+1, level)
 		case rankAt(level, c.Count) > c.Count:
 			return nil, badinput.Errorf("the model has %d held-out errors of the target %s, which allow a level of %d/%d at most, and not %v",
-				c.Count, datafile.Printable(o.Name), c.Count, c.Count+1, level)
+				c.Count, phrase.Printable(o.Name), c.Count, c.Count+1, level)
 		default:
 			widths[k] = c.errors[rankAt(level, c.Count)-1]
 		}
@@ -121,5 +121,5 @@ func (m *Model) Intervals(p *Predictions, level float64) (low, high *mat.Dense, 
 
 func lacksCalibration(o Output, what string) error {
 	return badinput.Errorf("the model has no held-out errors of the target %s, which %s come from: fit it again, with a few Data.Folds if the leave-one-out error was skipped",
-		datafile.Printable(o.Name), what)
+		phrase.Printable(o.Name), what)
 }

@@ -8,15 +8,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // codeWithGaps is code for a target that some samples lack. A sample of weight 0 lacks every target.
 func codeWithGaps(t Target, weights []float64, classify bool, positive string) (coded, error) {
-	name := datafile.Printable(t.Name)
+	name := phrase.Printable(t.Name)
 	rows := make([]int, 0, len(weights))
 	for i, weight := range weights {
 		if t.Values != nil && math.IsInf(t.Values[i], 0) {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/output/progress"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -75,6 +75,6 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 		rows = append(rows, append([]string{p.settings.Label(c.Values), c.model.Sampler(), strconv.Itoa(load.trials)}, figures...))
 	}
 	_, err = fmt.Fprintf(w, "%s\n%s%s, %s, %d to run; memory %s for the largest trial; estimated time %s\n",
-		table.InColumns(rows), p.shardPrefix(), datafile.Count(len(p.cells), "cell"), datafile.Count(p.count(o.Shard).Trials, "trial"), pending.trials, memory(total), duration(total))
+		table.InColumns(rows), p.shardPrefix(), phrase.Count(len(p.cells), "cell"), phrase.Count(p.count(o.Shard).Trials, "trial"), pending.trials, memory(total), duration(total))
 	return cmp.Or(err, refusal)
 }

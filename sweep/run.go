@@ -10,10 +10,10 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
 	"github.com/ridgeless/ridgeless/internal/output/progress"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 	"github.com/ridgeless/ridgeless/sweep/internal/store"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -61,7 +61,7 @@ func Run(ctx context.Context, s *settings.Settings, o Options) (*Result, error) 
 		}
 		return result, fmt.Errorf("%w; %d of %d trials are saved, and the same command finishes the rest", err, result.Trials-result.Missing, result.Trials)
 	}
-	o.logf("%s%s computed and %d reused, in %s", p.shardPrefix(), datafile.Count(pending.trials, "trial"),
+	o.logf("%s%s computed and %d reused, in %s", p.shardPrefix(), phrase.Count(pending.trials, "trial"),
 		result.Trials-pending.trials, progress.Duration(time.Since(began).Seconds()))
 	if p.missing() != nil {
 		o.logf("other shards have not ended; \"ridgeless report %s\" gathers what there is", p.folder)

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/sweep"
 )
 
@@ -21,7 +21,7 @@ func TestSimulateWritesTheDataOfTheFirstTrial(t *testing.T) {
 		return make([]float64, 9000), nil
 	}}}}, small, overrides...)
 	for _, name := range []string{"X.npy", "y.npy"} {
-		written, err := datafile.Layout{}.ReadMatrix(filepath.Join(out, name))
+		written, err := roles.ReadMatrix(filepath.Join(out, name), nil)
 		if err != nil || !mat.EqualApprox(written, seen[name], 1e-13) {
 			t.Errorf("%s is not what the sweep saw: %v", name, err)
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func inFormats(name string) string {
-	return filepath.Join("..", "..", "internal", "datafile", "testdata", "formats", name)
+	return filepath.Join("..", "..", "internal", "data", "roles", "testdata", "formats", name)
 }
 
 // fitFormat returns the path of the model, and its weights.

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -16,7 +16,7 @@ import (
 
 // saveHeldOut writes held-out predictions as predict --scores prints them. Where rows
 // without names could not be told apart, their numbers in the file lead them.
-func saveHeldOut(path string, file *datafile.Data, outputs []labelled.Output, predictions *labelled.Predictions) error {
+func saveHeldOut(path string, file *roles.Data, outputs []labelled.Output, predictions *labelled.Predictions) error {
 	if predictions == nil {
 		return badinput.Errorf("there are no held-out predictions to write to %s: leave out --held-out, or give a few folds with --fold", path)
 	}

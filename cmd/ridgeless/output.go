@@ -4,7 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -36,7 +36,7 @@ func checkOutput(out string, inputs ...string) error {
 }
 
 func statInput(input string) (os.FileInfo, error) {
-	file, _ := datafile.SplitKey(input)
+	file, _ := roles.SplitKey(input)
 	if file == "-" {
 		return os.Stdin.Stat()
 	}

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/labelled"
 )
@@ -26,7 +26,7 @@ type uncertainty struct {
 	probabilities []*mat.Dense
 }
 
-func headingOfNames(file *datafile.Data) string {
+func headingOfNames(file *roles.Data) string {
 	if file.RowNames == nil {
 		return ""
 	}

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
@@ -14,7 +14,7 @@ import (
 // An inputFile is a matrix or a vector that the settings name.
 type inputFile struct {
 	covariance.File
-	named datafile.Named
+	named roles.Named
 	hash  string // of the numbers in the order in which they are used, however the file spells them
 }
 
@@ -91,13 +91,13 @@ func (doc *document) read(source fileSource) (*inputFile, error) {
 }
 
 // readNamed returns a file as it is written.
-func (doc *document) readNamed(source fileSource) (datafile.Named, error) {
+func (doc *document) readNamed(source fileSource) (roles.Named, error) {
 	if source.order == "" {
-		return datafile.ReadNamed(source.path)
+		return roles.ReadNamed(source.path)
 	}
 	file, err := doc.read(fileSource{path: source.path})
 	if err != nil {
-		return datafile.Named{}, err
+		return roles.Named{}, err
 	}
 	return file.named, nil
 }

@@ -15,11 +15,13 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // A sampleFile is a file of samples that the settings name.
@@ -67,8 +69,8 @@ func withKeys(message string) string {
 	return readingFlag.ReplaceAllString(switches.Replace(message), "data.$1")
 }
 
-func readingOf(v Values) datafile.Options {
-	options := datafile.Options{
+func readingOf(v Values) roles.Options {
+	options := roles.Options{
 		Features: patterns(v.Word("data.features")), Ignore: patterns(v.Word("data.ignore")),
 		TargetFile: v.Word("data.y"), ID: v.Word("data.id"), Group: v.Word("data.group"), Transpose: v.Flag("data.transpose"),
 	}
@@ -80,14 +82,14 @@ func readingOf(v Values) datafile.Options {
 	if v["data.missing"] != nil {
 		options.Missing = []string{v.Word("data.missing")}
 	}
-	options.Header = map[any]datafile.Header{true: datafile.HeaderPresent, false: datafile.HeaderAbsent}[v["data.header"]]
+	options.Header = map[any]roles.Header{true: roles.HeaderPresent, false: roles.HeaderAbsent}[v["data.header"]]
 	marks := map[string]byte{",": ',', ";": ';', "|": '|', ":": ':', ".": '.', "tab": '\t', "space": ' '}
 	options.Delimiter, options.Decimal = marks[v.Word("data.delimiter")], marks[v.Word("data.decimal")]
 	return options
 }
 
-func openSamples(ctx context.Context, path string, options datafile.Options) (*sampleFile, error) {
-	data, err := datafile.Open(ctx, path, options)
+func openSamples(ctx context.Context, path string, options roles.Options) (*sampleFile, error) {
+	data, err := roles.Open(ctx, path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +99,7 @@ func openSamples(ctx context.Context, path string, options datafile.Options) (*s
 	}
 	target := data.Targets[0]
 	if target.Values == nil {
-		return nil, cmp.Or(target.Doubt, fmt.Errorf("the target %s holds text, and a learning curve needs numbers", datafile.Printable(target.Name)))
+		return nil, cmp.Or(target.Doubt, fmt.Errorf("the target %s holds text, and a learning curve needs numbers", phrase.Printable(target.Name)))
 	}
 	x, gaps, err := filled(ctx, data.X)
 	if err != nil {
@@ -128,7 +130,7 @@ func patterns(list string) (all []string) {
 }
 
 // filled returns the features with their means in place of missing values, and how many those are.
-func filled(ctx context.Context, x *datafile.Matrix) (*mat.Dense, int, error) {
+func filled(ctx context.Context, x *table.Matrix) (*mat.Dense, int, error) {
 	const mostEntries = 1 << 31
 	n, d := x.Dims()
 	if float64(n)*float64(d) > mostEntries {

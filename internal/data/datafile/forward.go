@@ -30,3 +30,5 @@ var (
 func Borrow[T float64 | float32 | int8](n, d int, byRows bool, values []T) *Matrix {
 	return table.Borrow(n, d, byRows, values)
 }
+
+func init() { table.ReadMatrix = roles.ReadMatrix }
