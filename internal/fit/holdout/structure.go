@@ -138,10 +138,22 @@ func (f *search) cuts(least float64) (cuts []cut) {
 // sampledColumns returns the first columns of X, which stand for all, less their parts
 // along the free columns and at unit length. So no column counts for more than another.
 func (f *search) sampledColumns(s *backend.Scope) backend.Matrix {
+	return f.sampledColumnsIn(s, adjusted)
+}
+
+func (f *search) sampledColumnsIn(s *backend.Scope, v view) backend.Matrix {
 	const mostEntries = 1 << 21
-	columns := f.Design.LessFree(s, f.X.Columns(s, 0, min(f.d, max(mostEntries/f.n, 8), 2048)))
+	adjust := f.Design.LessFree
+	if v == asGiven {
+		adjust = centered
+	}
+	columns := adjust(s, f.X.Columns(s, 0, min(f.d, max(mostEntries/f.n, 8), 2048)))
 	s.NormalizeColumns(columns, columns, 1)
 	return columns
+}
+
+func centered(s *backend.Scope, m backend.Matrix) backend.Matrix {
+	return gram.Collect(s, gram.Centered(gram.Resident(m)))
 }
 
 // shareOfChance compares the part of a sum of squares that lies in so many dimensions with

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -24,27 +25,44 @@ func (f *search) twins() []int {
 	slices.SortStableFunc(cuts, func(a, b cut) int { return cmp.Compare(b.gap, a.gap) })
 	var most []int
 	for _, c := range cuts[:min(len(cuts), mostTries)] {
-		labels := f.coinciding(c.kept, min(max(16/(c.gap*c.gap), 1e-6), 0.05))
-		if labels == nil {
-			continue
-		}
-		copies := f.n - distinct(labels)
-		switch {
-		case copies == 0, most != nil && copies <= f.n-distinct(most):
-		case c.gap < plainGap && 10*copies < f.n: // a few close relatives
-		case f.spreadWithin(labels) < 0.1:
-			most = labels
+		for _, view := range f.views() {
+			labels := f.coinciding(view, c.kept, min(max(16/(c.gap*c.gap), 1e-6), 0.05))
+			if labels == nil {
+				continue
+			}
+			copies := f.n - distinct(labels)
+			switch {
+			case copies == 0, most != nil && copies <= f.n-distinct(most):
+			case c.gap < plainGap && 10*copies < f.n: // a few close relatives
+			case f.spreadWithin(view, labels) < 0.1:
+				most = labels
+			}
 		}
 	}
 	return most
 }
 
+// A view is the form of the rows in which copies are sought.
+type view int
+
+const (
+	adjusted view = iota // less their parts along the covariates, which may be all that sets copies apart
+	asGiven              // only centred, since adjusting sets true copies apart if their covariates differ
+)
+
+func (f *search) views() []view {
+	if f.WithoutCovariates == nil {
+		return []view{adjusted}
+	}
+	return []view{adjusted, asGiven}
+}
+
 // spreadWithin returns how much the columns of X vary between rows that share a label, as a
 // share of what chance would give.
-func (f *search) spreadWithin(labels []int) float64 {
+func (f *search) spreadWithin(v view, labels []int) float64 {
 	t := f.s.Temp()
 	defer t.Release()
-	columns := f.sampledColumns(t)
+	columns := f.sampledColumnsIn(t, v)
 	within := f.withinGroups(t, labels, columns)
 	return f.shareOfChance(t.Dot(within, within), f.n-distinct(labels), t.Dot(columns, columns))
 }
@@ -53,16 +71,21 @@ func (f *search) spreadWithin(labels []int) float64 {
 // number if, in the leading eigenvectors, their squared distance is at most the given
 // share of their squared lengths. It compares random projections of them. It returns nil where so
 // many rows are distinct that none has the leverage to carry its twin.
-func (f *search) coinciding(kept int, share float64) []int {
+func (f *search) coinciding(v view, kept int, share float64) []int {
 	const dimensions, rowsOfADimension = 24, 20
 	t := f.s.Temp()
 	defer t.Release()
 	projection := t.Mul(f.Spectrum.U.ColRange(0, kept), f.randomMixtures(t, kept, dimensions))
+	first := func(rows int) backend.Matrix { return f.Design.LiftFirst(t, projection, rows) }
+	if v == asGiven { // the weights that give the adjusted rows these coordinates give the others theirs
+		all := centered(t, gram.Product(t, f.X, f.Spectrum.Penalized(0).Weights(t, projection)))
+		first = func(rows int) backend.Matrix { return all.RowRange(0, rows) }
+	}
 	number := func(rows int) []int {
-		points := t.Values(f.Design.LiftFirst(t, projection, rows).T())
+		points := t.Values(first(rows).T())
 		return numberPoints(slices.Collect(slices.Chunk(points, dimensions)), share, rowsOfADimension*kept)
 	}
-	if first := 2 * rowsOfADimension * kept; first < f.n && number(first) == nil { // which settles it for most tall data
+	if some := 2 * rowsOfADimension * kept; some < f.n && number(some) == nil { // which settles it for most tall data
 		return nil
 	}
 	return number(f.n)
