@@ -66,17 +66,21 @@ func (op Op) Eval(alpha, a, beta, b float64) float64 {
 		}
 		return alpha * (math.Abs(a) - alpha/2)
 	case LogCosh:
-		if math.Abs(a) > 20 {
-			return math.Abs(a) - math.Ln2
-		}
-		half := math.Sinh(a / 2) // cosh a − 1 = 2 sinh²(a/2) keeps its digits near 0
-		return math.Log1p(2 * half * half)
+		return logCosh(a)
 	case Softplus:
 		return max(alpha*a, 0) + math.Log1p(math.Exp(-math.Abs(alpha*a)))
 	case Sigmoid:
 		return 1 / (1 + math.Exp(-alpha*a))
 	}
 	panic("backend: unknown Op")
+}
+
+func logCosh(a float64) float64 {
+	if math.Abs(a) > 20 {
+		return math.Abs(a) - math.Ln2
+	}
+	half := math.Sinh(a / 2) // cosh a − 1 = 2 sinh²(a/2) keeps its digits near 0
+	return math.Log1p(2 * half * half)
 }
 
 func term(factor, value float64) float64 {

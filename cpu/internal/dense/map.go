@@ -16,13 +16,17 @@ func (t *Team) Map(op backend.Op, alpha float64, a Matrix, beta float64, b, out 
 	switch {
 	case op == backend.Constant || single && alpha == 0:
 		t.Fill(out, alpha)
-		return
 	case single && alpha == 1:
 		t.Copy(out, a)
-		return
 	case single || op > backend.Constant:
-		b = a
+		t.mapTiles(op, alpha, a, beta, a, out)
+	default:
+		t.mapTiles(op, alpha, a, beta, b, out)
 	}
+}
+
+// mapTiles computes a Map that is neither a fill nor a copy.
+func (t *Team) mapTiles(op backend.Op, alpha float64, a Matrix, beta float64, b, out Matrix) {
 	if out.runsAcross() {
 		a, b, out = a.T(), b.T(), out.T()
 	}

@@ -114,34 +114,41 @@ func (s scale) ticks(want float64) []tick {
 	if s.Log && s.Zero != nil {
 		add(0, "0")
 	}
-	switch decades := s.high - s.low; {
+	switch {
 	case s.Names != nil:
 		for i, name := range s.Names {
 			add(float64(i), printable(name)+" ")
 		}
 	case !s.Log:
 		even(s.low, s.high)
-	case decades < 0.8:
+	case s.high-s.low < 0.8: // decades
 		even(math.Pow(10, s.low), min(math.Pow(10, s.high), math.MaxFloat64))
 	default:
-		step := max(1, roundStep(decades/want))
-		number := number
-		if s.low <= -4 || s.high >= 5 { // one label needs an exponent, so all get one
-			number = scientific
-		}
-		for power := math.Floor(s.low/step) * step; power <= s.high; power += step {
-			decade := math.Pow(10, power)
-			add(decade, number(decade))
-			for m := 2.0; m < 10 && step == 1; m++ {
-				label := ""
-				if (m == 2 || m == 5) && 3*decades < want+2 {
-					label = number(m * decade)
-				}
-				add(m*decade, label)
-			}
-		}
+		s.eachLogTick(want, add)
 	}
 	return ticks
+}
+
+// eachLogTick visits about the given number of powers of ten. If it skips none, it
+// visits their multiples too, and labels 2 and 5 where there is room.
+func (s scale) eachLogTick(want float64, visit func(value float64, label string)) {
+	decades := s.high - s.low
+	step := max(1, roundStep(decades/want))
+	number := number
+	if s.low <= -4 || s.high >= 5 { // one label needs an exponent, so all get one
+		number = scientific
+	}
+	for power := math.Floor(s.low/step) * step; power <= s.high; power += step {
+		decade := math.Pow(10, power)
+		visit(decade, number(decade))
+		for m := 2.0; m < 10 && step == 1; m++ {
+			label := ""
+			if (m == 2 || m == 5) && 3*decades < want+2 {
+				label = number(m * decade)
+			}
+			visit(m*decade, label)
+		}
+	}
 }
 
 // roundStep returns the nearest of 1, 2 and 5 times a power of ten.
