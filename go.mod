@@ -2,6 +2,8 @@ module github.com/ridgeless/ridgeless
 
 go 1.26.0
 
+ignore ./build
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0
 	github.com/KimMachineGun/automemlimit v1.0.2

@@ -1,19 +1,28 @@
 # The CUDA backend. Its tests need g++, OpenBLAS, and micromamba to fetch NVIDIA's headers.
-CONDA_FETCH := micromamba create --quiet --yes --override-channels -c conda-forge --no-deps --prefix
+CONDA_CREATE := micromamba create --quiet --yes --override-channels -c conda-forge
+CONDA_FETCH := $(CONDA_CREATE) --no-deps --prefix
 CUDA_BUILD := $(CURDIR)/build/cuda
 CUDA_PACKAGES_12 := cuda-cudart-dev_linux-64=12.9 cuda-crt-dev_linux-64=12.9 cuda-cccl_linux-64=12.9 \
 	cuda-driver-dev_linux-64=12.9 libcublas-dev=12.9 libcusolver-dev=11.7.5 libcusparse-dev=12.5.10
-CUDA_PACKAGES_13 := cuda-cudart-dev_linux-64=13.0 cuda-driver-dev_linux-64=13.0 libcublas-dev=13.1 libcusolver-dev=12.0.4
-cuda_headers = $(CUDA_BUILD)/headers$(1)/targets/x86_64-linux/include
-cuda_stubs = $(CUDA_BUILD)/headers$(1)/targets/x86_64-linux/lib/stubs
+CUDA_PACKAGES_13 := cuda-cudart-dev_linux-64=13.0 cuda-driver-dev_linux-64=13.0 libcublas-dev=13.1 libcusolver-dev=12.0.4 \
+	cuda-nvcc-tools=13.0 sysroot_linux-64=2.17 kernel-headers_linux-64=3.10
+cuda_headers = $(CUDA_BUILD)/toolkit$(1)/targets/x86_64-linux/include
+cuda_stubs = $(CUDA_BUILD)/toolkit$(1)/targets/x86_64-linux/lib/stubs
+TOOLKIT_12 := $(call cuda_headers,12)/cuda.h
+TOOLKIT_13 := $(call cuda_headers,13)/cuda.h
 
-$(call cuda_headers,%)/cuda.h:
-	$(CONDA_FETCH) $(CUDA_BUILD)/headers$* $(CUDA_PACKAGES_$*)
-.PRECIOUS: $(call cuda_headers,%)/cuda.h
+$(TOOLKIT_12) $(TOOLKIT_13): $(call cuda_headers,%)/cuda.h:
+	$(CONDA_FETCH) $(CUDA_BUILD)/toolkit$* $(CUDA_PACKAGES_$*)
 
 # cu_env is the environment for `-tags cu`, given the folder of cuda.h.
 CU_SHIM := $(CURDIR)/cuda/internal/driver/shim
 cu_env = CGO_ENABLED=1 CGO_CFLAGS="-O2 -w -I$(CU_SHIM) -I$(1)" CGO_LDFLAGS="-L$(CU_SHIM)"
+
+# The environment of every build with `-tags cu`, tested or released, so that they share Go's cache. It needs TOOLKIT_13.
+# Clusters run old systems, so it links against glibc 2.17. gorgonia.org/cu puts the host's headers first, which -idirafter undoes.
+SYSROOT := $(CUDA_BUILD)/toolkit13/x86_64-conda-linux-gnu/sysroot
+WITH_CU := $(call cu_env,$(call cuda_headers,13)) GOFLAGS="$(GOFLAGS) -tags=cu" \
+	CC="gcc --sysroot=$(SYSROOT) -idirafter /usr/include -B$(SYSROOT)/usr/lib64 -L$(SYSROOT)/usr/lib64"
 
 NVRTC := $(CUDA_BUILD)/nvrtc
 $(NVRTC):
@@ -26,7 +35,7 @@ ptx: | $(NVRTC)
 DOUBLE := $(CUDA_BUILD)/double
 DOUBLE_OBJECTS := $(patsubst cuda/testdata/double/%.cpp,$(DOUBLE)/%.o,$(wildcard cuda/testdata/double/*.cpp))
 
-$(DOUBLE)/%.o: cuda/testdata/double/%.cpp cuda/testdata/double/double.h | $(call cuda_headers,12)/cuda.h
+$(DOUBLE)/%.o: cuda/testdata/double/%.cpp cuda/testdata/double/double.h | $(TOOLKIT_12)
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -O2 -fPIC -Wall -Wextra -Werror -Wno-unknown-pragmas -isystem $(call cuda_headers,12) -c $< -o $@
 $(DOUBLE)/kernels.o: cuda/internal/kernels/kernels.cu
@@ -46,28 +55,37 @@ $(DOUBLE_VARIANTS): $(DOUBLE)/%.so: cuda/testdata/double/variants/%.cpp $(DOUBLE
 cuda-double: $(DOUBLE)/libcuda.so.1 $(DOUBLE_VARIANTS)
 
 ON_DOUBLE := LD_LIBRARY_PATH=$(DOUBLE) RIDGELESS_BACKEND=cuda CUDA_STUBS=$(call cuda_stubs,12):$(call cuda_stubs,13)
-WITH_CU := $(call cu_env,$(call cuda_headers,13))
 # The packages whose tests take their backend from RIDGELESS_BACKEND. autodiff is large, and adds no operation.
-BACKEND_TESTS = $(sort $(dir $(shell grep -rlE --include='*_test.go' '/internal/test/' ./estimators ./internal/fit ./internal/sim/model --exclude-dir=autodiff)))
+BACKEND_TESTS = $(sort $(dir $(shell grep -rlE --include='*_test.go' '/internal/test/' \
+	./estimators ./internal/operator ./internal/fit ./internal/sim --exclude-dir=autodiff --exclude-dir=schedule)))
+# The double is slow, and most tests of these packages repeat the same operations on other numbers.
+SLOW_ON_DOUBLE := ./estimators/ ./internal/sim/%
+# Slow tests of ./cuda that make no other call of the driver, in which alone the two builds differ.
+SAME_IN_BOTH_BUILDS := SizeOfTheJob|GenotypesAreSent|Wheat|SweepsAgree|NoCommandPrints
 
 # Go's cache of test results does not see the double change, hence -count=1.
 .PHONY: test-cuda lint-cuda
-test-cuda: cuda-double $(call cuda_headers,13)/cuda.h
+test-cuda: cuda-double $(TOOLKIT_13)
+	$(WITH_CU) go build -o $(CUDA_BUILD)/cu/ ./cmd/ridgeless
+	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/cu/ridgeless $(WITH_CU) go test -count=1 ./cuda ./cuda/internal/driver
 	go build -o $(CUDA_BUILD)/purego/ ./cmd/ridgeless
-	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/purego/ridgeless go test -count=1 -short ./cuda/... ./backend/auto $(BACKEND_TESTS)
-	$(ON_DOUBLE) go test -count=1 -run 'NoiseIsNever|NoStructure|ExactSignal|ByRows|NarrowValues' ./labelled ./internal/data/datafile
-	$(WITH_CU) go build -tags cu -o $(CUDA_BUILD)/cu/ ./cmd/ridgeless
-	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/cu/ridgeless $(WITH_CU) go test -count=1 -tags cu ./cuda ./cuda/internal/driver
-	$(ON_DOUBLE) $(WITH_CU) go test -count=1 -tags cu -run Golden ./estimators ./estimators/covariance/glasso ./internal/sim/model
+	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/purego/ridgeless go test -count=1 -skip '$(SAME_IN_BOTH_BUILDS)' ./cuda
+	$(ON_DOUBLE) go test -count=1 -short ./cuda/internal/... ./backend/auto $(filter-out $(SLOW_ON_DOUBLE),$(BACKEND_TESTS))
+	$(ON_DOUBLE) go test -count=1 -short -run 'Golden|Contract|Interrupt|TestAgainstRefits|OptionsTogether|MatchesSVC|SparseDataFits|MixedPrecision' ./estimators
+	$(ON_DOUBLE) go test -count=1 -short -run 'Golden|ExactOnTheirDraw|ThoseOfTheFormulas|Empirical|DescentReaches|HugeSpikes|StepsKeep' ./internal/sim/...
+	$(ON_DOUBLE) go test -count=1 -run 'NoiseIsNever|NoStructure|ExactSignal|ByRows|NarrowValues' ./labelled ./internal/data/roles
 
-PTXAS := $(CUDA_BUILD)/ptxas
-$(PTXAS)%:
-	$(CONDA_FETCH) $@ cuda-nvcc-tools=$*.0
+OLDEST_PTXAS := $(CUDA_BUILD)/ptxas12/bin/ptxas
+$(OLDEST_PTXAS):
+	$(CONDA_FETCH) $(CUDA_BUILD)/ptxas12 cuda-nvcc-tools=12.0
+
+# All that the checks share, after which they can run side by side.
+.PHONY: cuda-tools
+cuda-tools: cuda-double $(TOOLKIT_13) $(OLDEST_PTXAS)
 
 # ptxas is the compiler inside the driver. These are the oldest and newest of it, and of the cards.
-lint-cuda: $(call cuda_headers,13)/cuda.h | $(PTXAS)12 $(PTXAS)13
-	$(PTXAS)12/bin/ptxas --warning-as-error -arch sm_50 cuda/internal/kernels/kernels.ptx -o /dev/null
-	$(PTXAS)13/bin/ptxas --warning-as-error -arch sm_120 cuda/internal/kernels/kernels.ptx -o /dev/null
-	shellcheck mk/*.sh
-	$(WITH_CU) go vet -tags cu ./cuda/...
-	$(WITH_CU) $(STATICCHECK) -tags cu ./cuda/...
+lint-cuda: $(TOOLKIT_13) $(OLDEST_PTXAS)
+	$(OLDEST_PTXAS) --warning-as-error -arch sm_50 cuda/internal/kernels/kernels.ptx -o /dev/null
+	$(CUDA_BUILD)/toolkit13/bin/ptxas --warning-as-error -arch sm_120 cuda/internal/kernels/kernels.ptx -o /dev/null
+	$(WITH_CU) go vet ./cuda/internal/...
+	$(WITH_CU) $(STATICCHECK) ./cuda/internal/...

@@ -2,29 +2,36 @@
 # names an environment that has them.
 PYTHON_ENV ?= build/python
 PYTHON_BIN = $(abspath $(PYTHON_ENV))/bin
+PYTHON_PACKAGE = $(CURDIR)/build/wheel
 WHEEL = dist/ridgeless-*.whl
 
 $(PYTHON_ENV)/bin/python:
-	micromamba create --quiet --yes --override-channels -c conda-forge --prefix $(abspath $(PYTHON_ENV)) \
+	$(CONDA_CREATE) --prefix $(abspath $(PYTHON_ENV)) \
 		python=3.11 numpy=2.4 scipy=1.17 scikit-learn=1.9 pandas=3.0 narwhals=2.27 polars=1.44 'libblas=*=*openblas' \
 		python-build=1.6 hatchling=1.32 pip pytest=9.1 ruff=0.16 mypy=2.3
 
-.PHONY: wheel test-python lint-python bench-python
+.PHONY: python-env wheel python-package test-python lint-python bench-python
+
+python-env: | $(PYTHON_ENV)/bin/python
 
 # Like the Linux archive, whose command it holds, it is linked against glibc 2.17.
-wheel: $(PORTABLE_CU_NEEDS) | $(PYTHON_ENV)/bin/python
+wheel: $(TOOLKIT_13) python-env
 	rm -f $(WHEEL)
-	$(PORTABLE_CU) RIDGELESS_PLATFORM=manylinux_2_17_x86_64 $(PYTHON_BIN)/python -m build --wheel --no-isolation
+	$(WITH_CU) RIDGELESS_PLATFORM=manylinux_2_17_x86_64 $(PYTHON_BIN)/python -m build --wheel --no-isolation
+
+# The wheel's contents, in a folder for PYTHONPATH.
+python-package: wheel
+	rm -rf $(PYTHON_PACKAGE)
+	$(PYTHON_BIN)/python -m pip install --quiet --root-user-action=ignore --no-index --no-deps --target $(PYTHON_PACKAGE) $(WHEEL)
 
 test-python: wheel cuda-double
-	$(PORTABLE_CU) mk/test-python.sh $(PYTHON_BIN)/python $(WHEEL) $(DOUBLE)
+	mk/test-python.sh $(PYTHON_BIN)/python $(WHEEL) $(DOUBLE)
 
-lint-python: | $(PYTHON_ENV)/bin/python
-	$(PYTHON_BIN)/ruff format --check python
-	$(PYTHON_BIN)/ruff check python
+lint-python: python-env
+	$(PYTHON_BIN)/ruff format --check python bench/peers
+	$(PYTHON_BIN)/ruff check python bench/peers
 	$(PYTHON_BIN)/mypy python/ridgeless python/hatch_build.py
+	$(PYTHON_BIN)/mypy --config-file bench/peers/pyproject.toml bench/peers
 
-bench-python: wheel
-	rm -rf build/wheel
-	$(PYTHON_BIN)/python -m pip install --quiet --no-index --no-deps --target build/wheel $(WHEEL)
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=build/wheel $(PYTHON_BIN)/python bench/peers/package.py
+bench-python: python-package
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=$(PYTHON_PACKAGE) $(PYTHON_BIN)/python bench/peers/package.py

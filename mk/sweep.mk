@@ -10,10 +10,10 @@ test-slurm:
 	go build -o build/slurm/ ./cmd/ridgeless
 	internal/sim/slurm/testdata/with-cluster.sh internal/sim/slurm/testdata/scenario.sh $(CURDIR)/build/slurm/ridgeless
 
-# A module of its own sees only what is exported.
+# A module of its own sees only what is exported. A workspace lets it reuse the compiled packages.
 test-example:
-	rm -rf build/example && mkdir -p build/example && cp examples/own-estimator/main.go go.sum build/example
-	cd build/example && go mod init example && go mod edit -replace github.com/ridgeless/ridgeless=../.. && go mod tidy && go run .
+	rm -rf build/example && mkdir -p build/example && cp examples/own-estimator/main.go build/example
+	cd build/example && go mod init example && go work init . ../.. && go run .
 	test "$$(grep -c ',marginal,' build/example/results/own-estimator/summary.csv)" = 3
 
 # Needs chromium.

@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Usage: test-dist.sh VERSION
-# Installs ridgeless outside the checkout in both of the ways that users do, and runs it.
+# Usage: test-dist.sh VERSION PYTHON
+# Installs ridgeless outside the checkout in the ways that users do, and runs it: from the archive,
+# by go install, and by pip from a git URL. PYTHON has the package's dependencies.
 set -euo pipefail
 
-version=$1
+version=$1 python=$2
 checkout=$PWD
 module=$(go list -m)
 work=$(mktemp -d)
@@ -49,4 +50,10 @@ CGO_ENABLED=0 GOPRIVATE=$(dirname "$module") GOPROXY=$proxies GOMODCACHE=$work/m
 try "$work/bin/ridgeless" v0.0.1 from-source
 
 cmp from-archive/trials.csv from-source/trials.csv
+
+"$python" -m venv --system-site-packages --without-pip from-git
+from-git/bin/python -m pip install --quiet --no-index --no-cache-dir --no-build-isolation "git+file://$work/repository"
+[ "$(from-git/bin/ridgeless --version)" = "ridgeless version v0.0.1" ] || fail "the git URL gave another version"
+cp -r "$checkout/python/tests" .
+PATH=$work/from-git/bin from-git/bin/python -m pytest --quiet tests/test_backend.py
 echo "test-dist: ok"
