@@ -52,6 +52,8 @@ func Full() []Check {
 	)
 }
 
+// answers has a check of each operation. A new operation needs one here and one in
+// [AtScale], and cuda/verify_test.go fails for a kernel or routine that neither reaches.
 func answers(thorough bool) []Check {
 	return []Check{
 		{"transfers", checkTransfers, thorough},

@@ -4,6 +4,9 @@ package kernels
 
 import _ "embed"
 
+// After a change to kernels.cu, run "make ptx". It compiles with NVRTC 12.0, whose
+// output every supported driver reads.
+//
 //go:generate go run ./generate kernels.cu kernels.ptx
 
 // PTX is kernels.cu, compiled.

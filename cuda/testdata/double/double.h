@@ -1,7 +1,27 @@
 // A strict stand-in for libcuda, cuBLAS and cuSOLVER, which computes on the host
 // with OpenBLAS. It is compiled against NVIDIA's headers, so a wrong signature
-// does not build. Misuse that a GPU might forgive aborts the process.
-// docs/gpus.md lists what it checks, and the variables that steer it.
+// does not build. It cannot show speed, or where NVIDIA's libraries depart from
+// their manuals.
+//
+// It puts queued work off until a wait demands it, shuffles independent streams,
+// and fills new memory with NaN. Misuse that a GPU might forgive aborts the process:
+//   - a call without a current context, or with a destroyed or another device's handle;
+//   - a size, leading dimension or launch geometry that NVIDIA's manuals forbid;
+//   - an access outside an allocation, an asynchronous copy of pageable memory, or a leak;
+//   - a race between two streams, or between two threads of a kernel.
+//
+// The environment variables CUDA_DOUBLE_NAME steer it:
+//   DEVICES, MEMORY           the number of GPUs, and the bytes of each
+//   DRIVER, CAPABILITY        the CUDA version (12090), and the card's capability (90)
+//   MULTIPROCESSORS, RATIO    their number (132), and float32's rate over float64's (2)
+//   INIT                      the status of cuInit
+//   FAULT, FAULT_AFTER        a function, or *, that fails for good after so many calls
+//   INFO, MAX_ORDER           cuSOLVER's info, and the largest order that it decomposes
+//   WRONG                     a routine, copy or kernel whose results are a millionth too large
+//   WRONG_FROM, WRONG_DEVICE  only on an allocation of so many values, or only on that GPU
+//   NO_GEMV                   at 1, gemv answers NOT_SUPPORTED
+//   IDLE                      at 1, work is checked and counted but not done
+//   COUNTS                    a file to which each device's counts of calls and bytes are added
 #pragma once
 
 #include <cuda.h>
