@@ -111,7 +111,7 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 	}
 }
 
-// The scores and the half-widths are NumPy's, by the formulas of docs/models.md.
+// The scores and the half-widths are NumPy's, by the formulas of docs/files.md.
 func TestModelsWithCovariatesAndKernelsOpen(t *testing.T) {
 	for name, want := range map[string][2]float64{
 		"covariates.npz": {9.933074140934512, 2.586971580358589},
@@ -153,7 +153,7 @@ func TestAModelTakesTheOldestFormatThatHoldsIt(t *testing.T) {
 	}
 }
 
-// The scores, the odds and the distances are NumPy's, by the formulas of docs/models.md.
+// The scores, the odds and the distances are NumPy's, by the formulas of docs/files.md.
 func TestModelsWhoseOddsDecideOpen(t *testing.T) {
 	model, err := Load("testdata/format3/decided.npz")
 	check.OK(t, err)
