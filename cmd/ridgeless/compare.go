@@ -9,29 +9,21 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
+	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/plot"
-	"github.com/ridgeless/ridgeless/internal/output/progress"
 	"github.com/ridgeless/ridgeless/internal/output/table"
-	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
 type compareCommand struct {
-	modelFlags
-	names []string
-	folds int
-	seed  uint64
+	studyCommand
+	request job.Compare
 }
 
 func newCompareCommand() *cli.Command {
 	cmd := new(compareCommand)
-	flags := []cli.Flag{
-		&cli.GenericFlag{Name: "estimator", Value: commaSeparated(&cmd.names), Usage: "the `NAMES` to compare (default: those that suit the data)"},
-		&cli.IntFlag{Name: "folds", Destination: &cmd.folds, Value: labelled.DefaultFolds, Usage: "the number `K` of folds, if there are so many samples or groups"},
-		&cli.Uint64Flag{Name: "seed", Destination: &cmd.seed, Value: 1, Usage: "the `NUMBER` that shuffles the samples into folds"},
-		&cli.StringFlag{Name: "plot", Destination: &cmd.plot, Usage: "plot the ranking in this .svg, .png or .pdf `FILE`"},
-	}
 	return &cli.Command{
 		Name:      "compare",
 		ArgsUsage: "DATA --target COLUMN",
@@ -45,46 +37,29 @@ Each estimator takes those of the settings that apply to it.
 ridgeless compare genes.csv --target tumour --group patient --estimator ridge,svm`,
 		Before: oneDataFile,
 		Action: cmd.run,
-		Flags:  slices.Concat(cmd.modelFlags.flags(), flags, cmd.data.flags()),
+		Flags:  slices.Concat(flagsOf(&cmd.request), cmd.outputFlags("plot the ranking"), flagsOf(&cmd.reading)),
 	}
 }
 
 func (cmd *compareCommand) run(c *cli.Context) error {
-	if cmd.folds < 2 { // the library takes 0 for the default
-		return badinput.Errorf("--folds must be at least 2, not %d", cmd.folds)
-	}
-	path := c.Args().First()
-	if err := cmp.Or(refuseBoth(c, "fold", "folds"), refuseBoth(c, "fold", "seed"), cmd.parse(c, path)); err != nil {
+	shared, err := cmd.request.Check()
+	if err := cmp.Or(err, refuseBoth(c, "fold", "folds"), refuseBoth(c, "fold", "seed")); err != nil {
 		return err
 	}
-	file, data, err := cmd.open(c, path)
-	if err != nil {
+	if err := cmd.checkFiles(c.Args().First(), cmd.request.Roles, shared); err != nil {
 		return err
 	}
-	defer file.Close()
-	candidates, err := labelled.Candidates(cmd.names, cmd.estimator, data, cmd.options)
-	if err != nil {
-		return err
-	}
-	options := labelled.CompareOptions{Options: cmd.options, Folds: cmd.folds, Seed: cmd.seed}
-	cost, err := labelled.CompareCost(data, candidates, options)
-	if err != nil {
-		return err
-	}
-	selection, err := selectBackendBeside(c, file, cost)
-	if err != nil {
-		return err
-	}
-	defer selection.Close()
+	return cmd.withData(c, cmd.request.Request, func(runner job.Runner, file *roles.Data, data job.Data) error {
+		comparison, err := cmd.request.Run(c.Context, runner, data)
+		if err != nil {
+			return err
+		}
+		return cmd.write(c, file, data.Data, comparison)
+	})
+}
 
-	bar := progress.Start(c.App.ErrWriter, "compare", 1)
-	options.Progress = func(share float64) { bar.Add(share, "") }
-	comparison, err := labelled.Compare(c.Context, selection.Backends[0], data, candidates, options)
-	bar.Close()
-	if err := cmp.Or(file.X.Err(), err); err != nil {
-		return err
-	}
-	printNotices(c, comparison.Notices)
+// write prints the ranking, and saves the files that the flags ask for.
+func (cmd *compareCommand) write(c *cli.Context, file *roles.Data, data labelled.Data, comparison *labelled.Comparison) (err error) {
 	if cmd.json {
 		err = printJSON(c, comparison)
 	} else {
@@ -166,7 +141,7 @@ func subjectOf(r labelled.Ranking) string {
 	if r.Measure == labelled.Relative {
 		return "all targets"
 	}
-	return "target " + datafile.Printable(r.Name)
+	return "target " + phrase.Printable(r.Name)
 }
 
 func plusOrMinus(value, se float64) string {

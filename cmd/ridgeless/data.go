@@ -1,11 +1,16 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/urfave/cli/v2"
 
-	"github.com/ridgeless/ridgeless/cpu"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
-	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
+	"github.com/ridgeless/ridgeless/internal/job"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
 )
 
 const dataHelp = `DATA has a sample in each row. It is CSV or TSV, .xlsx (FILE.xlsx:SHEET picks a
@@ -16,90 +21,53 @@ by its name or, in a file without names, by its number from 1.`
 
 var oneDataFile = arguments(1, 1, "one DATA: a file of samples")
 
-// dataFlags say how to read DATA.
-type dataFlags struct {
-	datafile.Options
-	header, noHeader   bool
-	delimiter, decimal string
+// studyCommand is what fit and compare share.
+type studyCommand struct {
+	reading       job.Reading
+	plot, heldOut string
+	json          bool
 }
 
-func (f *dataFlags) flags() []cli.Flag {
+func (s *studyCommand) outputFlags(plotHelp string) []cli.Flag {
 	return []cli.Flag{
-		&cli.GenericFlag{Name: "features", Value: repeated(&f.Features), Usage: "keep only the columns that fit this `PATTERN`, such as 'x*' (repeatable)"},
-		&cli.GenericFlag{Name: "ignore", Value: repeated(&f.Ignore), Usage: "drop this `COLUMN`, or those that fit a pattern; with --transpose, a row or a column (repeatable)"},
-		&cli.StringFlag{Name: "id", Destination: &f.ID, Usage: "the `COLUMN` that names the samples"},
-		&cli.GenericFlag{Name: "missing", Value: repeated(&f.Missing), Usage: "the file's own `TEXT` for a missing value, such as -9; '' says that numbers which look like such a code are meant (repeatable)"},
-		&cli.BoolFlag{Name: "transpose", Destination: &f.Transpose, Usage: "read the features from rows, and the samples from columns"},
-		&cli.BoolFlag{Name: "header", Destination: &f.header, Usage: "the first row names the columns (default: tell from the file)"},
-		&cli.BoolFlag{Name: "no-header", Destination: &f.noHeader, Usage: "the first row is data"},
-		&cli.IntFlag{Name: "skip", Destination: &f.Skip, Usage: "drop `N` lines from the top of the file"},
-		&cli.StringFlag{Name: "delimiter", Destination: &f.delimiter, Usage: "the `CHARACTER` between fields, or tab or space (default: tell from the file)"},
-		&cli.StringFlag{Name: "decimal", Destination: &f.decimal, Usage: "the decimal `MARK`, . or , (default: tell from the file)"},
-		&cli.StringFlag{Name: "encoding", Destination: &f.Encoding, Usage: "the `NAME` of a text encoding, such as windows-1252 (default UTF-8, or as a byte-order mark says)"},
+		&cli.StringFlag{Name: "held-out", Destination: &s.heldOut, Usage: "write each sample's held-out prediction to this CSV `FILE`"},
+		&cli.StringFlag{Name: "plot", Destination: &s.plot, Usage: plotHelp + " in this .svg, .png or .pdf `FILE`"},
+		&cli.BoolFlag{Name: "json", Destination: &s.json, Usage: "print the result as JSON"},
 	}
 }
 
-// open reads a file as the flags ask, and prints what was assumed about it. The
-// caller checks the features, and closes the data.
-func (f *dataFlags) open(c *cli.Context, path string) (*datafile.Data, error) {
-	if err := refuseBoth(c, "header", "no-header"); err != nil {
-		return nil, err
+// checkFiles refuses a file that must not be written, among the plot, --held-out
+// and the other outputs, of which any may be empty.
+func (s *studyCommand) checkFiles(path string, columns job.Roles, e estimators.Estimator, outputs ...string) error {
+	if s.plot != "" {
+		if err := plot.CheckPath(s.plot); err != nil {
+			return err
+		}
 	}
-	options, err := f.options()
-	if err != nil {
-		return nil, err
+	inputs := []string{path, columns.TargetFile, columns.CovariateFile}
+	for _, file := range []*covariance.File{e.Covariance.File, e.Prior.File} {
+		if file != nil {
+			inputs = append(inputs, file.Name)
+		}
 	}
-	options.Positive = c.String("positive")
-	options.EmptyColumns = c.IsSet("covariance") || c.IsSet("prior") || c.IsSet("snr") // whose meaning depends on d
-	options.Memory, err = hostMemory(c)
-	if err != nil {
-		return nil, err
-	}
-	data, err := datafile.Open(c.Context, path, options)
-	if err != nil {
-		return nil, err
-	}
-	printNotices(c, data.Notices)
-	return data, nil
+	outputs = append(outputs, s.plot, s.heldOut)
+	return cmp.Or(checkOutputs(outputs, inputs), outfile.Plot.Check(s.plot), outfile.HeldOut.Check(s.heldOut))
 }
 
-func (f *dataFlags) options() (datafile.Options, error) {
-	options := f.Options
-	if f.header {
-		options.Header = datafile.HeaderPresent
-	} else if f.noHeader {
-		options.Header = datafile.HeaderAbsent
-	}
-	switch f.delimiter {
-	case "":
-	case "tab", `\t`:
-		options.Delimiter = '\t'
-	case "space":
-		options.Delimiter = ' '
-	case ",", ";", "|", ":", "\t", " ":
-		options.Delimiter = f.delimiter[0]
-	default:
-		return options, badinput.Errorf("--delimiter takes one of , ; | : tab space, not %q", f.delimiter)
-	}
-	switch f.decimal {
-	case "":
-	case ".", ",":
-		options.Decimal = f.decimal[0]
-	default:
-		return options, badinput.Errorf("--decimal takes . or , and not %q", f.decimal)
-	}
-	if f.Skip < 0 {
-		return options, badinput.Errorf("--skip takes a number of lines, not %d", f.Skip)
-	}
-	return options, nil
-}
-
-// hostMemory returns the bytes that --memory allows, or else those that are free.
-func hostMemory(c *cli.Context) (int64, error) {
-	options, err := computeOptions(c)
+// withData reads DATA, and keeps it open while use runs.
+func (s *studyCommand) withData(c *cli.Context, request job.Request, use func(job.Runner, *roles.Data, job.Data) error) error {
+	runner, err := newRunner(c)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	host := cpu.New(cpu.Options{Memory: options.Memory})
-	return host.Device().Memory, host.Close()
+	file, err := s.reading.Open(c.Context, runner, c.Args().First(), request.FileOptions())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := request.DataOf(file, runner.Notify)
+	if err != nil {
+		return err
+	}
+	return use(runner.Beside(file), file, data)
 }

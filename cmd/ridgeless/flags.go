@@ -8,8 +8,49 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
+
+// flagsOf returns the flags that fill some of package job's requests.
+func flagsOf(requests ...any) (flags []cli.Flag) {
+	for _, declaration := range job.Declarations(requests...) {
+		flags = append(flags, flagOf(declaration))
+	}
+	return flags
+}
+
+func flagOf(d job.Declaration) cli.Flag {
+	switch field := d.Value.(type) {
+	case *bool:
+		return &cli.BoolFlag{Name: d.Flag, Usage: d.Help, Destination: field}
+	case *job.Negated:
+		return &cli.BoolFlag{Name: d.Flag, Usage: d.Help, Destination: (*bool)(field)}
+	case *string:
+		return &cli.StringFlag{Name: d.Flag, Usage: d.Help, Destination: field, Value: d.Default}
+	case *int:
+		return &cli.IntFlag{Name: d.Flag, Usage: d.Help, Destination: field, Value: defaultOf[int](d)}
+	case *uint64:
+		return &cli.Uint64Flag{Name: d.Flag, Usage: d.Help, Destination: field, Value: defaultOf[uint64](d)}
+	case *job.Number:
+		return &cli.Float64Flag{Name: d.Flag, Usage: d.Help, Destination: (*float64)(field), Value: defaultOf[float64](d)}
+	case **job.Number: // stays nil unless the flag is given
+		return &cli.Float64Flag{Name: d.Flag, Usage: d.Help, Action: func(_ *cli.Context, value float64) error {
+			*field = new(job.Number(value))
+			return nil
+		}}
+	case *[]string:
+		return &cli.GenericFlag{Name: d.Flag, Usage: d.Help, Value: repeated(field)}
+	case *job.Names:
+		return &cli.GenericFlag{Name: d.Flag, Usage: d.Help, Value: commaSeparated((*[]string)(field))}
+	}
+	panic(fmt.Sprintf("no flag takes the %T of --%s", d.Value, d.Flag))
+}
+
+func defaultOf[T any](d job.Declaration) (value T) {
+	_, _ = fmt.Sscan(d.Default, &value) // without a default it stays zero
+	return value
+}
 
 func nameOf(flag cli.Flag) string { return flag.Names()[0] }
 

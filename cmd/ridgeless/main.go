@@ -13,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 )
@@ -23,11 +24,13 @@ var version string
 func main() { os.Exit(run(os.Args[1:])) }
 
 func newApp() *cli.App {
+	compute := new(job.Compute)
 	app := &cli.App{
-		Name:    "ridgeless",
-		Usage:   "Linear models with far more features than samples, on a GPU or a CPU",
-		Version: currentVersion(),
-		Flags:   append(computeFlags(), helpFlag),
+		Name:     "ridgeless",
+		Usage:    "Linear models with far more features than samples, on a GPU or a CPU",
+		Version:  currentVersion(),
+		Flags:    append(flagsOf(compute), helpFlag),
+		Metadata: map[string]any{computeKey: compute},
 		Commands: []*cli.Command{
 			newFitCommand(), newPredictCommand(), newCompareCommand(), newGlassoCommand(),
 			newSweepCommand(), newPresetsCommand(), newTheoryCommand(), newSimulateCommand(), newReportCommand(), newSubmitCommand(),

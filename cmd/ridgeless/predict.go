@@ -7,14 +7,16 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/roles"
+	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
 type predictCommand struct {
-	data                  dataFlags
+	reading               job.Reading
+	covariateFile         string
 	scores, probabilities bool
 	level                 float64
 }
@@ -25,7 +27,7 @@ func newPredictCommand() *cli.Command {
 		&cli.BoolFlag{Name: "scores", Destination: &p.scores, Usage: "add a classifier's scores: one for two classes, else one for each"},
 		&cli.BoolFlag{Name: "probabilities", Destination: &p.probabilities, Usage: "add the probability of each class"},
 		&cli.Float64Flag{Name: "interval", Destination: &p.level, Usage: "add the ends of an interval that holds the true number with this `PROBABILITY`, such as 0.9"},
-		&cli.StringFlag{Name: "covariates", Destination: &p.data.CovariateFile, Usage: "read the covariates that DATA lacks from this `FILE`; rows with names are joined by name"},
+		&cli.StringFlag{Name: "covariates", Destination: &p.covariateFile, Usage: "read the covariates that DATA lacks from this `FILE`; rows with names are joined by name"},
 	}
 	return &cli.Command{
 		Name:      "predict",
@@ -39,7 +41,7 @@ their order and any other columns do not matter.
 		UsageText: "ridgeless predict model.npz new.csv > predictions.csv",
 		Before:    arguments(2, 2, "two files: MODEL, from fit, and DATA"),
 		Action:    p.run,
-		Flags:     append(flags, p.data.flags()...),
+		Flags:     append(flags, flagsOf(&p.reading)...),
 	}
 }
 
@@ -53,30 +55,29 @@ func (p *predictCommand) run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, term := range model.Covariates() {
-		p.data.Covariates = append(p.data.Covariates, datafile.CovariateName(term.Name, term.Levels != nil))
+	runner, err := newRunner(c)
+	if err != nil {
+		return err
 	}
-	p.data.Layout, p.data.NoTargets = new(model.Features()), true
-	p.data.InParts = p.data.CovariateFile == "" // a join needs all the rows
-	file, err := p.data.open(c, c.Args().Get(1))
+	file, err := p.reading.Open(c.Context, runner, c.Args().Get(1), p.fileOptions(model))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	n, _ := file.X.Dims()
 	rows := blockRows(model)
-	selection, err := selectBackendBeside(c, file, model.PredictCost(min(n, rows)))
+	b, release, err := runner.Beside(file).Open(model.PredictCost(min(n, rows)))
 	if err != nil {
 		return err
 	}
-	defer selection.Close()
+	defer release()
 
 	layout.id = headingOfNames(file)
 	out := table.NewWriter(c.App.Writer, layout.header()...)
 	var caveats labelled.Caveats
-	err = file.EachBlock(c.Context, rows, func(block datafile.Block) error {
+	err = file.EachBlock(c.Context, rows, func(block roles.Block) error {
 		printNotices(c, block.Notices)
-		predictions, extra, err := p.predict(c.Context, selection.Backends[0], model, block, layout)
+		predictions, extra, err := p.predict(c.Context, b, model, block, layout)
 		if err != nil {
 			return err
 		}
@@ -88,6 +89,16 @@ func (p *predictCommand) run(c *cli.Context) error {
 		printNotices(c, caveats.Notices())
 	}
 	return err
+}
+
+// fileOptions asks a file for the model's features and covariates.
+func (p *predictCommand) fileOptions(model *labelled.Model) roles.Options {
+	options := roles.Options{Layout: new(model.Features()), NoTargets: true, CovariateFile: p.covariateFile}
+	options.InParts = p.covariateFile == "" // a join needs all the rows
+	for _, term := range model.Covariates() {
+		options.Covariates = append(options.Covariates, roles.CovariateName(term.Name, term.Levels != nil))
+	}
+	return options
 }
 
 // blockRows keeps the scores of a block to some megabytes, and so its covariates and the features that a kernel holds.
@@ -113,7 +124,7 @@ func (p *predictCommand) layout(c *cli.Context, model *labelled.Model) (t predic
 		return t, badinput.Errorf("--probabilities are of classes, and the model predicts numbers: give --interval, or fit with --classify")
 	case c.IsSet("interval") && !hasNumbers:
 		return t, badinput.Errorf("--interval is for numbers, and the model predicts classes: give --probabilities")
-	case p.data.CovariateFile != "" && model.Covariates() == nil:
+	case p.covariateFile != "" && model.Covariates() == nil:
 		return t, badinput.Errorf("--covariates names a file, and the model has no covariates")
 	case p.scores && !hasClasses:
 		printNotices(c, []string{"--scores adds nothing, since the model predicts numbers; fit --classify makes them labels"})
@@ -125,7 +136,7 @@ func (p *predictCommand) layout(c *cli.Context, model *labelled.Model) (t predic
 }
 
 // predict applies the model to a block, and gives what else the table asks for.
-func (p *predictCommand) predict(ctx context.Context, b backend.Backend, model *labelled.Model, block datafile.Block, t predictionTable) (predictions *labelled.Predictions, extra uncertainty, err error) {
+func (p *predictCommand) predict(ctx context.Context, b backend.Backend, model *labelled.Model, block roles.Block, t predictionTable) (predictions *labelled.Predictions, extra uncertainty, err error) {
 	covariates, err := covariatesToPredict(model.Covariates(), block.Covariates)
 	if err == nil {
 		predictions, err = model.Predict(ctx, b, block.X, covariates...)
@@ -137,4 +148,19 @@ func (p *predictCommand) predict(ctx context.Context, b backend.Backend, model *
 		extra.probabilities, err = model.Probabilities(predictions.Scores)
 	}
 	return predictions, extra, err
+}
+
+// covariatesToPredict takes each covariate as the model did. The columns are in the order of the terms.
+func covariatesToPredict(terms []labelled.Term, columns []roles.Covariate) (covariates []labelled.Covariate, err error) {
+	for k, column := range columns {
+		covariate := labelled.Covariate{Name: terms[k].Name, Labels: column.Words}
+		if terms[k].Levels == nil {
+			if column.NoNumber != nil {
+				return nil, column.NoNumber
+			}
+			covariate.Labels, covariate.Values = nil, column.Values
+		}
+		covariates = append(covariates, covariate)
+	}
+	return covariates, nil
 }

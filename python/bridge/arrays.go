@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/data/datafile"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 )
 
 // An array is contiguous memory that one side lends the other.
@@ -61,8 +61,11 @@ func lendMatrix(pinner *runtime.Pinner, m *mat.Dense) array {
 	return lend(pinner, raw.Data, raw.Rows, raw.Cols)
 }
 
-// dense returns an array of float64 with two axes as a gonum matrix.
+// dense returns an array of float64 with two axes as a gonum matrix, and nil for nil.
 func (a *array) dense() mat.Matrix {
+	if a == nil {
+		return nil
+	}
 	if a.Fortran {
 		return mat.NewDense(a.Shape[1], a.Shape[0], valuesOf[float64](a)).T()
 	}
@@ -77,9 +80,9 @@ type features struct {
 	Rows    *array `json:"rows"`
 }
 
-func (f features) matrix() *datafile.Matrix {
+func (f features) matrix() *table.Matrix {
 	if f.Starts != nil {
-		return datafile.BorrowColumns(f.Samples, valuesOf[int](f.Starts), valuesOf[int32](f.Rows), valuesOf[float64](f.Values))
+		return table.BorrowColumns(f.Samples, valuesOf[int](f.Starts), valuesOf[int32](f.Rows), valuesOf[float64](f.Values))
 	}
 	switch f.Values.Type {
 	case "float32":
@@ -90,6 +93,6 @@ func (f features) matrix() *datafile.Matrix {
 	return borrow[float64](f.Values)
 }
 
-func borrow[T float64 | float32 | int8](a *array) *datafile.Matrix {
-	return datafile.Borrow(a.Shape[0], a.Shape[1], !a.Fortran, valuesOf[T](a))
+func borrow[T float64 | float32 | int8](a *array) *table.Matrix {
+	return table.Borrow(a.Shape[0], a.Shape[1], !a.Fortran, valuesOf[T](a))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // A call is one operation, which runs beside the thread that waits for it.
@@ -43,7 +44,7 @@ type failure struct {
 }
 
 func newCall() *call {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(option.WithSpelling(context.Background(), asParameter))
 	return &call{ctx: ctx, cancel: cancel, events: make(chan string), answers: make(chan []float64, 1)}
 }
 
@@ -94,7 +95,7 @@ func (c *call) notify(notices ...string) {
 }
 
 func failureOf(err error) *failure {
-	f := &failure{Kind: "other", Message: inPython(err.Error())}
+	f := &failure{Kind: "other", Message: inPython(option.Spelling(asParameter).Of(err))}
 	_, lacksMemory := errors.AsType[*backend.OutOfMemoryError](err)
 	_, ofFile := errors.AsType[*fs.PathError](err)
 	errno, _ := errors.AsType[syscall.Errno](err)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/labelled"
@@ -48,13 +48,13 @@ func checkModel(_ *call, r fileRequest) (any, error) {
 
 type predictRequest struct {
 	compute
-	Model         *array   `json:"model"`
-	X             features `json:"X"`
-	Missing       []string `json:"missing"`
-	Covariates    []column `json:"covariates"`
-	Level         *number  `json:"level"` // of intervals
-	Probabilities bool     `json:"probabilities"`
-	Decisions     bool     `json:"decisions"`
+	Model         *array      `json:"model"`
+	X             features    `json:"X"`
+	Missing       []string    `json:"missing"`
+	Covariates    []column    `json:"covariates"`
+	Level         *job.Number `json:"level"` // of intervals
+	Probabilities bool        `json:"probabilities"`
+	Decisions     bool        `json:"decisions"`
 }
 
 // predictions have the labels, the decisions and the probabilities of the first target alone, since a classifier has one.
@@ -91,11 +91,16 @@ func predict(c *call, r predictRequest) (any, error) {
 		return nil, err
 	}
 	x, _ := r.X.matrix().WithCodes(r.Missing, new(model.Features()))
-	var p *labelled.Predictions
-	err = c.run(r.compute, "predict", model.PredictCost(r.X.Samples), func(b backend.Backend, _ func(float64)) (err error) {
-		p, err = model.Predict(c.ctx, b, x, columnsAs[labelled.Covariate](r.Covariates)...)
-		return err
-	})
+	runner, err := c.runner(r.compute)
+	if err != nil {
+		return nil, err
+	}
+	b, release, err := runner.Open(model.PredictCost(r.X.Samples))
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	p, err := model.Predict(c.ctx, b, x, columnsAs[labelled.Covariate](r.Covariates)...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
 	"strconv"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // An operation answers a request in JSON.
@@ -43,16 +46,29 @@ func explainRequest(err error) error {
 	return badinput.Errorf("%s must be %s", name, pythonTypes[wrong.Type.Kind()])
 }
 
-// A number may come as a string, since JSON has no infinity.
-type number float64
-
-func (n *number) UnmarshalJSON(text []byte) error {
-	value, err := strconv.ParseFloat(strings.Trim(string(text), `"`), 64)
-	if err != nil {
-		return &json.UnmarshalTypeError{Type: reflect.TypeFor[float64]()}
+// parameters holds Python's spelling of each flag that it has. Only a sweep has the first two.
+var parameters = func() map[string]string {
+	spellings := map[string]string{option.Out.Name: "out=", option.Overrides.Name: "in the settings"}
+	for _, d := range job.Declarations(new(job.Compare), new(job.Glasso), new(job.Compute), new(job.Reading)) {
+		spellings[d.Flag] = cmp.Or(spellings[d.Flag], d.InPython())
 	}
-	*n = number(value)
-	return nil
+	return spellings
+}()
+
+// asParameter is the [option.Spelling] of Python.
+func asParameter(o option.Option) string {
+	name := parameters[o.Name]
+	if name == "" || !o.HasValue {
+		return name
+	}
+	name = strings.TrimSuffix(name, "=")
+	if o.Value == "" {
+		return name + "=()"
+	}
+	if _, err := strconv.ParseFloat(o.Value, 64); err == nil {
+		return name + "=" + o.Value
+	}
+	return name + "=" + strconv.Quote(o.Value)
 }
 
 // inPython turns the fields that the library's errors and notices name into Python's parameters.

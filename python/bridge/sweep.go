@@ -50,12 +50,12 @@ func (r sweepRequest) open(c *call) (s *settings.Settings, options sweep.Options
 	if err != nil {
 		return nil, options, err
 	}
-	options = sweep.Options{Out: cmp.Or(r.Out, filepath.Join("results", s.Name)), Log: screen{c, r.Redraws}}
+	runner, err := c.runner(r.compute)
+	options = sweep.Options{Out: cmp.Or(r.Out, filepath.Join("results", s.Name)), Compute: runner.Options, Log: runner.Log}
 	for _, f := range r.Functions {
 		fit := func(x *mat.Dense, y []float64) ([]float64, error) { return c.ask(f.Name, x, y) }
 		options.Estimators = append(options.Estimators, sweep.Estimator{Name: f.Name, Version: f.Version, Fit: fit})
 	}
-	options.Compute, err = r.options()
 	return s, options, err
 }
 

@@ -10,6 +10,8 @@ from sklearn.utils import check_array
 from . import _columns, _data, _engine, _names
 from ._columns import Data
 
+_FOLDS = 10
+
 
 def compare(
     X: Data,
@@ -20,7 +22,7 @@ def compare(
     sample_weight: Data = None,
     covariates: Data = None,
     groups: Data = None,
-    folds: Data = 10,
+    folds: Data = _FOLDS,
     seed: int = 1,
     backend: str | None = None,
     threads: int | None = None,
@@ -68,7 +70,8 @@ def compare(
         "estimators": [estimators] if isinstance(estimators, str) else list(estimators),
         "sample_weight": _data.weights(sample_weight),
         "covariates": _data.covariates(covariates),
-        **({"fold_count": folds} if counted else {"folds": _data.labels("folds", folds)}),
+        "folds": folds if counted else _FOLDS,
+        "fold_labels": None if counted else _data.labels("folds", folds),
         "seed": seed,
     }
     imputes = options.get("impute") is not None

@@ -134,18 +134,16 @@ def labels(name: str, values: Data) -> list[str] | None:
 
 def options(given: Mapping[str, Any], headings: list[Any] | None) -> dict[str, Any]:
     """Return the options of a fit as the engine takes them."""
-    matrices = {
-        role: _matrix(role, given[role], headings)
-        for role in ("covariance", "prior")
-        if role in given
-    }
     bands = given.get("bands")
-    return {
+    request = {
         **given,
-        **matrices,
         "bands": [bands] if isinstance(bands, str) else bands,
         "missing": codes(given.get("missing")),
     }
+    for role in ("covariance", "prior"):
+        if not isinstance(given.get(role), str | os.PathLike | None):
+            request[f"{role}_matrix"] = _matrix(role, request.pop(role), headings)
+    return request
 
 
 def codes(missing: Any) -> list[str] | None:
@@ -162,9 +160,7 @@ def codes(missing: Any) -> list[str] | None:
     return [*(str(value) for value in dict.fromkeys(spellings)), ""]
 
 
-def _matrix(role: str, value: Any, headings: list[Any] | None) -> object:
-    if value is None or isinstance(value, str | os.PathLike):
-        return value
+def _matrix(role: str, value: Any, headings: list[Any] | None) -> NDArray[np.float64]:
     value = _names.in_order_of(headings, role, _columns.unmasked(value))
     if scipy.sparse.issparse(value):
         value = value.toarray()

@@ -133,7 +133,7 @@ class LinearModel(Computing):
                 **self._compute(),
                 "sample_weight": _data.weights(sample_weight),
                 "covariates": _data.covariates(covariates),
-                "folds": _data.labels("folds", folds),
+                "fold_labels": _data.labels("folds", folds),
                 "X": _data.features(X),
                 "names": self._feature_names(),
                 "groups": _data.labels("groups", groups),

@@ -7,11 +7,12 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // ParseSpec reads KIND, KIND:NAME=VALUE,… or the name of a file, whose values it leaves unread.
-// Its errors call the setting by the given name.
-func ParseSpec(role, text string) (covariance.Spec, error) {
+// Its errors name the given option.
+func ParseSpec(role option.Option, text string) (covariance.Spec, error) {
 	kind, list, _ := strings.Cut(text, ":")
 	if text != "" && !slices.Contains(SpecKinds(), kind) {
 		return covariance.Spec{Kind: "file", File: &covariance.File{Name: text}}, nil

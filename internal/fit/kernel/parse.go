@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
-// Parse reads KIND or KIND:NAME=NUMBER,… Its errors call the setting by the given name.
-func Parse(role, text string) (Kernel, error) {
+// Parse reads KIND or KIND:NAME=NUMBER,… Its errors name the given option.
+func Parse(role option.Option, text string) (Kernel, error) {
 	kind, settings, _ := strings.Cut(text, ":")
 	k := Kernel{Kind: kind}
 	for _, setting := range strings.FieldsFunc(settings, func(r rune) bool { return r == ',' }) {

@@ -31,6 +31,7 @@ var (
 	Independent = Option{Name: "independent", field: "Estimator.Structure"}
 	Lambda      = Option{Name: "lambda", field: "lambda"}
 	Out         = Option{Name: "out", field: "Options.Out"}
+	Overrides   = Option{Name: "set", field: "in the overrides"}
 	Positive    = Option{Name: "positive", field: "Options.Positive"}
 	Series      = Option{Name: "series", field: "Estimator.Series"}
 	Standardize = Option{Name: "standardize", field: "Estimator.Standardize"}
@@ -68,10 +69,13 @@ type Spelling func(Option) string
 
 // Flag spells an option for the command line.
 func Flag(o Option) string {
-	if !o.HasValue {
-		return "--" + o.Name
+	switch {
+	case o == Lambda: // messages use it as a noun, as the tables do
+		return o.Name
+	case o.HasValue:
+		return "--" + o.Name + " " + cmp.Or(o.Value, "''")
 	}
-	return "--" + o.Name + " " + cmp.Or(o.Value, "''")
+	return "--" + o.Name
 }
 
 // None is the spelling for a file that no option applies to. It drops all advice.

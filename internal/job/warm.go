@@ -1,8 +1,7 @@
-package main
+package job
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -11,12 +10,8 @@ import (
 	"github.com/ridgeless/ridgeless/backend/auto"
 )
 
-// Searches and cross-validations make many small calls in a row. This file spares them
-// the fixed costs, which BenchmarkSmallFit shows to be half of their time.
-
-// ballast is never touched, and so takes no memory. It counts as live heap, without which
-// the collector would run every few calls.
-var ballast = make([]byte, 16<<20)
+// Searches and cross-validations in Python make many small calls in a row. This file spares
+// them the fixed costs, which BenchmarkSmallFit shows to be half of their time.
 
 // warm is the CPU backend of the last small call, with the memory that it keeps for reuse.
 var warm struct {
@@ -26,21 +21,22 @@ var warm struct {
 	expiry    *time.Timer
 }
 
-// selectBackend is [auto.Select], with the function to call when the job has ended.
-func selectBackend(options auto.Options, job backend.Cost) (selection *auto.Selection, release func(), err error) {
+func isSmall(options auto.Options, cost backend.Cost) bool {
 	const smallFlops, smallMemory = 3e7, 256 << 20
-	runtime.KeepAlive(ballast)
-	small := job.Flops < smallFlops && job.Memory < smallMemory && options.Memory == 0 && slices.Contains([]string{"", "auto", "cpu"}, options.Name)
-	if !small {
-		selection, err = auto.Select(options, job)
-		return selection, func() { _ = selection.Close() }, err
-	}
+	mayUseCPU := slices.Contains([]string{"", "auto", "cpu"}, options.Name)
+	return cost.Flops < smallFlops && cost.Memory < smallMemory && options.Memory == 0 && mayUseCPU
+}
+
+// openWarm returns the backend of the last small job if it is free, and keeps it for the next.
+func openWarm(options auto.Options, cost backend.Cost) (b backend.Backend, release func(), err error) {
 	options.Threads = cmp.Or(options.Threads, 1) // a second costs more to wake than it saves
-	selection = takeWarm(options)
+	selection := takeWarm(options)
 	if selection == nil {
-		selection, err = auto.Select(options, job)
+		if selection, err = auto.Select(options, cost); err != nil {
+			return nil, nil, err
+		}
 	}
-	return selection, func() { keepWarm(options, selection) }, err
+	return selection.Backends[0], func() { keepWarm(options, selection) }, nil
 }
 
 func takeWarm(options auto.Options) (selection *auto.Selection) {

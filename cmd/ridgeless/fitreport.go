@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/job"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
+	"github.com/ridgeless/ridgeless/internal/output/table"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
+	"github.com/ridgeless/ridgeless/labelled"
+)
+
+func describeFit(data labelled.Data, result job.FitResult, modelFile string) string {
+	report := result.Report
+	var text strings.Builder
+	fmt.Fprintf(&text, `n          %d
+d          %d
+rank       %d
+features   %v
+estimator  %s
+solver     %s
+model      %s
+
+`, report.N, report.D, report.Rank, data.Features, labelled.Describe(result.Estimator), report.Solver, modelFile)
+	text.WriteString(describeTargets(report, data.SampleWeights != nil))
+	text.WriteString(explainStretchesOfFit(report))
+	if result.Estimator.Bands != nil {
+		text.WriteString("\n" + describeBands(report.Targets))
+	}
+	if why := whyOuterFolds[report.OuterFolds]; why != "" {
+		fmt.Fprintf(&text, "\nThe errors come from outer folds, each of which repeats the whole fit, since %s.\n", why)
+	}
+	return text.String()
+}
+
+var whyOuterFolds = map[string]string{
+	labelled.ForBands:  "tuning a lambda for each band can overfit",
+	labelled.ForGamma:  "tuning the kernel's gamma can overfit",
+	labelled.ForScales: "one sample or group decides the scales of some columns",
+}
+
+func describeTargets(report *labelled.Report, weighted bool) string {
+	left := "leave-" + cmp.Or(report.LeftOut, "one") + "-out"
+	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
+	hasGaps := slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return t.N < report.N })
+	for _, t := range report.Targets {
+		samples, mistakes := "", rounded(t.Error)
+		if hasGaps {
+			samples = fmt.Sprint(t.N)
+		}
+		if t.Error != nil && !weighted {
+			mistakes += fmt.Sprintf(" (%.0f of %d)", *t.Error*float64(t.HeldOut), t.HeldOut)
+		}
+		rows = append(rows, []string{
+			phrase.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(t.RMSE), mistakes,
+			rounded(cmp.Or(t.CovariatesRMSE, t.CovariatesError)), rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(cmp.Or(t.SeriesRMSE, t.SeriesError)),
+			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
+		})
+	}
+	return table.Aligned(rows)
+}
+
+func describeBands(targets []labelled.TargetReport) string {
+	rows := [][]string{{"target", "band", "lambda"}}
+	for _, t := range targets {
+		for _, band := range t.Bands {
+			rows = append(rows, []string{phrase.Printable(t.Name), phrase.Printable(band.Name), rounded(&band.Lambda)})
+		}
+	}
+	return table.Aligned(rows)
+}
+
+func describeClasses(classes []string) string {
+	if len(classes) == 2 {
+		return fmt.Sprintf("%s (-1), %s (+1)", phrase.Printable(classes[0]), phrase.Printable(classes[1]))
+	}
+	return phrase.Abridge(classes)
+}
+
+// tuningFigure draws each target's error against the values tried, with a marker at the one chosen.
+func tuningFigure(report *labelled.Report) plot.Figure {
+	const mostNamed = 8 // more targets are drawn alike
+	figure := plot.Figure{
+		Title: "Tuning of " + report.Estimator,
+		X:     plot.Axis{Label: "Penalty λ", Log: true},
+		Y:     plot.Axis{Label: "Leave-one-out RMSE", Whole: true},
+		Note:  "A marker shows the value chosen.",
+	}
+	if report.Targets[0].SNR != nil {
+		figure.X.Label = "Signal-to-noise ratio δ"
+	}
+	if report.Targets[0].Classes != nil {
+		figure.Y.Label += " of the scores"
+	}
+	var panel plot.Panel
+	for _, target := range report.Targets {
+		series := plot.Series{Name: target.Name}
+		if len(report.Targets) > mostNamed {
+			series.Name = fmt.Sprint(len(report.Targets), " targets")
+		}
+		for _, candidate := range target.Curve {
+			point := plot.Point{X: candidate.Value, Y: candidate.RMSE}
+			if 0 < point.X && point.X <= math.MaxFloat64 {
+				series.Line = append(series.Line, point)
+			}
+			if min(point.X, math.MaxFloat64) == *cmp.Or(target.Lambda, target.SNR) {
+				series.Points = append(series.Points, point)
+				if slices.ContainsFunc(target.Curve, func(other estimators.Candidate) bool { return other.RMSE < 0.999*point.Y }) {
+					figure.Note = "A marker shows the value chosen. A lower error with less shrinkage may be luck, and is passed over."
+				}
+			}
+		}
+		panel.Series = append(panel.Series, series)
+	}
+	figure.Panels = []plot.Panel{panel}
+	return figure
+}
