@@ -101,11 +101,12 @@ func TestRelationsSpanTheCentredBatches(t *testing.T) {
 
 func TestWhatIsNoRelation(t *testing.T) {
 	const n = 40
+	// The singular values fall into rounding without a gap, and so late that few lie below it.
 	fading := check.Entries(n, n, func(i, j int) float64 {
 		if i != j {
 			return 0
 		}
-		return math.Pow(10, -0.02*float64(i*i))
+		return math.Pow(10, -0.8*float64(max(i-18, 0)))
 	})
 	factors, halfOfDesign := check.Gaussian(1, n, 24), check.Gaussian(2, n/2, 14)
 	var foldedOver mat.Dense
