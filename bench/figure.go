@@ -14,7 +14,7 @@ import (
 // a GPU overtakes the CPU. The file's name ends in .svg, .png or .pdf.
 func (r *Report) SavePlot(path string) error { return figure(r.Results, r.Machine.String()).Save(path) }
 
-// SavePlot is [Report.SavePlot] for both machines.
+// SavePlot draws time against d for both machines. The file's name ends in .svg, .png or .pdf.
 func (c *Comparison) SavePlot(path string) error {
 	var results []Result
 	for _, p := range c.Pairs {

@@ -130,7 +130,7 @@ func checkSize(name string, size float64) error {
 	return nil
 }
 
-// Run is Fit on a device. Weights are single rows, which last until s is released.
+// Run descends on data that a device holds. Its weights are single rows, which last until s is released.
 func Run(s *backend.Scope, x gram.Source, y backend.Matrix, options Options) (*Trace[gram.Source], error) {
 	n, d := x.Dims()
 	if err := options.complete(d); err != nil {

@@ -67,13 +67,14 @@ func Grams(s *backend.Scope, x gram.Source, chains ...Chain) []backend.Matrix {
 	return inOrder(order, gram.Accumulate(s, x, weights, partners))
 }
 
-// MixedGrams is Grams in float32, with the blurs of [gram.AccumulateMixed].
-func MixedGrams(s *backend.Scope, x gram.Source, chains ...Chain) (grams []backend.Matrix, blurs []float64) {
+// MixedGrams returns x·c·xᵀ for each symmetric chain c, from one pass in float32, and the
+// estimated norm of its error: see [gram.AccumulateMixed].
+func MixedGrams(s *backend.Scope, x gram.Source, chains ...Chain) (grams []backend.Matrix, errorNorms []float64) {
 	t := s.Temp()
 	defer t.Release()
 	weights, partners, order := terms(t, x, chains)
-	grams, blurs = gram.AccumulateMixed(s, x, weights, partners)
-	return inOrder(order, grams), inOrder(order, blurs)
+	grams, errorNorms = gram.AccumulateMixed(s, x, weights, partners)
+	return inOrder(order, grams), inOrder(order, errorNorms)
 }
 
 // terms returns the diagonal chains as weights, x times each of the others, and the
@@ -82,9 +83,11 @@ func terms(s *backend.Scope, x gram.Source, chains []Chain) (weights []gram.Weig
 	var weighted, partnered []int
 	for k, c := range chains {
 		if entries := c.diagonal(); entries != nil {
-			weighted, weights = append(weighted, k), append(weights, entries)
+			weighted = append(weighted, k)
+			weights = append(weights, entries)
 		} else {
-			partnered, partners = append(partnered, k), append(partners, c.Times(s, x))
+			partnered = append(partnered, k)
+			partners = append(partners, c.Times(s, x))
 		}
 	}
 	return weights, partners, append(weighted, partnered...)

@@ -63,7 +63,9 @@ func (f *File) vector() ([]float64, error) {
 func (f *File) matrix(s *backend.Scope, d int) (Matrix, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if rows, cols := f.Values.Dims(); max(rows, cols) != d || min(rows, cols) != 1 && rows != cols {
+	rows, cols := f.Values.Dims()
+	squareOrVector := rows == cols || min(rows, cols) == 1
+	if !squareOrVector || max(rows, cols) != d {
 		return Identity, fmt.Errorf("%s is %d × %d, but d = %d calls for a square matrix of that order or its diagonal", f.Name, rows, cols, d)
 	}
 	if f.decomposed == nil {

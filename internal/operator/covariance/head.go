@@ -15,7 +15,7 @@ type Extent struct {
 	Ratio float64
 }
 
-// Extent returns that of ΣΦ. If the two do not share their eigenvectors, its
+// Extent measures the spectrum of ΣΦ. If the two do not share their eigenvectors, its
 // numbers are bounds from above.
 func (p Pair) Extent(n int) Extent {
 	joint := p.joint(coarse)

@@ -60,10 +60,10 @@ func (p Pair) Trace(s *backend.Scope) float64 {
 	if sp := p.joint(fine); sp != nil {
 		return sp.Signal(itself)
 	}
-	if sigma, isEqual := p.Sigma.family.(equal); isEqual {
+	if sigma, isEqual := p.Sigma.family.(equicorrelation); isEqual {
 		return sigma.traceWith(s, p.Sigma.power, p.Phi)
 	}
-	if phi, isEqual := p.Phi.family.(equal); isEqual {
+	if phi, isEqual := p.Phi.family.(equicorrelation); isEqual {
 		return phi.traceWith(s, p.Phi.power, p.Sigma)
 	}
 	sigma, sigmaIsAR1 := p.Sigma.family.(ar1)
@@ -133,11 +133,11 @@ func (p Pair) Spectra(s *backend.Scope) (sigma, product Spectrum, err error) {
 // neighbours on one side only, so they do not meet every frequency alike.
 func (p Pair) priorCrowdsAnEnd() bool {
 	const negligible = 1.0 / 16
-	chain, isAR1 := p.Sigma.family.(ar1)
+	sigma, isAR1 := p.Sigma.family.(ar1)
 	if !isAR1 || !p.Phi.IsDiagonal() {
 		return false
 	}
-	length := int(min(math.Ceil(1/(1-math.Abs(chain.rho))), float64(p.D/8)))
+	length := int(min(math.Ceil(1/(1-math.Abs(sigma.rho))), float64(p.D/8)))
 	entry, jumps := p.Phi.profile()
 	var atEnds, trace float64
 	quadrature(p.D, edgesOf(p.D, jumps, []int{length, p.D - length}), coarse, func(j int, weight float64) {
@@ -157,8 +157,8 @@ func (sp Spectrum) product() (product Spectrum) {
 	return product
 }
 
-// limiting is joint by Szegő's theorem: two AR(1) matrices come to share their
-// eigenvectors, and a diagonal meets every frequency of one alike.
+// limiting returns the joint spectrum as d grows. By Szegő's theorem two AR(1) matrices come
+// to share their eigenvectors, and a diagonal meets every frequency of one alike.
 func (p Pair) limiting() (sp Spectrum) {
 	sigma, sigmaIsAR1 := p.Sigma.family.(ar1)
 	if phi, phiIsAR1 := p.Phi.family.(ar1); sigmaIsAR1 && phiIsAR1 {

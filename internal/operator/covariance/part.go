@@ -23,8 +23,8 @@ func (a Matrix) Leading(count int) (Matrix, bool) {
 		return newCurve(count, f.at).Power(a.power), true
 	case ar1:
 		return ofOrder(count, ar1{count, f.rho}), a.power == 1
-	case equal:
-		return ofOrder(count, equal{count, f.rho}), a.power == 1
+	case equicorrelation:
+		return ofOrder(count, equicorrelation{count, f.rho}), a.power == 1
 	}
 	return Identity, false
 }
@@ -37,8 +37,8 @@ func ofOrder(order int, correlations family) Matrix {
 	return Matrix{correlations, 1}
 }
 
-// GroupsBeside is [Pair.Groups], divided further at a coordinate and wherever a third
-// matrix steps. It also returns the value of that matrix on each group.
+// GroupsBeside returns the runs on which Σ, Φ and a third matrix are all constant, cut also
+// at a coordinate, and the third's value on each. They are nil unless all are stepped diagonals.
 func (p Pair) GroupsBeside(third Matrix, coordinate int) (groups []Group, values []float64) {
 	coarse, ofThird := p.Groups(), Pair{p.D, third, Identity}.Groups()
 	if coarse == nil || ofThird == nil {

@@ -16,18 +16,23 @@ type Profile struct {
 	Sigma, Phi func(index int) float64
 	// Edges are 0, D, and in order between them where either function is not smooth.
 	Edges []int
-	// Index returns that of a rank of Σ, largest first.
+	// Index returns the index of Σ's eigenvalue of a rank, largest first.
 	Index func(rank int) int
 }
 
-// Profile returns that of the pair, and whether the two share their eigenvectors.
+// sharesEigenvectors reports whether Σ and Φ are known to have the same eigenvectors.
+func (p Pair) sharesEigenvectors() bool {
+	if part, isProjector := p.Phi.family.(*projector); isProjector && part.parent == p.Sigma.family {
+		return true
+	}
+	hasIdentity := p.Sigma == Identity || p.Phi == Identity
+	sameFamily := p.Sigma.family == p.Phi.family || rankAlike(p.Sigma, p.Phi)
+	return hasIdentity || sameFamily || (p.Sigma.IsDiagonal() && p.Phi.IsDiagonal())
+}
+
+// Profile returns the eigenvalues of Σ and Φ, or false unless they share their eigenvectors.
 func (p Pair) Profile() (Profile, bool) {
-	part, isProjector := p.Phi.family.(*projector)
-	switch {
-	case p.Sigma == Identity, p.Phi == Identity, p.Sigma.family == p.Phi.family, rankAlike(p.Sigma, p.Phi):
-	case p.Sigma.IsDiagonal() && p.Phi.IsDiagonal():
-	case isProjector && part.parent == p.Sigma.family:
-	default:
+	if !p.sharesEigenvectors() {
 		return Profile{}, false
 	}
 	sigma, sigmaJumps := p.Sigma.profile()

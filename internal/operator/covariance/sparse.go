@@ -15,7 +15,7 @@ type sparse struct{ *glasso.Precision }
 // work; anything else takes a dense Cholesky factor. It has no other powers.
 func FromPrecision(theta *glasso.Precision) Matrix { return Matrix{sparse{theta}, -1} }
 
-// Sparse reports whether a is a sparse matrix, whose root is dense and far dearer.
+// Sparse reports whether a is a sparse matrix, whose root is dense and costs far more.
 func (a Matrix) Sparse() bool {
 	_, ok := a.family.(sparse)
 	return ok && a.power == 1

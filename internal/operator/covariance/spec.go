@@ -53,8 +53,8 @@ func (spec Spec) String() string {
 	return text
 }
 
-// Covariance returns the member as the covariance of d features, for those who
-// need its inverse. It uses s only to decompose a file.
+// Covariance returns the member as the covariance of d features, and refuses it if it
+// is singular. It uses s only to decompose a file.
 func (spec Spec) Covariance(s *backend.Scope, d int) (Matrix, error) {
 	sigma, err := spec.Semidefinite(s, d)
 	if err == nil && sigma.Singular() {
@@ -63,7 +63,7 @@ func (spec Spec) Covariance(s *backend.Scope, d int) (Matrix, error) {
 	return sigma, err
 }
 
-// Semidefinite is Covariance for those who need no inverse: the matrix may be singular.
+// Semidefinite returns the member as the covariance of d features. It may be singular.
 func (spec Spec) Semidefinite(s *backend.Scope, d int) (Matrix, error) {
 	return spec.matrix(s, "covariance", d, Identity)
 }

@@ -84,7 +84,7 @@ func (a Matrix) Along(s *backend.Scope, theta []float64) Spectrum {
 	const mostWaves = 8192
 	d := len(theta)
 	known := a.spectral(d)
-	if e, isEqual := known.(equal); isEqual {
+	if e, isEqual := known.(equicorrelation); isEqual {
 		return e.along(theta)
 	}
 	values := func(j int) float64 { return known.(diagonal).entry(j) }

@@ -118,7 +118,8 @@ func StackedRowDots(s *backend.Scope, pairs ...Pair) backend.Matrix {
 	offsets := []int{0}
 	for k, pair := range pairs {
 		rows, _ := pair.A.Dims()
-		sources, offsets = append(sources, pair.A, pair.B), append(offsets, offsets[k]+rows)
+		sources = append(sources, pair.A, pair.B)
+		offsets = append(offsets, offsets[k]+rows)
 	}
 	sums := s.Zeros(offsets[len(pairs)], 1)
 	eachPanel(s, sources, func(u *backend.Scope, j0, j1 int) {

@@ -19,8 +19,8 @@ func transposeOf(x Source) Source {
 // fewVectors is the most for which a product takes longer to read x than to multiply it.
 const fewVectors = 4
 
-// Combination is [Left] for a result that will be wanted whole. Where it is faster to go
-// by the rows of x, it computes that at once, and keeps it in s.
+// Combination returns m·x, for a caller that will read all of it. Where the rows of x are
+// faster to read than its columns, it computes the product at once, and keeps it in s.
 func Combination(s *backend.Scope, m backend.Matrix, x Source) Source {
 	if rows := transposeOf(x); rows != nil && m.Rows <= fewVectors {
 		return Resident(Product(s, rows, Resident(m)).T())

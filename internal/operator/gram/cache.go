@@ -10,7 +10,7 @@ import (
 // in s, so that the sources built on it share one reading or drawing. It asks src
 // only for whole panels, so an entry never depends on the range it was asked in.
 func Cached(s *backend.Scope, src Source) Source {
-	return newCache(s, src, widthOn(s, src)).standingFor(src)
+	return newCache(s, src, widthOn(s, src)).inheriting(src)
 }
 
 type cache struct {

@@ -54,7 +54,7 @@ func FromContrasts(s *backend.Scope, m backend.Matrix) backend.Matrix {
 func ContrastGram(s *backend.Scope, k backend.Matrix) backend.Matrix {
 	t, n := s.Temp(), k.Rows
 	defer t.Release()
-	h := common(t, n)
+	h := householderVector(t, n)
 	v, rest := t.Mul(k, h), k.Slice(1, n, 1, n)
 	t.AddScaled(v, -0.5, t.Mul(h.T(), v))
 	subtractBothWays(t, rest, v.RowRange(1, n), t.Full(n-1, 1, 1))
@@ -65,7 +65,7 @@ func ContrastGram(s *backend.Scope, k backend.Matrix) backend.Matrix {
 func FromContrastGram(s *backend.Scope, k backend.Matrix) backend.Matrix {
 	t, n := s.Temp(), k.Rows+1
 	defer t.Release()
-	out, h, v := s.New(n, n), common(t, n), t.Zeros(n, 1)
+	out, h, v := s.New(n, n), householderVector(t, n), t.Zeros(n, 1)
 	t.Fill(out.Col(0), 0)
 	t.Copy(out.Slice(1, n, 1, n), k)
 	t.Reduce(backend.Sum, k, k, v.RowRange(1, n).T())
@@ -74,8 +74,8 @@ func FromContrastGram(s *backend.Scope, k backend.Matrix) backend.Matrix {
 	return out
 }
 
-// common returns the h that makes each column of N an axis less h.
-func common(s *backend.Scope, n int) backend.Matrix {
+// householderVector returns the h that makes each column of N an axis less h.
+func householderVector(s *backend.Scope, n int) backend.Matrix {
 	h := s.Full(n, 1, 1/reflector(n))
 	s.Fill(h.Row(0), 1/math.Sqrt(float64(n)))
 	return h

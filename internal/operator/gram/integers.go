@@ -22,7 +22,7 @@ type Integral interface {
 	IntegerBound() int
 }
 
-// IntegerBound is that of an [Integral] source, and 0 for any other.
+// IntegerBound returns the bound that an [Integral] source states, and 0 for any other.
 func IntegerBound(x Source) int {
 	if integral, ok := x.(Integral); ok {
 		return integral.IntegerBound()
@@ -37,12 +37,12 @@ func TryIntegers(x Source) Source {
 	if !Float32Pays(n, d) {
 		return x
 	}
-	marked := Derive(x, n, x.Columns).(*source).standingFor(x)
+	marked := Derive(x, n, x.Columns).(*source).inheriting(x)
 	marked.tryIntegers = true
 	return marked
 }
 
-// An integerSearch looks at the panels of one pass, until several in a row have disappointed it.
+// An integerSearch looks at the panels of one pass, until several in a row are not small integers.
 type integerSearch struct {
 	tries int
 	bound int // the source's own, if it is [Integral]
@@ -89,11 +89,11 @@ func (search *integerSearch) exactRun(s *backend.Scope, panel backend.Matrix) in
 	const runOfLargest = 1 << 24 / (LargestInteger + 1) / (LargestInteger + 1)
 	size := float64(search.bound)
 	if size == 0 {
-		if !whole(s, panel.Col(0)) {
+		if !holdsIntegers(s, panel.Col(0)) {
 			return 0
 		}
 		size = s.AbsMax(panel)
-		if !(size <= LargestInteger) || !whole(s, panel) {
+		if !(size <= LargestInteger) || !holdsIntegers(s, panel) {
 			return 0
 		}
 	}
@@ -103,8 +103,8 @@ func (search *integerSearch) exactRun(s *backend.Scope, panel backend.Matrix) in
 	return panel.Cols
 }
 
-// whole reports whether m, whose entries are far below 2⁵¹, holds only integers.
-func whole(s *backend.Scope, m backend.Matrix) bool {
+// holdsIntegers reports whether m, whose entries are far below 2⁵¹, holds only integers.
+func holdsIntegers(s *backend.Scope, m backend.Matrix) bool {
 	const rounder = 0x3p51 // a sum with it has no bits left for a fraction
 	t := s.Temp()
 	defer t.Release()

@@ -8,27 +8,24 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 )
 
-// AccumulateMixed is [Accumulate] at the rate of float32. Within the limits of
-// [backend.Stream.AddGramsMixed], each matrix has about seven digits, relative to its norm.
+// AccumulateMixed returns the matrices of [Accumulate], with their products in float32.
+// Within the limits of [backend.Stream.AddGramsMixed], each has about seven digits,
+// relative to its norm.
 //
-// It also returns the blur of each, which is about the spectral norm of its error. That
-// is measured, from the product with one random vector in float64, so it shows an
-// underflow or an overflow too. It waits for the stream.
-func AccumulateMixed(s *backend.Scope, x Source, weights []Weights, partners []Source) (grams []backend.Matrix, blurs []float64) {
+// It also estimates the spectral norm of each one's error, from its product with one
+// random vector in float64, which shows an underflow or an overflow too. It waits for the stream.
+func AccumulateMixed(s *backend.Scope, x Source, weights []Weights, partners []Source) (grams []backend.Matrix, errorNorms []float64) {
 	n, _ := x.Dims()
-	kept, weighted := s.Temp(), len(weights)
+	weighted := len(weights)
+	kept := s.Temp()
 	defer kept.Release()
 	probe, images := kept.New(n, 1), kept.Zeros(n, weighted+len(partners))
 	kept.Draw(backend.Gaussian, backend.Key(0).Derive("blur"), 0, 0, probe)
 	grams = sumPanels(s, x, images.Cols, func(t *backend.Scope, j0, j1 int, grams []backend.Matrix) {
 		panel, width := x.Columns(t, j0, j1), j1-j0
-		values := make([][]float64, weighted)
-		for k, w := range weights {
-			values[k] = w.of(j0, j1)
-		}
-		factors := t.FromValues(width, weighted, slices.Concat(values...))
+		factors := t.FromValues(width, weighted, slices.Concat(evaluate(weights, j0, j1)...))
 		along := t.Hadamard(factors, t.Mul(panel.T(), probe))
-		for k := range weighted { // one by one, so that no blur depends on the other weights
+		for k := range weighted { // one by one, so that no estimate depends on the other weights
 			t.Gemm(1, panel, along.Col(k), 1, images.Col(k))
 		}
 		t.AddGramsMixed(panel, panel, factors, grams[:weighted])
@@ -44,7 +41,7 @@ func AccumulateMixed(s *backend.Scope, x Source, weights []Weights, partners []S
 	length := floats.Norm(kept.Values(probe), 2)
 	for k, matrix := range grams {
 		kept.Gemm(-1, matrix, probe, 1, images.Col(k))
-		blurs = append(blurs, edge*floats.Norm(kept.Values(images.Col(k)), 2)/length)
+		errorNorms = append(errorNorms, edge*floats.Norm(kept.Values(images.Col(k)), 2)/length)
 	}
-	return grams, blurs
+	return grams, errorNorms
 }

@@ -30,10 +30,10 @@ func TestAccumulateMixed(t *testing.T) {
 
 		s := check.Scope(t)
 		source, partner := gram.Narrow(gram.Resident(s.FromGonum(x)), width), gram.Resident(s.FromGonum(fallen))
-		grams, blurs := gram.AccumulateMixed(s, source, []gram.Weights{ones, falling}, []gram.Source{partner})
+		grams, errorNorms := gram.AccumulateMixed(s, source, []gram.Weights{ones, falling}, []gram.Source{partner})
 		check.Near(t, "the Gram matrix of integers", s.ToGonum(grams[0]), check.Mul(x, x.T()), 0)
-		if !(blurs[0] <= 1e-13*s.Trace(grams[0]) && blurs[1] <= 3e-6*s.Trace(grams[1])) {
-			t.Errorf("the blurs are %v", blurs)
+		if !(errorNorms[0] <= 1e-13*s.Trace(grams[0]) && errorNorms[1] <= 3e-6*s.Trace(grams[1])) {
+			t.Errorf("the estimated errors are %v", errorNorms)
 		}
 		check.Near(t, "the weighted one", s.ToGonum(grams[1]), check.Mul(x, fallen.T()), 3e-6)
 		check.Near(t, "the partner's", s.ToGonum(grams[2]), check.Mul(x, fallen.T()), 3e-6)

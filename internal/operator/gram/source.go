@@ -42,9 +42,12 @@ func (src *source) Transposed() Source { return src.transposed }
 
 func (src *source) IntegerBound() int { return src.bound }
 
-// standingFor returns src, which has the values of x, with all that is known of those.
-func (src *source) standingFor(x Source) *source {
-	src.draw, src.factors, src.bound, src.transposed = drawOf(x), factorsOf(x), IntegerBound(x), transposeOf(x)
+// inheriting gives src, which has the same values as x, all that is known about x.
+func (src *source) inheriting(x Source) *source {
+	src.draw = drawOf(x)
+	src.factors = factorsOf(x)
+	src.bound = IntegerBound(x)
+	src.transposed = transposeOf(x)
 	return src
 }
 
@@ -53,8 +56,8 @@ func New(n, d int, columns ColumnsFunc) Source {
 	return &source{n: n, d: d, widths: widthsFor(n), columns: columns}
 }
 
-// Derive is New for a source with the given number of rows that is computed from
-// parent, and so must be walked in panels that suit parent.
+// Derive returns a source of so many rows whose columns are computed from those of
+// parent. It is walked in panels that suit parent.
 func Derive(parent Source, rows int, columns ColumnsFunc) Source {
 	_, d := parent.Dims()
 	return &source{n: rows, d: d, widths: widthsOf(parent), columns: columns}
@@ -145,7 +148,7 @@ func Collect(s *backend.Scope, src Source) backend.Matrix {
 	return whole
 }
 
-// Whole is Collect for reading only, which spares the copy of a resident matrix.
+// Whole returns all of src, for reading only. It does not copy a resident matrix.
 func Whole(s *backend.Scope, src Source) backend.Matrix {
 	if r, ok := src.(*resident); ok {
 		return r.m

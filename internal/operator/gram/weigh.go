@@ -16,7 +16,16 @@ func (w Weights) of(j0, j1 int) []float64 {
 	return values
 }
 
-// Weigh is [ScaleColumns] with factors that the host computes.
+// evaluate returns each of the weights on columns [j0, j1).
+func evaluate(weights []Weights, j0, j1 int) [][]float64 {
+	values := make([][]float64, len(weights))
+	for k, w := range weights {
+		values[k] = w.of(j0, j1)
+	}
+	return values
+}
+
+// Weigh returns src with each column multiplied by a factor that the host computes.
 func Weigh(src Source, factors Weights) Source {
 	_, d := src.Dims()
 	row := New(1, d, func(s *backend.Scope, j0, j1 int) backend.Matrix { return s.FromValues(1, j1-j0, factors.of(j0, j1)) })
@@ -47,10 +56,7 @@ func drawOf(src Source) *scaledDraw {
 // addWeighted adds a panel, columns [j0, j1) of a source, to the Gram matrix of each of
 // the weights. draw is the source's, or nil.
 func addWeighted(s *backend.Scope, draw *scaledDraw, columns func() backend.Matrix, j0, j1 int, weights []Weights, grams []backend.Matrix) {
-	values := make([][]float64, len(weights))
-	for k, w := range weights {
-		values[k] = w.of(j0, j1)
-	}
+	values := evaluate(weights, j0, j1)
 	if !s.Device().GPU {
 		addGrams(s, columns(), values, grams)
 		return

@@ -7,8 +7,8 @@ import "github.com/ridgeless/ridgeless/backend"
 // It depends on n alone, so that sums keep their order whatever the memory.
 func Width(n int) int { return 1024 * max(1, 1024/max(n, 16), min(n/2000, 4)) }
 
-// GPUWidth is Width on a GPU, which has no cache to stay within and pays for every
-// launch: up to eight times as many columns, as far as they fit in 128 MiB.
+// GPUWidth returns the number of columns in a panel on a GPU, which has no cache to stay
+// within and pays for every launch: up to eight times [Width], as far as they fit in 128 MiB.
 func GPUWidth(n int) int {
 	const values, mostTimes = 1 << 24, 8
 	times := values / max(n, 1) / Width(n)
