@@ -9,34 +9,45 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
-// keepUsed returns the keys of a layer that had an effect. One that had none is
-// a mistake, unless it is an option of an absent estimator, or an override
-// changed the model or the kind that it belongs to.
+// keepUsed returns the keys of a layer that had an effect.
 func (s *Settings) keepUsed(doc *document, given layer, used map[string]bool) (layer, error) {
 	kept := layer{}
 	for _, name := range keyNames {
-		_, isOption := find(optionKeys, name)
-		kind := keys.Table(name) + ".kind"
-		overridden := doc.overridden[name] != nil
-		k, _ := find(allKeys, name)
-		switch {
-		case given[name] == nil:
-		case used[name] || keys.Table(name) == "plot" || name == columnsKey.Name:
+		if given[name] == nil {
+			continue
+		}
+		if used[name] || keys.Table(name) == "plot" || name == columnsKey.Name {
 			kept[name] = given[name]
-		case !overridden && (doc.overridden["model"] != nil || doc.overridden[kind] != nil || doc.overridden[k.Beside.Name] != nil):
-		case k.Beside.Name != "" && (s.has(k.Beside.Name, nil) || s.modelTakes(name)):
-			return nil, fmt.Errorf("%s applies only where %s is %s", name, k.Beside.Name, listOf(k.Beside.Words, "or"))
-		case isOption && !(keys.Table(name) == "optimal.prior" && s.has("estimator", "optimal")):
-			if overridden || doc.overridden[estimatorsKey.Name] == nil {
-				s.Notices = lists.Distinct(append(s.Notices, name+" has no effect: none of the estimators uses it"))
-			}
-		case isFamily(keys.Table(name)) && name != kind && (isOption || s.modelTakes(name)):
-			return nil, fmt.Errorf("%s does not apply: it is no parameter of the %s in use", name, kind)
-		default:
-			return nil, fmt.Errorf("%s does not apply to the %s model", name, s.Cells[len(s.Cells)-1].Model)
+		} else if err := s.checkUnused(doc, name); err != nil {
+			return nil, err
 		}
 	}
 	return kept, nil
+}
+
+// checkUnused refuses a key that had no effect, unless it is an option of an absent
+// estimator, or an override changed the model or the kind that it belongs to.
+func (s *Settings) checkUnused(doc *document, name string) error {
+	k, _ := find(allKeys, name)
+	_, isOption := find(optionKeys, name)
+	kind := keys.Table(name) + ".kind"
+	overridden := func(key string) bool { return doc.overridden[key] != nil }
+	ownerOverridden := overridden("model") || overridden(kind) || overridden(k.Beside.Name)
+	isPriorOfOptimal := keys.Table(name) == "optimal.prior" && s.has("estimator", "optimal")
+	switch {
+	case ownerOverridden && !overridden(name):
+		return nil
+	case k.Beside.Name != "" && (s.has(k.Beside.Name, nil) || s.modelTakes(name)):
+		return fmt.Errorf("%s applies only where %s is %s", name, k.Beside.Name, listOf(k.Beside.Words, "or"))
+	case isOption && !isPriorOfOptimal:
+		if overridden(name) || !overridden(estimatorsKey.Name) {
+			s.Notices = lists.Distinct(append(s.Notices, name+" has no effect: none of the estimators uses it"))
+		}
+		return nil
+	case isFamily(keys.Table(name)) && name != kind && (isOption || s.modelTakes(name)):
+		return fmt.Errorf("%s does not apply: it is no parameter of the %s in use", name, kind)
+	}
+	return fmt.Errorf("%s does not apply to the %s model", name, s.Cells[len(s.Cells)-1].Model)
 }
 
 // modelTakes reports whether a key belongs to the model of some cell.

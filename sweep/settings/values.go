@@ -155,12 +155,18 @@ func refuse(k keys.Key, raw any) error {
 	return fmt.Errorf("%s takes %s, not %s%s", k.Name, listOf(wanted, "or"), given, hint)
 }
 
-// expandRange returns the points of { from, to, steps, log }, to 12 significant digits.
-func expandRange(table map[string]any, whole bool) ([]any, error) {
+// A span is a range of values, written { from, to, steps, log }.
+type span struct {
+	from, to float64
+	steps    int
+	log      bool
+}
+
+func readSpan(table map[string]any) (span, error) {
 	fields := []string{"from", "to", "steps", "log"}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		if !slices.Contains(fields, name) {
-			return nil, fmt.Errorf("a range has the keys from, to, steps and log, not %q%s", name, Suggest(name, fields))
+			return span{}, fmt.Errorf("a range has the keys from, to, steps and log, not %q%s", name, Suggest(name, fields))
 		}
 	}
 	from, hasFrom := Number(table["from"])
@@ -169,33 +175,45 @@ func expandRange(table map[string]any, whole bool) ([]any, error) {
 	log, hasLog := table["log"].(bool)
 	switch {
 	case !hasFrom || !hasTo || !hasSteps || !hasLog && table["log"] != nil:
-		return nil, fmt.Errorf("a range is written { from = 0.2, to = 5, steps = 25, log = true }, where only log may be left out")
+		return span{}, fmt.Errorf("a range is written { from = 0.2, to = 5, steps = 25, log = true }, where only log may be left out")
 	case steps < 1 || steps != math.Trunc(steps) || steps == 1 && from != to:
-		return nil, fmt.Errorf("a range takes a whole number of steps, at least 2, not %v", steps)
+		return span{}, fmt.Errorf("a range takes a whole number of steps, at least 2, not %v", steps)
 	case steps > maxCells:
-		return nil, fmt.Errorf("a range of %s steps is too long: a grid may have %s cells", humanize.Commaf(steps), humanize.Comma(maxCells))
+		return span{}, fmt.Errorf("a range of %s steps is too long: a grid may have %s cells", humanize.Commaf(steps), humanize.Comma(maxCells))
 	case log && !(from > 0 && to > 0):
-		return nil, fmt.Errorf("a range with log = true needs positive ends, not %v and %v", from, to)
+		return span{}, fmt.Errorf("a range with log = true needs positive ends, not %v and %v", from, to)
 	}
-	points := make([]any, int(steps))
+	return span{from, to, int(steps), log}, nil
+}
+
+// point returns the value at step i. The conversions forbid fused operations, so that
+// every processor finds the same grid.
+func (s span) point(i int) float64 {
+	before, after := float64(s.steps-1-i), float64(i)
+	switch {
+	case after == 0:
+		return s.from
+	case before == 0:
+		return s.to
+	case s.log:
+		return math.Exp((float64(before*math.Log(s.from)) + float64(after*math.Log(s.to))) / (before + after))
+	}
+	x := (float64(before*s.from) + float64(after*s.to)) / (before + after)
+	if math.Abs(x) < 1e-14*math.Abs(s.to-s.from) {
+		return 0 // what rounding left of it
+	}
+	return x
+}
+
+// expandRange returns the points of a range, to 12 significant digits.
+func expandRange(table map[string]any, whole bool) ([]any, error) {
+	s, err := readSpan(table)
+	if err != nil {
+		return nil, err
+	}
+	points := make([]any, s.steps)
 	for i := range points {
-		// The conversions forbid fused operations, so that every processor finds the same grid.
-		before, after := float64(len(points)-1-i), float64(i)
-		var x float64
-		switch {
-		case i == 0:
-			x = from
-		case before == 0:
-			x = to
-		case log:
-			x = math.Exp((float64(before*math.Log(from)) + float64(after*math.Log(to))) / (steps - 1))
-		default:
-			x = (float64(before*from) + float64(after*to)) / (steps - 1)
-			if math.Abs(x) < 1e-14*math.Abs(to-from) {
-				x = 0 // what rounding left of it
-			}
-		}
-		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)
+		x, _ := strconv.ParseFloat(strconv.FormatFloat(s.point(i), 'g', 12, 64), 64)
 		if whole {
 			x = math.Round(x)
 		}
