@@ -25,6 +25,14 @@ func sketch(s *backend.Scope, m backend.Matrix) func() []float64 {
 	return func() []float64 { return s.Values(s.Mul(m, gaussian(s, 3, m.Cols, 1))) }
 }
 
+// sketchSymmetric returns the sketch of a matrix that is given by its lower triangle.
+func sketchSymmetric(s *backend.Scope, m backend.Matrix) func() []float64 {
+	return func() []float64 {
+		s.Mirror(m)
+		return sketch(s, m)()
+	}
+}
+
 // kernel returns work on n × d matrices, with its flops as a multiple of n²d, and
 // its memory in such matrices.
 func kernel(op string, n, d int, flops, matrices float64, prepare func(*backend.Scope) runner) Work {
@@ -50,10 +58,21 @@ func syrk(n, d int) Work {
 		a, c := gaussian(s, 1, n, d), s.New(n, n)
 		return func(s *backend.Scope, _ func()) (func() []float64, error) {
 			s.Syrk(1, a, a, 0, c)
-			return func() []float64 {
-				s.Mirror(c)
-				return sketch(s, c)()
-			}, nil
+			return sketchSymmetric(s, c), nil
+		}
+	})
+}
+
+// syrk32 times a Gram matrix in float32, with the narrowing of its float64 factor. That
+// factor holds signs, so that all backends must agree as closely as in float64.
+func syrk32(n, d int) Work {
+	return kernel("syrk32", n, d, 1, 2+float64(n)/float64(d), func(s *backend.Scope) runner {
+		a, ones, c := s.Signs(gaussian(s, 1, n, d)), s.Full(d, 1, 1), s.New(n, n)
+		return func(s *backend.Scope, start func()) (func() []float64, error) {
+			s.Fill(c, 0)
+			start()
+			s.AddGramsMixed(a, a, ones, []backend.Matrix{c})
+			return sketchSymmetric(s, c), nil
 		}
 	})
 }
