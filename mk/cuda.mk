@@ -60,16 +60,15 @@ BACKEND_TESTS = $(sort $(dir $(shell grep -rlE --include='*_test.go' '/internal/
 	./estimators ./internal/operator ./internal/fit ./internal/sim --exclude-dir=autodiff --exclude-dir=schedule)))
 # The double is slow, and most tests of these packages repeat the same operations on other numbers.
 SLOW_ON_DOUBLE := ./estimators/ ./internal/sim/%
-# Slow tests of ./cuda that make no other call of the driver, in which alone the two builds differ.
-SAME_IN_BOTH_BUILDS := SizeOfTheJob|GenotypesAreSent|Wheat|SweepsAgree|NoCommandPrints
 
-# Go's cache of test results does not see the double change, hence -count=1.
+# Go's cache of test results does not see the double change, hence -count=1. The builds differ only
+# in how they call the driver, so the second skips slow tests that make no other call.
 .PHONY: test-cuda lint-cuda
 test-cuda: cuda-double $(TOOLKIT_13)
 	$(WITH_CU) go build -o $(CUDA_BUILD)/cu/ ./cmd/ridgeless
 	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/cu/ridgeless $(WITH_CU) go test -count=1 ./cuda ./cuda/internal/driver
 	go build -o $(CUDA_BUILD)/purego/ ./cmd/ridgeless
-	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/purego/ridgeless go test -count=1 -skip '$(SAME_IN_BOTH_BUILDS)' ./cuda
+	$(ON_DOUBLE) RIDGELESS_COMMAND=$(CUDA_BUILD)/purego/ridgeless go test -count=1 -skip 'SizeOfTheJob|GenotypesAreSent|Wheat|SweepsAgree|NoCommandPrints' ./cuda
 	$(ON_DOUBLE) go test -count=1 -short ./cuda/internal/... ./backend/auto $(filter-out $(SLOW_ON_DOUBLE),$(BACKEND_TESTS))
 	$(ON_DOUBLE) go test -count=1 -short -run 'Golden|Contract|Interrupt|TestAgainstRefits|OptionsTogether|MatchesSVC|SparseDataFits|MixedPrecision' ./estimators
 	$(ON_DOUBLE) go test -count=1 -short -run 'Golden|ExactOnTheirDraw|ThoseOfTheFormulas|Empirical|DescentReaches|HugeSpikes|StepsKeep' ./internal/sim/...
