@@ -15,6 +15,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -122,7 +123,7 @@ func code(t Target, classify bool, positive string) (coded, error) {
 	case len(classes) == 1:
 		return c, badinput.Errorf("the target %s has only one class, %s", name, phrase.Printable(classes[0]))
 	case positive != "" && !slices.Contains(classes, positive):
-		return c, badinput.Errorf("Options.Positive %q is no label of the target %s, which has %s", positive, name, phrase.Abridge(classes))
+		return c, badinput.Errorf("%v %q is no label of the target %s, which has %s", option.Positive, positive, name, phrase.Abridge(classes))
 	case positive != "" && len(classes) > 2:
 		c.Classes = []string{"not " + positive, positive}
 	case positive == classes[0] && positive != "":
@@ -171,11 +172,11 @@ func (c coded) absentClass() (class string, absent bool) {
 }
 
 // notices returns what looks like a slip in the target.
-func (c coded) notices() (notices []string) {
+func (c coded) notices(spelling option.Spelling) (notices []string) {
 	name := phrase.Printable(c.Name)
 	if c.Classes == nil {
 		if len(c.values) >= 8 && hasTwoValues(c.values) {
-			return []string{fmt.Sprintf("the target %s has only two values, and is fitted as a number; Options.Classify makes them labels", name)}
+			return []string{spelling.Sprintf("the target %s has only two values, and is fitted as a number; %v makes them labels", name, option.Classify)}
 		}
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // DefaultFolds is the number of folds unless [CompareOptions] names another.
@@ -159,7 +160,7 @@ func compareUsed(ctx context.Context, b backend.Backend, data Data, candidates [
 			if errors.Is(failed.failure, glasso.ErrOverBudget) {
 				c.Failures = append(c.Failures, Failure{failed.name, "it was left out, since it takes too long on this data; name it to run it anyway"})
 			} else if failed.failure != nil {
-				c.Failures = append(c.Failures, Failure{failed.name, fmt.Sprintf("in fold %d, %v", k+1, failed.failure)})
+				c.Failures = append(c.Failures, Failure{failed.name, option.SpellingOf(ctx).Sprintf("in fold %d, %v", k+1, failed.failure)})
 			}
 		}
 		left := slices.DeleteFunc(slices.Clone(contenders), func(one *contender) bool { return one.failure != nil })

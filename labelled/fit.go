@@ -19,6 +19,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -58,7 +59,7 @@ func (o Options) codeTargets(data Data, candidates ...estimators.Estimator) ([]c
 			return nil, badinput.Errorf("the estimator's Groups, Ties, Covariates, Folds and SampleWeights must be nil: they come from the data")
 		}
 		if e.Series && e.Structure != nil {
-			return nil, badinput.Errorf("give Estimator.Series or Estimator.Structure, not both")
+			return nil, badinput.Errorf("give %v or %v, not both", option.Series, option.Independent)
 		}
 		if err := o.markWeighted(data, e).Validate(); err != nil {
 			return nil, err
@@ -81,7 +82,7 @@ func (o Options) codeTargets(data Data, candidates ...estimators.Estimator) ([]c
 		targets[k].balanced = o.BalanceClasses
 	}
 	if o.BalanceClasses && !slices.ContainsFunc(targets, func(t coded) bool { return t.Classes != nil }) {
-		return nil, badinput.Errorf("Options.BalanceClasses needs a target of classes; Options.Classify takes numbers for labels")
+		return nil, badinput.Errorf("%v needs a target of classes; %v takes numbers for labels", option.ClassWeight.Set("balanced"), option.Classify)
 	}
 	return targets, nil
 }
@@ -99,7 +100,7 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 		return p, err
 	}
 	for _, target := range p.targets {
-		p.notices = append(p.notices, target.measured().notices()...)
+		p.notices = append(p.notices, target.measured().notices(option.SpellingOf(ctx))...)
 	}
 	// A fit finds a bad value as it reads, so a pass to look for one is spared unless one is likely.
 	p.x = table.Wrap(data.X)
@@ -221,7 +222,7 @@ func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Est
 	if err := report.addCovariatesAlone(ctx, b, p, e, m.linear.Structure); err != nil {
 		return nil, nil, err
 	}
-	report.Notices = append(report.Notices, unlikeScales(spreads, p.names, e, report)...)
+	report.Notices = append(report.Notices, option.SpellingOf(ctx).Texts(unlikeScales(spreads, p.names, e, report))...)
 	m.learnLimits(p, e, spreads)
 	m.settings = settingsOf(e, options, report)
 	for _, target := range report.Targets {
@@ -296,7 +297,7 @@ func checked(ctx context.Context, x mat.Matrix, filled bool, notices *[]string) 
 	case filled:
 		*notices = append(*notices, filledNotice(gaps.Count))
 	default:
-		err = fmt.Errorf("%w; fitting with Options.Impute fills such cells", gaps.First)
+		err = option.Errorf("%w; fitting with %v fills such cells", gaps.First, option.Impute.Set("mean"))
 	}
 	return matrix, err
 }

@@ -72,7 +72,7 @@ func (d Data) check() error {
 	case slices.ContainsFunc(d.SampleWeights, func(weight float64) bool { return weight < 0 || !gram.InRange(weight) }):
 		return badinput.Errorf("a sample's weight must be 0, or a number from 1e-100 to 1e100")
 	case d.SampleWeights != nil && slices.Max(d.SampleWeights) == 0:
-		return badinput.Errorf("every sample has the weight 0")
+		return badinput.Errorf("every sample has the weight zero")
 	}
 	for _, t := range d.Targets {
 		if len(t.Values)+len(t.Labels) != n || t.Values != nil && t.Labels != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // A fit's own leave-one-out residuals keep what was tuned or scaled on all the samples. Where
@@ -77,7 +78,7 @@ func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimato
 		for k := range model.Targets {
 			model.Targets[k].Residuals, model.Targets[k].Baseline = nil, nil
 		}
-		model.Notices = append(model.Notices, fmt.Sprintf("there is no held-out error, since it takes outer folds here, and %v", err))
+		model.Notices = append(model.Notices, option.SpellingOf(ctx).Sprintf("there is no held-out error, since it takes outer folds here, and %v", err))
 		return model, spreads, "", nil
 	}
 	return model, spreads, reason, err

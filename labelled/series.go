@@ -3,12 +3,12 @@ package labelled
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // Rows whose neighbours predict each other may be a series in time, or only a sorted table.
@@ -19,7 +19,7 @@ func (r *Report) addSeriesErrors(ctx context.Context, b backend.Backend, data Da
 	data.Folds, options.Progress = nil, nil
 	_, series, err := Fit(ctx, b, data, asSeries(e), options)
 	if err != nil {
-		return noticeNoSeriesErrors(&r.Notices, err)
+		return noticeNoSeriesErrors(ctx, &r.Notices, err)
 	}
 	for k, target := range series.Targets {
 		r.Targets[k].SeriesRMSE, r.Targets[k].SeriesError = target.RMSE, target.Error
@@ -38,7 +38,7 @@ func (c *Comparison) addSeriesErrors(ctx context.Context, b backend.Backend, dat
 	data.Folds = nil
 	series, err := Compare(ctx, b, data, ranked, options)
 	if err != nil {
-		return noticeNoSeriesErrors(&c.Notices, err)
+		return noticeNoSeriesErrors(ctx, &c.Notices, err)
 	}
 	for k, ranking := range c.Targets {
 		ranking.addSeriesScores(series.Targets[k])
@@ -72,11 +72,11 @@ func asSeries(e estimators.Estimator) estimators.Estimator {
 }
 
 // noticeNoSeriesErrors turns a refusal of stretches, which nobody asked for, into a notice. It returns any other error.
-func noticeNoSeriesErrors(notices *[]string, err error) error {
+func noticeNoSeriesErrors(ctx context.Context, notices *[]string, err error) error {
 	if !errors.Is(err, badinput.Err) {
 		return err
 	}
-	*notices = append(*notices, fmt.Sprintf("there is no error on held-out stretches: %v", err))
+	*notices = append(*notices, option.SpellingOf(ctx).Sprintf("there is no error on held-out stretches: %v", err))
 	return nil
 }
 

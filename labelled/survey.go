@@ -1,7 +1,6 @@
 package labelled
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -114,7 +114,7 @@ func (v *survey) spreads() []spread {
 }
 
 // unlikeScales returns a notice where a few columns dwarf many others, under an estimator that minds.
-func unlikeScales(spreads []spread, names Features, e estimators.Estimator, report *Report) []string {
+func unlikeScales(spreads []spread, names Features, e estimators.Estimator, report *Report) []option.Message {
 	const byFar = 100
 	kind, _ := e.Kind()
 	isPenalized := func(t TargetReport) bool { return t.Lambda == nil || *t.Lambda > 0 }
@@ -138,6 +138,6 @@ func unlikeScales(spreads []spread, names Features, e estimators.Estimator, repo
 	if dwarfed == 0 || 4*dwarfed < len(deviations) {
 		return nil
 	}
-	return []string{fmt.Sprintf("column %s varies over %d times as much as %d of the %d columns, which count for little beside it; if their units differ, try Estimator.Standardize",
-		phrase.Printable(names.Name(widest)), byFar, dwarfed, len(spreads))}
+	return []option.Message{option.Messagef("column %s varies over %d times as much as %d of the %d columns, which count for little beside it; if their units differ, try %v",
+		phrase.Printable(names.Name(widest)), byFar, dwarfed, len(spreads), option.Standardize)}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -120,6 +121,6 @@ func (m *Model) Intervals(p *Predictions, level float64) (low, high *mat.Dense, 
 }
 
 func lacksCalibration(o Output, what string) error {
-	return badinput.Errorf("the model has no held-out errors of the target %s, which %s come from: fit it again, with a few Data.Folds if the leave-one-out error was skipped",
-		phrase.Printable(o.Name), what)
+	return badinput.Errorf("the model has no held-out errors of the target %s, which %s come from: fit it again, with a few folds from %v if the leave-one-out error was skipped",
+		phrase.Printable(o.Name), what, option.Fold)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/output/atomicfile"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -44,12 +45,12 @@ func (f folder) has(name string) bool {
 // writing both at this moment.
 func (f folder) check(mark string, names []string) error {
 	if info, err := os.Stat(string(f)); err == nil && !info.IsDir() {
-		return badinput.Errorf("%s is a file, not a folder: choose another with Options.Out", f)
+		return badinput.Errorf("%s is a file, not a folder: choose another with %v", f, option.Out)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return badinput.Errorf("cannot use the folder: %w", err)
 	}
 	if i := slices.IndexFunc(names, f.has); i >= 0 && !f.has(mark) {
-		return badinput.Errorf("%s would be replaced, and has no %s beside it to show that it is ours: choose another folder with Options.Out", f.path(names[i]), mark)
+		return badinput.Errorf("%s would be replaced, and has no %s beside it to show that it is ours: choose another folder with %v", f.path(names[i]), mark, option.Out)
 	}
 	return nil
 }

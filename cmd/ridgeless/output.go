@@ -43,7 +43,7 @@ func statInput(input string) (os.FileInfo, error) {
 	return os.Stat(file)
 }
 
-// checkOutputs is checkOutput for each file that is named, and refuses one that is named twice.
+// checkOutputs checks each name that is not empty, and refuses a file that is named twice.
 func checkOutputs(outputs, inputs []string) error {
 	seen := map[string]bool{}
 	for _, out := range outputs {

@@ -21,7 +21,7 @@ If they are, give --series, which also tunes for that.
 `, usual, onStretches)
 }
 
-// explainStretchesOfFit is explainStretches for a report, and empty unless that has errors on stretches.
+// explainStretchesOfFit returns "" unless the report has errors on stretches.
 func explainStretchesOfFit(report *labelled.Report) string {
 	if !slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return cmp.Or(t.SeriesRMSE, t.SeriesError) != nil }) {
 		return ""
@@ -29,7 +29,7 @@ func explainStretchesOfFit(report *labelled.Report) string {
 	return explainStretches("leave-" + cmp.Or(report.LeftOut, "one") + "-out")
 }
 
-// explainStretchesOfComparison is the same for a comparison.
+// explainStretchesOfComparison returns "" unless the comparison has errors on stretches.
 func explainStretchesOfComparison(c *labelled.Comparison) string {
 	first := c.Targets[0]
 	if !slices.ContainsFunc(first.Entries, func(e labelled.Entry) bool { return scoreOnStretches(e) != nil }) {

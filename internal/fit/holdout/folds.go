@@ -5,6 +5,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // A Fold is rows that are left out of a fit together. Both lists ascend.
@@ -40,12 +41,12 @@ func Widened(given, groups []int, st Structure) (folds []Fold, err error) {
 		near, kin := withinReach(rows, st.Reach, n), sharingGroups(rows, tied)
 		out := slices.Compact(slices.Sorted(slices.Values(slices.Concat(near, kin))))
 		if left := n - len(out); 4*left < n-len(rows) {
-			cause := "the folds cut through the groups: keep each group in one fold"
+			cause := option.Messagef("the folds cut through the groups: keep each group in one fold")
 			switch {
 			case len(near) > len(kin):
-				cause = "the folds cut through the series: make each fold a stretch of consecutive rows, or leave out Estimator.Series"
+				cause = option.Messagef("the folds cut through the series: make each fold a stretch of consecutive rows, or leave out %v", option.Series)
 			case 2*len(sharingGroups(rows, st.Repeats)) > len(rows)+len(kin):
-				cause = "the folds part the copies of repeated rows: keep those in one fold, or take them to be independent with Estimator.Structure"
+				cause = option.Messagef("the folds part the copies of repeated rows: keep those in one fold, or take them to be independent with %v", option.Independent)
 			}
 			return nil, badinput.Errorf("only %d of the %d rows do not give a fold away, since %s", left, n, cause)
 		}

@@ -9,10 +9,11 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // ErrCostLost reports a soft margin that float64 cannot resolve.
-var ErrCostLost = badinput.Errorf("the soft margin is lost in rounding, since the cost is too high for the data's scale: lower it, or standardize with Estimator.Standardize")
+var ErrCostLost = badinput.Errorf("the soft margin is lost in rounding, since the cost is too high for the data's scale: lower it, or standardize with %v", option.Standardize)
 
 // SoftSVM minimises ½·‖w‖² + Σ C_i·max(0, 1 − η_i·(⟨w, x_i⟩ + b)). A free bias needs
 // both labels. It solves the dual by Mehrotra's interior-point method, which takes a few

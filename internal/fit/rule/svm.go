@@ -11,6 +11,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 func init() {
@@ -35,7 +36,7 @@ func init() {
 }
 
 // ErrMarginLost reports separable data whose Gram matrix has lost the margin.
-var ErrMarginLost = badinput.Errorf("the SVM's margin is lost in rounding, since the data's scales differ too much: standardize it with Estimator.Standardize")
+var ErrMarginLost = badinput.Errorf("the SVM's margin is lost in rounding, since the data's scales differ too much: standardize it with %v", option.Standardize)
 
 func hardMarginCost(n, d, targets int) backend.Cost {
 	const rounds, batchesHeld = 20, 4 // of a working set

@@ -31,7 +31,7 @@ func Write(path string, write func(io.Writer) error) error {
 	return nil
 }
 
-// WriteBytes is Write for content that is at hand.
+// WriteBytes replaces a file with the content, whole or not at all.
 func WriteBytes(path string, content []byte) error {
 	return Write(path, func(w io.Writer) error {
 		_, err := w.Write(content)

@@ -11,10 +11,10 @@ import (
 // InColumns lays out rows for people to read.
 func InColumns(rows [][]string) string { return layOut(rows, 0) }
 
-// Aligned is [InColumns] for a header and its rows. It leaves out the columns that no row fills.
+// Aligned lines up a header and its rows. It leaves out the columns that no row fills.
 func Aligned(rows [][]string) string { return InColumns(filledColumns(rows)) }
 
-// AlignedRight is [Aligned] for a table that is mostly numbers.
+// AlignedRight is like [Aligned], and suits a table that is mostly numbers.
 func AlignedRight(rows [][]string) string { return layOut(filledColumns(rows), tabwriter.AlignRight) }
 
 func filledColumns(rows [][]string) [][]string {
