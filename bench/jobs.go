@@ -163,8 +163,9 @@ func trial(s *backend.Scope, c settings.Cell) (Work, error) {
 	if err != nil {
 		return Work{}, err
 	}
+	p := m.Plan(methods)
 	risksOf := func(s *backend.Scope, repeat int) (risks []float64, err error) {
-		outcomes, err := m.Trial(s, model.Draw{Seed: c.Seed, Repeat: repeat}, methods)
+		outcomes, err := m.Trial(s, model.Draw{Seed: c.Seed, Repeat: repeat}, p)
 		for _, outcome := range outcomes {
 			if outcome.Err != nil || math.IsNaN(outcome.Risk-outcome.Risk) {
 				outcome.Risk = -1 // backends must agree on having no finite result
@@ -177,7 +178,7 @@ func trial(s *backend.Scope, c settings.Cell) (Work, error) {
 		risks, err := risksOf(s, 0)
 		return func() []float64 { return risks }, err
 	}
-	cost := m.Cost(methods)
+	cost := p.Cost
 	w := Work{Op: "cell", N: c.N, D: c.Features(), cost: cost, flops: cost.HostFlops(), tolerance: 1e-6, trial: risksOf}
 	for _, method := range methods {
 		if slices.ContainsFunc(method.Estimates(), func(o estimate.Options) bool { return o.Kind == estimate.Glasso }) {

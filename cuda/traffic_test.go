@@ -9,6 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/descent"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -61,11 +62,11 @@ func trials(t *testing.T, count int, text string) func(*backend.Scope) {
 	return trialsOf(t, count, sweep.Cells[0].Cell, sweep.Cells[0].ModelMethods())
 }
 
-func trialsOf(t *testing.T, count int, cell model.Cell, methods []model.Method) func(*backend.Scope) {
+func trialsOf(t *testing.T, count int, cell model.Cell, methods []plan.Method) func(*backend.Scope) {
 	return func(s *backend.Scope) {
 		m, err := model.New(s, cell, methods)
 		for repeat := 0; repeat < count && err == nil; repeat++ {
-			_, err = m.Trial(s, model.Draw{Seed: 1, Repeat: repeat}, methods)
+			_, err = m.Trial(s, model.Draw{Seed: 1, Repeat: repeat}, m.Plan(methods))
 			s.Release()
 		}
 		if err != nil {

@@ -11,13 +11,14 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/presets"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
 // iterates reports whether a method has a solver that must look at its progress in every round.
-func iterates(m model.Method) bool {
+func iterates(m plan.Method) bool {
 	isGlasso := func(o estimate.Options) bool { return o.Kind == estimate.Glasso }
 	return m.Estimator == "svm" || slices.ContainsFunc(m.Estimates(), isGlasso)
 }
@@ -41,7 +42,7 @@ func smallPreset(t *testing.T, name string) *settings.Settings {
 }
 
 // mostWaitsOfATrial tries a cell once. Near d = n, where some draws are badly conditioned, it tries several.
-func mostWaitsOfATrial(t *testing.T, cell settings.Cell, methods []model.Method) (most int) {
+func mostWaitsOfATrial(t *testing.T, cell settings.Cell, methods []plan.Method) (most int) {
 	width, repeats := cell.Features(), 1
 	if cell.Values.Count("features.count") > 0 {
 		width = cell.Values.Count("features.count")

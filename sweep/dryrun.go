@@ -57,7 +57,7 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 	for t := range p.pending(o.Shard) {
 		load := byCell[t.cell]
 		if load.trials == 0 {
-			largest[t.cell] = t.cost
+			largest[t.cell] = t.plan.Cost
 		}
 		load.add(t)
 		byCell[t.cell] = load
@@ -72,7 +72,7 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 			}
 			figures = []string{memory(cost), strconv.Itoa(min(together, pending.trials)), duration(cost)}
 		}
-		rows = append(rows, append([]string{p.settings.Label(c.Values), c.model.Sampler(), strconv.Itoa(load.trials)}, figures...))
+		rows = append(rows, append([]string{p.settings.Label(c.Values), c.model.SamplerName(), strconv.Itoa(load.trials)}, figures...))
 	}
 	_, err = fmt.Fprintf(w, "%s\n%s%s, %s, %d to run; memory %s for the largest trial; estimated time %s\n",
 		table.InColumns(rows), p.shardPrefix(), phrase.Count(len(p.cells), "cell"), phrase.Count(p.count(o.Shard).Trials, "trial"), pending.trials, memory(total), duration(total))

@@ -11,6 +11,8 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/sweep/internal/figure"
@@ -30,12 +32,12 @@ func Theory(ctx context.Context, s *settings.Settings, o Options) (*summary.Tabl
 		return nil, err
 	}
 	defer asked.Close()
-	p, err := newPlan(ctx, s, o)
+	p, err := newRunner(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
 	return p.table(ctx, func(err error) error {
-		if !errors.Is(err, model.ErrImpossible) {
+		if !errors.Is(err, population.ErrImpossible) {
 			return err
 		}
 		o.logf("notice: %v", err)
@@ -60,7 +62,7 @@ func Plot(ctx context.Context, t *summary.Table, path string, o Options) error {
 
 // table returns the rows with their limits, and without trials. A cell whose limits
 // fail has none, if tolerate returns nil for its error.
-func (p *plan) table(ctx context.Context, tolerate func(error) error) (*summary.Table, error) {
+func (p *runner) table(ctx context.Context, tolerate func(error) error) (*summary.Table, error) {
 	theories := make([]model.Theory, len(p.cells))
 	work := func(s *backend.Scope, i int) (model.Theory, error) {
 		return p.cells[i].model.Theory(s, p.cells[i].ModelMethods())
@@ -80,7 +82,7 @@ func (p *plan) table(ctx context.Context, tolerate func(error) error) (*summary.
 	t := &summary.Table{Settings: p.settings}
 	for i, c := range p.cells {
 		for m := range c.Methods {
-			row := summary.Row{Cell: c.Cell, Method: &c.Methods[m], Sampler: c.model.Sampler()}
+			row := summary.Row{Cell: c.Cell, Method: &c.Methods[m], Sampler: c.model.SamplerName()}
 			setTheory(&row, theories[i], m)
 			t.Rows = append(t.Rows, row)
 		}
@@ -148,7 +150,7 @@ func byCell(rows []*summary.Row) (cells [][]*summary.Row) {
 }
 
 func theoryOf(s *backend.Scope, rows []*summary.Row) (model.Theory, error) {
-	var methods []model.Method
+	var methods []plan.Method
 	for _, row := range rows {
 		methods = append(methods, row.Method.Method)
 	}

@@ -49,7 +49,7 @@ func report(ctx context.Context, f folder, o Options) (*Result, error) {
 	if err := f.checkResults(s); err != nil {
 		return nil, err
 	}
-	p, err := newPlan(ctx, s, o)
+	p, err := newRunner(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func report(ctx context.Context, f folder, o Options) (*Result, error) {
 }
 
 // publish makes the folder's settings, tables and plots those of this run.
-func (p *plan) publish(ctx context.Context) (*summary.Table, error) {
+func (p *runner) publish(ctx context.Context) (*summary.Table, error) {
 	results, err := p.gather()
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ type output struct {
 }
 
 // outputs works out the table and the plots.
-func (p *plan) outputs(ctx context.Context, results *gathered) (*summary.Table, []output, error) {
+func (p *runner) outputs(ctx context.Context, results *gathered) (*summary.Table, []output, error) {
 	t, err := p.table(ctx, func(err error) error {
 		p.logf("notice: %v", err)
 		return nil
@@ -150,7 +150,7 @@ func ahead(write func(io.Writer) error) func(io.Writer) error {
 }
 
 // source gives the trials of the table's rows.
-func (p *plan) source(results *gathered) summary.Source {
+func (p *runner) source(results *gathered) summary.Source {
 	var slots []*slot
 	for _, c := range p.cells {
 		slots = append(slots, c.slots...)
@@ -167,7 +167,7 @@ func (p *plan) source(results *gathered) summary.Source {
 }
 
 // write replaces the tables and plots, each in one step.
-func (p *plan) write(outputs []output) error {
+func (p *runner) write(outputs []output) error {
 	atomicfile.RemoveAbandoned(string(p.folder))
 	var names []string
 	for _, out := range outputs {

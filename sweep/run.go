@@ -12,6 +12,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/internal/output/progress"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 	"github.com/ridgeless/ridgeless/sweep/internal/store"
@@ -82,7 +83,7 @@ type interrupted struct{ error }
 func (interrupted) Error() string   { return "interrupted" }
 func (i interrupted) Unwrap() error { return i.error }
 
-func (p *plan) shardPrefix() string {
+func (p *runner) shardPrefix() string {
 	if p.Shard.Count == 0 {
 		return ""
 	}
@@ -90,7 +91,7 @@ func (p *plan) shardPrefix() string {
 }
 
 // compute runs and saves the pending trials, and returns how many of them gave some result.
-func (p *plan) compute(ctx context.Context, backends []backend.Backend, pending workload) (computed int, err error) {
+func (p *runner) compute(ctx context.Context, backends []backend.Backend, pending workload) (computed int, err error) {
 	log, err := store.Create(p.folder.path(storeName))
 	if err != nil {
 		return 0, err
@@ -99,12 +100,12 @@ func (p *plan) compute(ctx context.Context, backends []backend.Backend, pending 
 	defer bar.Close()
 
 	var batch []trial
-	run := func(s *backend.Scope, i int) ([]model.Outcome, error) {
+	run := func(s *backend.Scope, i int) ([]risk.Outcome, error) {
 		t := batch[i]
-		return t.cell.model.Trial(s, model.Draw{Seed: t.cell.Seed, Repeat: t.repeat}, t.modelMethods())
+		return t.cell.model.Trial(s, model.Draw{Seed: t.cell.Seed, Repeat: t.repeat}, t.plan)
 	}
 	ended, failed := 0, 0
-	save := func(done schedule.Done[[]model.Outcome]) error {
+	save := func(done schedule.Done[[]risk.Outcome]) error {
 		record := batch[done.Task].record(done)
 		if err := log.Append(record); err != nil {
 			return err
@@ -121,7 +122,7 @@ func (p *plan) compute(ctx context.Context, backends []backend.Backend, pending 
 		if failed > 0 {
 			status += fmt.Sprintf(" (%d failed)", failed)
 		}
-		bar.Add(schedule.Work(batch[done.Task].cost), status)
+		bar.Add(schedule.Work(batch[done.Task].plan.Cost), status)
 		return nil
 	}
 	var fault error // of a device, which leaves its trials to the others

@@ -13,7 +13,7 @@ import (
 const mostLines = 50
 
 // status says in a line where the whole sweep stands.
-func (p *plan) status() string {
+func (p *runner) status() string {
 	result := p.count(Shard{})
 	status := fmt.Sprintf("%d of %d trials have run", result.Trials-result.Missing, result.Trials)
 	if result.Failed > 0 {
@@ -25,7 +25,7 @@ func (p *plan) status() string {
 	return status
 }
 
-func (p *plan) count(shard Shard) *Result {
+func (p *runner) count(shard Shard) *Result {
 	result := new(Result)
 	for t := range p.trials(shard) {
 		result.Trials++
@@ -46,7 +46,7 @@ func (p *plan) count(shard Shard) *Result {
 
 // missing names the trials of the whole sweep that have not run, a cell a line, and
 // then those that must run again, a cell and method a line.
-func (p *plan) missing() []string {
+func (p *runner) missing() []string {
 	var absent, stale []string
 	for _, c := range p.cells {
 		var repeats repeatList
@@ -63,7 +63,7 @@ func (p *plan) missing() []string {
 	return slices.Concat(abridge(absent, "summary.csv counts the repeats that have run"), abridge(stale, "the next sweep computes them again"))
 }
 
-func (p *plan) outdated(c *cell) (lines []string) {
+func (p *runner) outdated(c *cell) (lines []string) {
 	for m, s := range c.slots {
 		var repeats repeatList
 		fate := "shown as an earlier release defined them"
@@ -84,7 +84,7 @@ func (p *plan) outdated(c *cell) (lines []string) {
 }
 
 // failures names the methods without a result, a cell and method a line.
-func (p *plan) failures() (lines []string) {
+func (p *runner) failures() (lines []string) {
 	for _, c := range p.cells {
 		for m, s := range c.slots {
 			var repeats repeatList

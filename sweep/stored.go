@@ -8,7 +8,11 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/sweep/internal/ledger"
 	"github.com/ridgeless/ridgeless/sweep/internal/store"
@@ -21,7 +25,7 @@ type slot struct {
 	states []state // by repeat
 	first  int     // the place of repeat 0 in a ledger
 	model  model.Model
-	method *model.Method
+	method *plan.Method
 }
 
 type slotKey struct{ cell, method string }
@@ -29,7 +33,7 @@ type slotKey struct{ cell, method string }
 // A state is all that memory holds of a result: its status, and why it failed.
 type state struct {
 	status status
-	detail uint8 // of a failure, its number among the plan's reasons; of an outdated result, its revision
+	detail uint8 // of a failure, its number among the runner's reasons; of an outdated result, its revision
 }
 
 type status uint8
@@ -47,7 +51,7 @@ func (s state) failed() bool  { return s.status == unsolvable || s.status == toR
 
 // lacks reports whether the tables have no result. Outdated ones are shown only until
 // one of a later revision is stored, so that the two never mix.
-func (p *plan) lacks(s state) bool {
+func (p *runner) lacks(s state) bool {
 	return s.status == missing || s.status == outdated && int(s.detail) < p.newest
 }
 
@@ -75,7 +79,7 @@ func (r reasons) text(number uint8) string {
 // accept notes a result, and returns its slot. It returns nil if the sweep has no
 // use for it. Of two results the older one stays, so that a table does not change
 // when a trial runs twice.
-func (p *plan) accept(record *store.Record, result *store.Result) *slot {
+func (p *runner) accept(record *store.Record, result *store.Result) *slot {
 	s := p.slots[slotKey{record.Cell, result.Method}]
 	if s == nil || record.Repeat >= len(s.states) || s.states[record.Repeat].settled() {
 		return nil
@@ -101,7 +105,7 @@ func (p *plan) accept(record *store.Record, result *store.Result) *slot {
 	return s
 }
 
-func (p *plan) acceptAll(record *store.Record) {
+func (p *runner) acceptAll(record *store.Record) {
 	for i := range record.Results {
 		p.accept(record, &record.Results[i])
 	}
@@ -113,17 +117,17 @@ func storeKey(c *settings.Cell, sampler string) string {
 
 // startedDirect tells, by its Key, whether a cell goes on with the direct sampler
 // because the store has its trials under no other.
-func (p *plan) startedDirect() map[string]bool {
+func (p *runner) startedDirect() map[string]bool {
 	stored := map[string]bool{}
 	_ = store.Read(p.folder.path(storeName), func(record *store.Record) { stored[record.Cell] = true }) // load reports a failure
 	started := map[string]bool{}
 	for i := range p.settings.Cells {
 		c := &p.settings.Cells[i]
-		started[c.Key] = stored[storeKey(c, model.Direct)] && !stored[storeKey(c, model.Steps)]
+		started[c.Key] = stored[storeKey(c, population.Direct)] && !stored[storeKey(c, population.Steps)]
 	}
 	// Where the settings ask for both, another shard may have stored the direct trials first.
 	for _, c := range p.settings.Cells {
-		if c.Sampler == model.Direct {
+		if c.Sampler == population.Direct {
 			delete(started, c.Key)
 		}
 	}
@@ -131,7 +135,7 @@ func (p *plan) startedDirect() map[string]bool {
 }
 
 // load finds which results the store has.
-func (p *plan) load() error { return store.Read(p.folder.path(storeName), p.acceptAll) }
+func (p *runner) load() error { return store.Read(p.folder.path(storeName), p.acceptAll) }
 
 // gathered are the stored results of a sweep, with their numbers.
 type gathered struct {
@@ -140,7 +144,7 @@ type gathered struct {
 }
 
 // gather reads the store afresh. The caller closes the result.
-func (p *plan) gather() (*gathered, error) {
+func (p *runner) gather() (*gathered, error) {
 	places := 0
 	for _, s := range p.slots {
 		clear(s.states)
@@ -175,7 +179,7 @@ func (p *plan) gather() (*gathered, error) {
 	return g, nil
 }
 
-func outcomeOf(r *store.Result) (outcome model.Outcome) {
+func outcomeOf(r *store.Result) (outcome risk.Outcome) {
 	for _, measure := range summary.Measures {
 		*measure.In(&outcome) = r.Measure(measure.Name)
 	}
@@ -186,12 +190,12 @@ func outcomeOf(r *store.Result) (outcome model.Outcome) {
 }
 
 // record returns a trial that has ended, as the store keeps it.
-func (t trial) record(done schedule.Done[[]model.Outcome]) store.Record {
+func (t trial) record(done schedule.Done[[]risk.Outcome]) store.Record {
 	record := store.Record{Cell: t.cell.key, Repeat: t.repeat, Revision: model.Revision, Detailed: t.cell.Detailed, Run: store.Run{
 		Seconds: done.Seconds, Device: done.Device.ID, Hardware: done.Device.Name, Details: done.Device.Details, Threads: done.Threads,
 	}}
 	for i, m := range t.methods {
-		outcome := model.Outcome{Err: done.Err}
+		outcome := risk.Outcome{Err: done.Err}
 		for _, measure := range summary.Measures {
 			*measure.In(&outcome) = math.NaN()
 		}
@@ -203,7 +207,7 @@ func (t trial) record(done schedule.Done[[]model.Outcome]) store.Record {
 	return record
 }
 
-func resultOf(method string, o model.Outcome) store.Result {
+func resultOf(method string, o risk.Outcome) store.Result {
 	result := store.Result{Method: method}
 	for _, measure := range summary.Measures {
 		value := *measure.In(&o)
@@ -213,7 +217,7 @@ func resultOf(method string, o model.Outcome) store.Result {
 		result.SetMeasure(measure.Name, value)
 	}
 	if o.Err != nil {
-		result.Error, result.Retry = o.Err.Error(), !errors.Is(o.Err, model.ErrNotSeparable)
+		result.Error, result.Retry = o.Err.Error(), !errors.Is(o.Err, margin.ErrNotSeparable)
 	}
 	return result
 }

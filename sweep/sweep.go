@@ -16,7 +16,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend/auto"
-	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
@@ -34,7 +34,7 @@ type Options struct {
 // An Estimator is a user's own, and is measured by its realized risk.
 type Estimator struct {
 	Name string
-	Fit  model.Fitter
+	Fit  plan.Fitter
 	// Version stands for the code of Fit: stored trials are reused as long as it
 	// stays the same. If it is empty, none ever is.
 	Version string

@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A trial is one draw of a cell, for some of its methods.
@@ -14,7 +15,7 @@ type trial struct {
 	cell    *cell
 	repeat  int
 	methods []int
-	cost    backend.Cost
+	plan    *plan.Plan
 }
 
 // A series is a trial and the repeats after it that are like it. There may be
@@ -25,13 +26,13 @@ type series struct {
 }
 
 // dealt gives every trial, the largest first, with its shard out of count.
-func (p *plan) dealt(count int) iter.Seq2[trial, int] {
+func (p *runner) dealt(count int) iter.Seq2[trial, int] {
 	return func(yield func(trial, int) bool) {
 		dealer := schedule.NewDealer(max(min(count, p.trialCount()), 1))
 		for _, s := range p.series {
 			t := s.first
 			for range s.count {
-				if !yield(t, dealer.Deal(t.cost)) {
+				if !yield(t, dealer.Deal(t.plan.Cost)) {
 					return
 				}
 				t.repeat++
@@ -40,7 +41,7 @@ func (p *plan) dealt(count int) iter.Seq2[trial, int] {
 	}
 }
 
-func (p *plan) trialCount() (count int) {
+func (p *runner) trialCount() (count int) {
 	for _, s := range p.series {
 		count += s.count
 	}
@@ -48,7 +49,7 @@ func (p *plan) trialCount() (count int) {
 }
 
 // trials gives those of a shard.
-func (p *plan) trials(wanted Shard) iter.Seq[trial] {
+func (p *runner) trials(wanted Shard) iter.Seq[trial] {
 	return func(yield func(trial) bool) {
 		for t, shard := range p.dealt(wanted.Count) {
 			if shard == wanted.Index && !yield(t) {
@@ -59,7 +60,7 @@ func (p *plan) trials(wanted Shard) iter.Seq[trial] {
 }
 
 // pending gives what is left to compute of a shard's trials.
-func (p *plan) pending(shard Shard) iter.Seq[trial] {
+func (p *runner) pending(shard Shard) iter.Seq[trial] {
 	return func(yield func(trial) bool) {
 		var last trial
 		for t := range p.trials(shard) {
@@ -67,30 +68,23 @@ func (p *plan) pending(shard Shard) iter.Seq[trial] {
 			if methods == nil {
 				continue
 			}
-			last = t.cell.trial(t.repeat, methods, last)
-			if !yield(last) {
+			if len(methods) < len(t.methods) {
+				last = t.cell.trial(t.repeat, methods, last)
+				t = last
+			}
+			if !yield(t) {
 				return
 			}
 		}
 	}
 }
 
-// trial takes the cost from a trial like it, where that has the same methods.
+// trial takes the plan from a trial like it, where that has the same methods.
 func (c *cell) trial(repeat int, methods []int, like trial) trial {
 	if like.cell == c && slices.Equal(like.methods, methods) {
-		return trial{c, repeat, like.methods, like.cost}
+		return trial{c, repeat, like.methods, like.plan}
 	}
-	t := trial{cell: c, repeat: repeat, methods: methods}
-	t.cost = c.model.Cost(t.modelMethods())
-	return t
-}
-
-func (t trial) modelMethods() []model.Method {
-	methods := make([]model.Method, len(t.methods))
-	for i, m := range t.methods {
-		methods[i] = t.cell.Methods[m].Method
-	}
-	return methods
+	return trial{c, repeat, methods, c.model.Plan(lists.Pick(c.ModelMethods(), methods))}
 }
 
 // unsettled returns the trial's methods that have no result yet, or one to try again.
@@ -112,8 +106,8 @@ type workload struct {
 
 func (w *workload) add(t trial) {
 	w.trials++
-	w.cost = w.cost.Plus(t.cost)
-	w.work += schedule.Work(t.cost)
+	w.cost = w.cost.Plus(t.plan.Cost)
+	w.work += schedule.Work(t.plan.Cost)
 }
 
 func workloadOf(trials iter.Seq[trial]) (w workload) {
@@ -144,7 +138,7 @@ func batches(trials iter.Seq[trial]) iter.Seq[[]trial] {
 func costsOf(trials []trial) []backend.Cost {
 	costs := make([]backend.Cost, len(trials))
 	for i, t := range trials {
-		costs[i] = t.cost
+		costs[i] = t.plan.Cost
 	}
 	return costs
 }

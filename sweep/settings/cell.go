@@ -14,6 +14,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 )
 
 // newCell completes v with the sizes that follow from it, and builds its cell.
@@ -70,7 +71,7 @@ func completeSizes(v Values) error {
 }
 
 func (doc *document) newMethod(kind model.Kind, v Values, order string) (Method, error) {
-	inner, err := model.ReadMethod(kind, v, doc.filesIn(v, order))
+	inner, err := kind.ReadMethod(v, doc.filesIn(v, order))
 	return Method{Method: inner, Values: v, Key: doc.keyOf(v, order)}, err
 }
 
@@ -82,7 +83,7 @@ func ownMethod(own Own) Method {
 		}
 	}
 	return Method{
-		Method: model.Method{Estimator: own.Name, Fit: fit},
+		Method: plan.Method{Estimator: own.Name, Fit: fit},
 		Values: Values{"estimator": own.Name},
 		Key:    "own=" + strconv.Quote(own.Name) + " version=" + strconv.Quote(own.Version),
 	}

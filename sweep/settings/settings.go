@@ -16,6 +16,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/presets"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -55,7 +56,7 @@ type Cell struct {
 
 // A Method is an estimator with one value for each of its options.
 type Method struct {
-	model.Method
+	plan.Method
 	Values Values // the options, and the name under "estimator"
 	Key    string // equal for methods that give the same result in a trial
 }
@@ -64,7 +65,7 @@ type Method struct {
 // file know only its name and version.
 type Own struct {
 	Name, Version string
-	Fit           model.Fitter
+	Fit           plan.Fitter
 }
 
 // Load reads the preset or the TOML file that spec names; "-" is the standard
@@ -136,8 +137,8 @@ func (s *Settings) WithOwn(own []Own) (*Settings, error) {
 }
 
 // ModelMethods returns the cell's methods as its model takes them.
-func (c Cell) ModelMethods() []model.Method {
-	methods := make([]model.Method, len(c.Methods))
+func (c Cell) ModelMethods() []plan.Method {
+	methods := make([]plan.Method, len(c.Methods))
 	for i, method := range c.Methods {
 		methods[i] = method.Method
 	}

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
 // A Measure is a number that trials have and rows average.
 type Measure struct {
 	Name   string
-	In     func(*model.Outcome) *float64
+	In     func(*risk.Outcome) *float64
 	Model  string // the tables have the column only for this model; if empty, for all
 	OfDraw bool   // it stands even where the method fails
 	Median bool   // a row has its median, since one trial may be infinite
@@ -21,16 +22,16 @@ type Measure struct {
 // Measures lists them all. An entry makes a measure stored, averaged, a column
 // of summary.csv and trials.csv, and a choice for the plot.
 var Measures = []Measure{
-	{Name: "risk", In: func(o *model.Outcome) *float64 { return &o.Risk }},
-	{Name: "excess", In: func(o *model.Outcome) *float64 { return &o.Excess }},
-	{Name: "bias", In: func(o *model.Outcome) *float64 { return &o.Bias }},
-	{Name: "variance", In: func(o *model.Outcome) *float64 { return &o.Variance }},
-	{Name: "tuned", In: func(o *model.Outcome) *float64 { return &o.Tuned }, Median: true},
-	{Name: "risk_se", In: func(o *model.Outcome) *float64 { return &o.RiskSE }, Model: model.Mixture},
-	{Name: "proliferation", In: func(o *model.Outcome) *float64 { return &o.Proliferation }, Model: model.Mixture, OfDraw: true},
-	{Name: "norm", In: func(o *model.Outcome) *float64 { return &o.Norm }},
-	{Name: "train_error", In: func(o *model.Outcome) *float64 { return &o.TrainError }},
-	{Name: "margin", In: func(o *model.Outcome) *float64 { return &o.Margin }, Model: model.Mixture},
+	{Name: "risk", In: func(o *risk.Outcome) *float64 { return &o.Risk }},
+	{Name: "excess", In: func(o *risk.Outcome) *float64 { return &o.Excess }},
+	{Name: "bias", In: func(o *risk.Outcome) *float64 { return &o.Bias }},
+	{Name: "variance", In: func(o *risk.Outcome) *float64 { return &o.Variance }},
+	{Name: "tuned", In: func(o *risk.Outcome) *float64 { return &o.Tuned }, Median: true},
+	{Name: "risk_se", In: func(o *risk.Outcome) *float64 { return &o.RiskSE }, Model: model.Mixture},
+	{Name: "proliferation", In: func(o *risk.Outcome) *float64 { return &o.Proliferation }, Model: model.Mixture, OfDraw: true},
+	{Name: "norm", In: func(o *risk.Outcome) *float64 { return &o.Norm }},
+	{Name: "train_error", In: func(o *risk.Outcome) *float64 { return &o.TrainError }},
+	{Name: "margin", In: func(o *risk.Outcome) *float64 { return &o.Margin }, Model: model.Mixture},
 }
 
 // measureIndex returns the place of a column in Measures, or -1.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -35,7 +36,7 @@ type Row struct {
 // A Trial is what a method gave on one draw.
 type Trial struct {
 	Repeat int
-	model.Outcome
+	risk.Outcome
 	Run Run
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
 
 func TestMeanAndStandardError(t *testing.T) {
@@ -26,8 +26,8 @@ func TestMeanAndStandardError(t *testing.T) {
 	} {
 		var row Row
 		var trials []*Trial
-		for _, risk := range c.risks {
-			trials = append(trials, &Trial{Outcome: model.Outcome{Risk: risk, RiskSE: 0.01}})
+		for _, value := range c.risks {
+			trials = append(trials, &Trial{Outcome: risk.Outcome{Risk: value, RiskSE: 0.01}})
 		}
 		row.Average(slices.Values(trials))
 		near := func(got, want float64) bool {
@@ -42,8 +42,8 @@ func TestMeanAndStandardError(t *testing.T) {
 func TestAFailedTrialIsCounted(t *testing.T) {
 	var row Row
 	row.Average(slices.Values([]*Trial{
-		{Outcome: model.Outcome{Risk: 0.5, Proliferation: 1}},
-		{Outcome: model.Outcome{Risk: math.NaN(), Err: errors.New("not separable")}},
+		{Outcome: risk.Outcome{Risk: 0.5, Proliferation: 1}},
+		{Outcome: risk.Outcome{Risk: math.NaN(), Err: errors.New("not separable")}},
 	}))
 	for column, want := range map[string]any{"repeats": int64(2), "failed": int64(1), "risk": 0.5, "proliferation": 0.5} {
 		if got := row.Value(column); got != want {
@@ -58,7 +58,7 @@ func TestTunedIsTheMedianOfTheChoices(t *testing.T) {
 		var row Row
 		var trials []*Trial
 		for _, choice := range choices {
-			trials = append(trials, &Trial{Outcome: model.Outcome{Tuned: choice}})
+			trials = append(trials, &Trial{Outcome: risk.Outcome{Tuned: choice}})
 		}
 		row.Average(slices.Values(trials))
 		if got := row.Value("tuned"); got != want {

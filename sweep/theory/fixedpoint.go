@@ -52,8 +52,10 @@ func (f fixedPoint) at(sp covariance.Spectrum, n float64) fixedPoint {
 	return f
 }
 
-// share returns how much of an eigendirection the fit recovers.
-func (f fixedPoint) share(t float64) float64 { return over(t, t+f.kappa) }
+// Share returns how much of an eigendirection a fit recovers, at the effective penalty κ.
+func Share(eigenvalue, kappa float64) float64 { return over(eigenvalue, eigenvalue+kappa) }
+
+func (f fixedPoint) share(t float64) float64 { return Share(t, f.kappa) }
 
 // lost returns the signal that the mean of the fit misses.
 func (f fixedPoint) lost(sp covariance.Spectrum) float64 {

@@ -21,6 +21,8 @@ func init() {
 			Fit:    whitenedCenter,
 			Cost:   func(int, int, int) backend.Cost { return backend.Cost{} },
 			Margin: Margins.Bayes,
+
+			RotatesWithCovariance: true,
 		},
 	})
 }

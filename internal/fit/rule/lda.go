@@ -19,6 +19,8 @@ func init() {
 			Method: "means",
 			Cost:   func(n, d, _ int) backend.Cost { return passes(4, n, d) },
 			Margin: Margins.LDA,
+
+			RotatesWithCovariance: true,
 		},
 		Estimate: estimate.LedoitWolf,
 		Suits:    func(s Study) bool { return s.Classes },

@@ -12,6 +12,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -21,19 +22,19 @@ func ar1(rho float64) covariance.Spec {
 }
 
 // simulate returns the first trial of a sweep of one method, with its limit and its data.
-func simulate(t *testing.T, text string) (model.Outcome, model.Limit, map[string]*mat.Dense) {
+func simulate(t *testing.T, text string) (risk.Outcome, model.Limit, map[string]*mat.Dense) {
 	t.Helper()
 	sweep, err := settings.Parse("test", text)
 	check.OK(t, err)
 	s, methods := check.Scope(t), sweep.Cells[0].ModelMethods()
 	m, err := model.New(s, sweep.Cells[0].Cell, methods)
 	check.OK(t, err)
-	outcomes, err := m.Trial(s, model.Draw{}, methods)
+	outcomes, err := m.Trial(s, model.Draw{}, m.Plan(methods))
 	check.OK(t, err)
 	check.OK(t, outcomes[0].Err)
 	theory, err := m.Theory(s, methods)
 	check.OK(t, err)
-	if cost := m.Cost(methods); cost.Flops <= 0 || cost.Memory <= 0 {
+	if cost := m.Plan(methods).Cost; cost.Flops <= 0 || cost.Memory <= 0 {
 		t.Errorf("the cost is %+v", cost)
 	}
 	data := map[string]*mat.Dense{}

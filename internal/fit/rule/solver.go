@@ -23,6 +23,9 @@ type Solver struct {
 
 	// UsesInnerProducts marks one that needs X·Xᵀ of wide data.
 	UsesInnerProducts bool
+	// RotatesWithCovariance marks one whose weights only rotate when X and Σ do so together.
+	// Like [Traits.RotationInvariant], that allows the fast samplers.
+	RotatesWithCovariance bool
 	// Refines marks one that uses [Samples.ExactProduct].
 	Refines bool
 	// HasMargin marks one that only the samples with label × score ≤ 1 hold in place.

@@ -7,6 +7,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -23,6 +24,15 @@ type Kind struct {
 	Usual      []string // the estimators of a sweep that names none
 
 	read func(v keys.Values, inputs Inputs) (Population, error)
+}
+
+// ReadMethod returns one of the model's estimators under its options. The values name it under "estimator".
+func (kind Kind) ReadMethod(v keys.Values, files keys.Files) (plan.Method, error) {
+	d, found := rule.Find(v.Word("estimator"), kind.Estimators)
+	if !found {
+		return plan.Method{}, fmt.Errorf("the %s model has no estimator %q", kind.Name, v.Word("estimator"))
+	}
+	return plan.NewMethod(d, v, files)
 }
 
 // Inputs read the files that the settings name.
@@ -46,9 +56,9 @@ func KindOf(name string) Kind {
 
 // A Population is the settings that a model has beside the sizes.
 type Population interface {
-	prepare(s *backend.Scope, cell Cell, methods []Method) (Model, error)
-	// drawKey spells the settings that decide the draw of X.
-	drawKey() string
+	prepare(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error)
+	// DrawKey spells the settings that decide the draw of X.
+	DrawKey() string
 }
 
 // A Cell is one point of a sweep's grid.
@@ -72,7 +82,7 @@ func ReadCell(v keys.Values, inputs Inputs) (Cell, error) {
 // the noise, the prior or the center share it, so that their curves are smooth.
 // Stored trials depend on its spelling.
 func (c Cell) key(draw Draw, sampler string) backend.Key {
-	text := fmt.Sprintf("%s n=%d d=%d %s sampler=%s repeat=%d", c.Model, c.N, c.D, c.Population.drawKey(), sampler, draw.Repeat)
+	text := fmt.Sprintf("%s n=%d d=%d %s sampler=%s repeat=%d", c.Model, c.N, c.D, c.Population.DrawKey(), sampler, draw.Repeat)
 	return backend.Key(draw.Seed).Derive(text)
 }
 

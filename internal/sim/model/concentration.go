@@ -40,7 +40,7 @@ func typicalTerm(sp covariance.Spectrum, f func(t float64) float64, fixedLength 
 	return term
 }
 
-// effectivePenalty is [theory.EffectivePenalty] for a λ that may be infinite.
+// effectivePenalty extends [theory.EffectivePenalty] to an infinite λ.
 func effectivePenalty(sp covariance.Spectrum, n int, lambda float64) float64 {
 	if math.IsInf(lambda, 1) {
 		return lambda
@@ -50,7 +50,7 @@ func effectivePenalty(sp covariance.Spectrum, n int, lambda float64) float64 {
 
 // missedBy returns the bias that a unit weight has along an eigenvector, at the effective penalty κ.
 func missedBy(kappa float64) func(t float64) float64 {
-	return func(t float64) float64 { return t * math.Pow(1-share(t, kappa), 2) }
+	return func(t float64) float64 { return t * math.Pow(1-theory.Share(t, kappa), 2) }
 }
 
 func one(float64) float64      { return 1 }

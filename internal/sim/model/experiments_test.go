@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
@@ -196,24 +196,24 @@ func TestExperimentsAgreeWithASimulationOfTheirOwn(t *testing.T) {
 		method, sampler string
 		fit             fit
 	}{
-		"given weights":      {all["given weights"], 5, small, minNorm, model.Direct, ridge(0)},
-		"projection":         {all["wide projection"], 5, small, "estimators = ['ridge']\nridge.lambda = 0.5", model.Direct, ridge(0.5)},
-		"all at once":        {all["all at once"], 16, small, "estimators = ['ridge']\nridge.lambda = 0.5", model.Direct, ridge(0.5)},
-		"flow":               {all["many first features"], 5, small, "estimators = ['descent']\ndescent = { method = 'flow', time = 0.4 }", model.Direct, flow(0.4)},
-		"negative ridge":     {world{sigma: eye(large)}, 3, large, "estimators = ['ridge']\nridge.lambda = -8", model.Gram, ridge(-8)},
-		"equal correlations": {world{settings: "covariance = 'equicorrelated:rho=0.1'", sigma: equicorrelated(large, 0.1)}, 3, large, minNorm, model.Steps, ridge(0)},
-		"heavy tails":        {world{settings: "design = 'student-t'\ntails = 2.5", sigma: eye(large), tails: 2.5}, 3, large, minNorm, model.Gram, ridge(0)},
+		"given weights":      {all["given weights"], 5, small, minNorm, population.Direct, ridge(0)},
+		"projection":         {all["wide projection"], 5, small, "estimators = ['ridge']\nridge.lambda = 0.5", population.Direct, ridge(0.5)},
+		"all at once":        {all["all at once"], 16, small, "estimators = ['ridge']\nridge.lambda = 0.5", population.Direct, ridge(0.5)},
+		"flow":               {all["many first features"], 5, small, "estimators = ['descent']\ndescent = { method = 'flow', time = 0.4 }", population.Direct, flow(0.4)},
+		"negative ridge":     {world{sigma: eye(large)}, 3, large, "estimators = ['ridge']\nridge.lambda = -8", population.Gram, ridge(-8)},
+		"equal correlations": {world{settings: "covariance = 'equicorrelated:rho=0.1'", sigma: equicorrelated(large, 0.1)}, 3, large, minNorm, population.Steps, ridge(0)},
+		"heavy tails":        {world{settings: "design = 'student-t'\ntails = 2.5", sigma: eye(large), tails: 2.5}, 3, large, minNorm, population.Gram, ridge(0)},
 		"shift and student": {
 			world{settings: steep + "test.covariance = 'spiked:spikes=10,strength=9'\nfeatures = { kind = 'first', count = 20 }", sigma: strongWeak(large, 1, 0.02),
 				test: diagonal(large, func(j int) float64 { return []float64{9, 1}[min(j/10, 1)] }), first: 20},
-			3, large, minNorm, model.Gram, ridge(0),
+			3, large, minNorm, population.Gram, ridge(0),
 		},
-		"sgd": {world{settings: steep, sigma: strongWeak(large, 1, 0.02)}, 3, large, "estimators = ['sgd']\nsgd.step = 3", model.Gram, onePass(3.0/51, false)},
+		"sgd": {world{settings: steep, sigma: strongWeak(large, 1, 0.02)}, 3, large, "estimators = ['sgd']\nsgd.step = 3", population.Gram, onePass(3.0/51, false)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e, r, root := setUp(t, sizes(c.n, c.d), c.settings, c.method), newDice(), check.Power(c.sigma, 0.5)
-			if e.Sampler() != c.sampler {
-				t.Errorf("the sampler is %s, want %s", e.Sampler(), c.sampler)
+			if e.SamplerName() != c.sampler {
+				t.Errorf("the sampler is %s, want %s", e.SamplerName(), c.sampler)
 			}
 			var got, want [2][]float64
 			for repeat := range 300 {

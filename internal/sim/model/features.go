@@ -13,6 +13,9 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
 
 // RandomFeatures is the name of the model y = X·w* + ξ that is fitted on the
@@ -31,49 +34,49 @@ var randomFeaturesKind = Kind{
 }
 
 type featureSettings struct {
-	response
+	risk.Response
 	Width      int
 	Activation string
 }
 
-func (settings featureSettings) drawKey() string { return fmt.Sprintf("width=%d", settings.Width) }
+func (settings featureSettings) DrawKey() string { return fmt.Sprintf("width=%d", settings.Width) }
 
 // randomFeatures is a cell of that model.
 //
-// Weights are judged on the whitened features Z·L⁻ᵀ, where L·Lᵀ = E[z·zᵀ]. There
+// Weights are scored on the whitened features Z·L⁻ᵀ, where L·Lᵀ = E[z·zᵀ]. There
 // the excess risk is the squared distance from the best weights, plus their own.
 type randomFeatures struct {
 	featureSettings
 	cell       Cell
-	activation func() activation
+	activation func() population.Activation
 	beliefs
 }
 
-func (settings featureSettings) prepare(s *backend.Scope, cell Cell, methods []Method) (Model, error) {
-	if err := settings.check(); err != nil {
+func (settings featureSettings) prepare(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
+	if err := checkResponse(settings.Response); err != nil {
 		return nil, err
 	}
 	beliefs, err := newBeliefs(s, cell.D, covariance.Spec{}, covariance.Identity, methods)
-	activation := sync.OnceValue(func() activation { return activations[settings.Activation](cell.D) })
+	activation := sync.OnceValue(func() population.Activation { return population.Activations[settings.Activation](cell.D) })
 	return &randomFeatures{settings, cell, activation, beliefs}, err
 }
 
-func (*randomFeatures) Sampler() string { return Direct }
+func (*randomFeatures) SamplerName() string { return population.Direct }
 
 func (m *randomFeatures) draw(s *backend.Scope, draw Draw) (data dataset, theta backend.Matrix) {
 	c := m.cell
-	key := c.key(draw, m.Sampler())
+	key := c.key(draw, population.Direct)
 	return dataset{
 		key:     key,
 		x:       gram.Resident(onSphere(s, key.Derive("X"), c.N, c.D)),
 		weights: gram.Scale(math.Sqrt(m.Signal/float64(c.D)), gram.DrawnRow(key.Derive("w"), c.D)),
-		xi:      m.drawNoise(s, key, c.N),
+		xi:      drawNoise(s, key, c.N, m.Noise),
 	}, onSphere(s, key.Derive("Theta"), m.Width, c.D)
 }
 
 // onSphere returns rows that are uniform on the sphere of radius √d.
 func onSphere(s *backend.Scope, key backend.Key, rows, d int) backend.Matrix {
-	m := drawMatrix(s, backend.Gaussian, key, rows, d)
+	m := population.Random(s, backend.Gaussian, key, rows, d)
 	lengths := s.Sqrt(s.ColumnSquares(m.T()).T())
 	s.Map(backend.Quotient, math.Sqrt(float64(d)), m, 0, lengths.Broadcast(rows, d), m)
 	return m
@@ -84,21 +87,21 @@ func (m *randomFeatures) Data(s *backend.Scope, draw Draw) []Array {
 	return append(data.arrays(s), Array{"Theta", false, gram.Resident(theta)})
 }
 
-func (m *randomFeatures) Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error) {
+func (m *randomFeatures) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
 	t := s.Temp()
 	defer t.Release()
 	data, theta := m.draw(t, draw)
-	outcomes, recheck, err := m.fit(t, data, theta, 0, methods)
+	outcomes, recheck, err := m.fit(t, data, theta, 0, p)
 	if err != nil || recheck == 0 {
 		return outcomes, err
 	}
 	// In low dimension features nearly repeat. A risk then stands only if it does
 	// not move when E[z·zᵀ] does so by its rounding.
-	perturbed, _, err := m.fit(t, data, theta, recheck, methods)
+	perturbed, _, err := m.fit(t, data, theta, recheck, p)
 	for k, o := range perturbed {
-		allowed := min(1e-6*o.Risk+1e-9*m.Signal, tolerance*o.Excess)
-		if o.Err == nil && methods[k].Fit == nil && math.Abs(o.Excess-outcomes[k].Excess) > allowed {
-			outcomes[k] = failed(errRepeatedFeatures)
+		allowed := min(1e-6*o.Risk+1e-9*m.Signal, risk.Tolerance*o.Excess)
+		if o.Err == nil && p.Steps[k].Route != plan.Realize && math.Abs(o.Excess-outcomes[k].Excess) > allowed {
+			outcomes[k] = risk.Failed(errRepeatedFeatures)
 		}
 	}
 	return outcomes, err
@@ -108,53 +111,54 @@ var errRepeatedFeatures = errors.New("the features are so nearly dependent that 
 
 // fit runs the methods with the diagonal of E[z·zᵀ] lifted. If that matrix is nearly
 // singular it also returns a larger lift to check them at, and otherwise 0.
-func (m *randomFeatures) fit(s *backend.Scope, data dataset, theta backend.Matrix, lift float64, methods []Method) (outcomes []Outcome, recheck float64, err error) {
+func (m *randomFeatures) fit(s *backend.Scope, data dataset, theta backend.Matrix, lift float64, p *plan.Plan) (outcomes []risk.Outcome, recheck float64, err error) {
 	t := s.Temp()
 	defer t.Release()
-	l, lifted, err := m.activation().factor(t, theta, lift)
+	l, lifted, err := m.activation().Factor(t, theta, lift)
 	if err != nil {
 		return nil, 0, err
 	}
 	if pivots := t.Values(l.Diagonal()); floats.Min(pivots) < 1e-3*floats.Max(pivots) {
 		recheck = 2 * max(lifted, 1)
 	}
-	r := m.regression(t, data, theta, l)
-	outcomes, err = r.outcomes(methods, r.run)
+	outcomes, err = p.Regress(t, m.regression(t, data, theta, l))
 	return outcomes, recheck, err
 }
 
-func (m *randomFeatures) Cost(methods []Method) backend.Cost {
+func (m *randomFeatures) Plan(methods []plan.Method) *plan.Plan {
+	p := plan.Plain(methods, m.Risk)
 	n, d, width := float64(m.cell.N), float64(m.cell.D), float64(m.Width)
-	t := newTally(m.cell.N, m.Width, 2)
+	t := plan.NewCounter(m.cell.N, m.Width, 2)
 	const flopsPerMoment = 1000
-	t.add(backend.Cost{
+	t.Add(backend.Cost{
 		Flops:  width*width*(width/3+2*d+n+flopsPerMoment) + 4*n*d*width + 2*d*d*width,
 		Draws:  (n + width) * d,
 		Steps:  width / 32,
 		Order:  m.Width,
 		Memory: backend.Bytes(width*(width+5*n+6*d+1024) + d*(d+4*n)),
 	})
-	for _, method := range methods {
-		t.method(method)
-		if m.averages(method) {
-			t.several(covariance.Identity)
-			t.hold(2 * severalTargets * d)
+	for _, step := range p.Steps {
+		t.Step(step)
+		if step.Averages(m.Risk) {
+			t.Several(covariance.Identity)
+			t.Hold(2 * risk.SeveralTargets * d)
 		}
-		last := method.last()
-		if spectral(last.Filter) {
-			t.spectrum(last.Metric)
+		last := step.Last()
+		if plan.Spectral(last.Filter) {
+			t.Spectrum(last.Metric)
 		} else {
-			t.inverse(method.Estimator)
+			t.Inverse(step.Estimator)
 		}
-		if method.first().Metric.Role == rule.OfPrior && t.first("inputs") {
-			t.hold(6 * n * n)
+		if step.First().Metric.Role == rule.OfPrior && t.Once("inputs") {
+			t.Hold(6 * n * n)
 		}
-		if !method.onPath() || t.first("path", last.Metric) {
-			t.add(backend.Cost{Flops: (t.order + d) * width * (width/2 + 4*t.order)})
+		if !step.IsOneFilter() || t.Once("path", last.Metric) {
+			t.Add(backend.Cost{Flops: (t.Side + d) * width * (width/2 + 4*t.Side)})
 		}
 	}
 	if m.cell.Detailed {
-		t.details(covariance.Identity, len(methods), t.order+d)
+		t.Details(covariance.Identity, len(methods), t.Side+d)
 	}
-	return t.Cost
+	p.Cost = t.Cost
+	return p
 }

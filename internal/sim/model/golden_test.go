@@ -11,6 +11,9 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
@@ -31,11 +34,11 @@ func TestGoldenBiasAndVariance(t *testing.T) {
 		cell := linearCell(len(c.X), len(c.Sigma), covariance.Given(check.Rows(c.Sigma...)), covariance.Given(check.Rows(c.Phi...)))
 		cell.Signal, cell.Noise = c.Signal, c.Noise
 		methods := named(c.Lambda, slices.Sorted(maps.Keys(c.Estimators))...)
-		fit := func(risk string) []Outcome {
-			cell.Risk = risk
+		fit := func(kind string) []risk.Outcome {
+			cell.Risk = kind
 			b := newBench(t, cell, methods...)
 			data := dataset{x: resident(b.s, check.Rows(c.X...)), weights: resident(b.s, check.Rows(c.Truth)), xi: b.s.FromVector(c.Xi)}
-			outcomes, err := b.Model.(*linear).fit(b.s, data, b.read())
+			outcomes, err := b.Model.(*linear).fit(b.s, data, b.plan())
 			check.OK(t, err)
 			return outcomes
 		}
@@ -88,26 +91,28 @@ func TestGoldenRandomFeatures(t *testing.T) {
 	cell := featuresCell(len(c.X), len(c.X[0]), len(c.Theta), "relu")
 	cell.Signal, cell.Noise = c.Signal, c.Noise
 	b := newBench(t, cell)
-	s, theta, sigma := b.s, b.s.FromGonum(check.Rows(c.Theta...)), relu(cell.D)
-	l, _, err := sigma.factor(s, theta, 0)
+	s, theta, sigma := b.s, b.s.FromGonum(check.Rows(c.Theta...)), population.Activations["relu"](cell.D)
+	l, _, err := sigma.Factor(s, theta, 0)
 	check.OK(t, err)
 	s.ClearUpper(l)
 	check.Near(t, "Σ_z", s.ToGonum(s.Gram(l)), check.Rows(c.SigmaZ...), 1e-9)
-	check.Near(t, "Σ_zx", check.Scale(sigma.slope, check.Rows(c.Theta...)), check.Rows(c.SigmaZX...), 1e-9)
+	check.Near(t, "Σ_zx", check.Scale(sigma.Slope, check.Rows(c.Theta...)), check.Rows(c.SigmaZX...), 1e-9)
 
 	r := b.Model.(*randomFeatures).regression(s, dataset{x: resident(s, check.Rows(c.X...))}, theta, l)
-	method := func(name string) Method { return newBench(t, cell, named(0, name)...).read()[0] }
-	weights := func(fit chain, err error) []float64 {
+	method := func(name string) plan.Method { return newBench(t, cell, named(0, name)...).read()[0] }
+	weights := func(fit risk.Fit, err error) []float64 {
 		check.OK(t, err)
-		a := gram.Collect(s, fit.solver().Weights(s, s.FromVector(c.Y))).T()
+		a := gram.Collect(s, fit.Weights(s, s.FromVector(c.Y))).T()
 		s.Trsm(backend.Upper, l.T(), a)
 		return s.Values(a)
 	}
-	check.Close(t, "a₀", weights(r.chain([]rule.Stage{bayesStage})), c.A0, 1e-9)
-	check.Close(t, "min-norm", weights(r.chain(method("min-norm").stages)), c.Estimators["min-norm"].A, 1e-9)
-	check.Close(t, "optimal", weights(r.chain(method("optimal").stages)), c.Estimators["optimal"].A, 1e-9)
+	check.Close(t, "a₀", weights(r.FitOf([]rule.Stage{risk.PosteriorMean})), c.A0, 1e-9)
+	check.Close(t, "min-norm", weights(r.FitOf(method("min-norm").Stages)), c.Estimators["min-norm"].A, 1e-9)
+	check.Close(t, "optimal", weights(r.FitOf(method("optimal").Stages)), c.Estimators["optimal"].A, 1e-9)
 	for name, want := range c.Estimators {
-		got := r.run(method(name))()
+		outcomes, err := b.Plan([]plan.Method{method(name)}).Regress(s, r)
+		check.OK(t, err)
+		got := outcomes[0]
 		check.Number(t, name+", bias", got.Bias, want.Bias, 1e-9)
 		check.Number(t, name+", variance", got.Variance, want.Variance, 1e-9)
 	}
@@ -127,8 +132,8 @@ func TestGoldenMixture(t *testing.T) {
 		cell := mixtureCell(len(c.X), len(c.Theta), covariance.Given(check.Rows(c.Sigma...)), "file", floats.Norm(c.Theta, 2))
 		cell.Center.Vector = c.Theta
 		b := newBench(t, cell, named(c.Lambda, slices.Sorted(maps.Keys(c.Estimators))...)...)
-		data := sample{x: resident(b.s, check.Rows(c.X...)), theta: resident(b.s, check.Rows(c.Theta)), labels: b.s.FromVector(c.Labels)}
-		outcomes, err := b.Model.(*mixture).fit(b.s, data, b.read())
+		data := risk.Mixture{X: resident(b.s, check.Rows(c.X...)), Center: resident(b.s, check.Rows(c.Theta)), Labels: b.s.FromVector(c.Labels)}
+		outcomes, err := b.Model.(*mixture).fit(b.s, data, b.plan())
 		check.OK(t, err)
 		for k, o := range outcomes {
 			name := b.methods[k].Estimator

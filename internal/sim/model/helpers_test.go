@@ -12,6 +12,8 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
@@ -73,15 +75,19 @@ func newBench(t testbackend.T, cell testCell, methods ...testMethod) bench {
 	return bench{m, cell, t, s, methods}
 }
 
-func (b bench) read() []Method {
+func (b bench) read() []plan.Method {
 	methods, err := b.cell.read(b.methods)
 	check.OK(b.t, err)
 	return methods
 }
 
-func (b bench) run(s *backend.Scope, draw Draw) ([]Outcome, error) { return b.Trial(s, draw, b.read()) }
+func (b bench) plan() *plan.Plan { return b.Plan(b.read()) }
 
-func (b bench) trial(repeat int) []Outcome {
+func (b bench) run(s *backend.Scope, draw Draw) ([]risk.Outcome, error) {
+	return b.Trial(s, draw, b.plan())
+}
+
+func (b bench) trial(repeat int) []risk.Outcome {
 	b.t.Helper()
 	outcomes, err := b.run(b.s, Draw{Seed: 1, Repeat: repeat})
 	check.OK(b.t, err)
@@ -114,7 +120,7 @@ func (b bench) theory() Theory {
 }
 
 // sample returns one value of each method's outcome, over the repeats.
-func (b bench) sample(repeats int, value func(Outcome) float64) [][]float64 {
+func (b bench) sample(repeats int, value func(risk.Outcome) float64) [][]float64 {
 	values := make([][]float64, len(b.methods))
 	for repeat := range repeats {
 		for k, o := range b.trial(repeat) {
@@ -124,7 +130,7 @@ func (b bench) sample(repeats int, value func(Outcome) float64) [][]float64 {
 	return values
 }
 
-func risk(o Outcome) float64 { return o.Risk }
+func riskOf(o risk.Outcome) float64 { return o.Risk }
 
 func meanAndError(values []float64) (mean, standardError float64) {
 	mean, spread := stat.MeanStdDev(values, nil)

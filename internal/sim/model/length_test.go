@@ -3,7 +3,7 @@ package model_test
 import (
 	"testing"
 
-	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
@@ -28,14 +28,14 @@ func TestEverySamplerKeepsAFixedLength(t *testing.T) {
 	const tested = "n = 4\nd = 1e6\nprior.length = 'fixed'\nnoise = 0\n"
 	for _, settings := range []string{"risk = 'conditional'\nestimators = ['zero']", "estimators = ['ridge']\nridge.lambda = 'loo'"} {
 		e := setUp(t, tested, settings)
-		if e.Sampler() != model.Gram {
-			t.Errorf("the sampler is %s", e.Sampler())
+		if e.SamplerName() != population.Gram {
+			t.Errorf("the sampler is %s", e.SamplerName())
 		}
 		check.Number(t, "the risk", e.outcome(0).Risk, 1, 2e-5) // the samples see n/d of it
 	}
 	const smooth = "n = 4\nd = 2000\ncovariance = 'exponential'\nestimators = ['min-norm']\n"
-	for prior, want := range map[string]string{"kind = 'eigen', last = 900": model.Steps, "kind = 'power', exponent = 1": model.Direct} {
-		if got := setUp(t, smooth, "prior = { length = 'fixed', "+prior+" }").Sampler(); got != want {
+	for prior, want := range map[string]string{"kind = 'eigen', last = 900": population.Steps, "kind = 'power', exponent = 1": population.Direct} {
+		if got := setUp(t, smooth, "prior = { length = 'fixed', "+prior+" }").SamplerName(); got != want {
 			t.Errorf("under %s the sampler is %s, want %s", prior, got, want)
 		}
 	}

@@ -6,13 +6,15 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 var unknown = theory.Excess{Bias: math.NaN(), Variance: math.NaN()}
 
 // describe returns the theory of a cell, given each method's limit and the λ at which it holds.
-func (c Cell) describe(sigma covariance.Matrix, methods []Method, limit func(Method) (Limit, float64)) Theory {
+func (c Cell) describe(sigma covariance.Matrix, methods []plan.Method, limit func(plan.Method) (Limit, float64)) Theory {
 	tails := theory.NewTails(sigma, c.D)
 	t := Theory{Limits: make([]Limit, len(methods)), MinimaxExponent: math.NaN()}
 	t.EffectiveRank, t.EffectiveRankSquared = theory.EffectiveRanks(tails.Spectrum)
@@ -24,46 +26,41 @@ func (c Cell) describe(sigma covariance.Matrix, methods []Method, limit func(Met
 	return t
 }
 
-func (r response) limit(excess theory.Excess) Limit {
-	return Limit{Risk: r.Noise + excess.Total(), Bias: excess.Bias, Variance: excess.Variance}
+func limitOf(excess theory.Excess, noise float64) Limit {
+	return Limit{Risk: noise + excess.Total(), Bias: excess.Bias, Variance: excess.Variance}
 }
 
-// isRidge reports whether a method is ridge at some λ, which may be 0 or be searched for.
-func (m Method) isRidge() bool {
-	return m.has(penalized(rule.OfIdentity)) && m.first().Filter.Kind != rule.Bayes
-}
-
-func (l *linear) Theory(s *backend.Scope, methods []Method) (Theory, error) {
+func (l *linear) Theory(s *backend.Scope, methods []plan.Method) (Theory, error) {
 	limit, err := l.excessLimits(s)
 	if err != nil {
 		return Theory{}, err
 	}
-	return l.cell.describe(l.pair.Sigma, methods, func(m Method) (Limit, float64) {
+	return l.cell.describe(l.pair.Sigma, methods, func(m plan.Method) (Limit, float64) {
 		excess, lambda := limit(m)
 		if l.lengthDistortsPrior() {
 			excess = unknown
 		}
-		return l.limit(excess), lambda
+		return limitOf(excess, l.Noise), lambda
 	}), s.Err()
 }
 
 // excessLimits returns the function that gives a method's limit, and the λ at which it holds.
-func (l *linear) excessLimits(s *backend.Scope) (func(Method) (theory.Excess, float64), error) {
+func (l *linear) excessLimits(s *backend.Scope) (func(plan.Method) (theory.Excess, float64), error) {
 	limits, err := l.limits(s)
 	if err != nil {
 		return nil, err
 	}
-	if l.Design == studentT || l.shifted() || !l.seesAll() || limits.Sigma == nil {
+	if l.HeavyTailed() || l.Shifted() || !l.seesAll() || limits.Sigma == nil {
 		unlike, err := l.limitsUnlike(s, limits)
 		return unlike.of, err
 	}
 	goal := l.objective(limits, limits.Ridge)
 	if l.pair.Phi == covariance.Identity && l.Weights == nil {
-		goal.best = func(bool) float64 { return l.mu(s, bayesStage) / float64(l.cell.N) }
+		goal.best = func(bool) float64 { return l.mu(s, risk.PosteriorMean) / float64(l.cell.N) }
 	}
-	return func(m Method) (theory.Excess, float64) {
-		if m.isRidge() {
-			return l.searchable(goal).of(m)
+	return func(m plan.Method) (theory.Excess, float64) {
+		if m.IsRidge() {
+			return searchable(goal, l.Risk).of(m)
 		}
 		return l.excessLimit(s, limits, m), 0
 	}, nil
@@ -82,48 +79,50 @@ func (l *linear) limits(s *backend.Scope) (limits theory.Linear, err error) {
 }
 
 // excessLimit returns the closed form that belongs to the shape of a method's stages, for any but ridge.
-func (l *linear) excessLimit(s *backend.Scope, limits theory.Linear, m Method) theory.Excess {
-	first := m.first()
+func (l *linear) excessLimit(s *backend.Scope, limits theory.Linear, m plan.Method) theory.Excess {
+	first := m.First()
+	oneStage := len(m.Stages) == 1
 	switch {
-	case m.has():
+	case m.Has():
 		return limits.Zero()
-	case m.fromTruth && len(m.stages) == 1 && first.Metric == rule.Precision && m.Interpolates():
+	case m.FromTruth && oneStage && first.Metric == rule.Precision && m.Interpolates():
 		return limits.BestPossible()
-	case m.has(interpolated(rule.OfPrecision)):
+	case m.Has(plan.Interpolated(rule.OfPrecision)):
 		return limits.MinVariance()
-	case len(m.stages) == 1 && first.Filter.Recurrence != nil && first.Metric == rule.Identity && l.design == backend.Gaussian:
+	case oneStage && first.Filter.Recurrence != nil && first.Metric == rule.Identity && l.Distribution == backend.Gaussian:
 		return first.Filter.Recurrence.Mean(limits, l.rowTrace(s))
 	case first.Filter.Searches():
 		return unknown
 	}
 	lambda, rightPrior := l.mu(s, first)/float64(l.cell.N), !l.mistaken(first.Metric)
+	optimalHolds := (rightPrior && l.Weights == nil) || l.cell.D <= l.cell.N
 	switch {
-	case m.has(penalized(rule.OfIdentity)):
+	case m.Has(plan.Penalized(rule.OfIdentity)):
 		return limits.Ridge(lambda)
-	case m.has(penalized(rule.OfPrior)) && rightPrior:
+	case m.Has(plan.Penalized(rule.OfPrior)) && rightPrior:
 		return limits.Bayes(lambda)
-	case m.has(penalized(rule.OfPrior), interpolated(rule.OfPrecision)) && (rightPrior && l.Weights == nil || l.cell.D <= l.cell.N):
+	case m.Has(plan.Penalized(rule.OfPrior), plan.Interpolated(rule.OfPrecision)) && optimalHolds:
 		return limits.Optimal(lambda)
 	}
 	return unknown
 }
 
-func (m *randomFeatures) Theory(_ *backend.Scope, methods []Method) (Theory, error) {
+func (m *randomFeatures) Theory(_ *backend.Scope, methods []plan.Method) (Theory, error) {
 	c, sigma := m.cell, m.activation()
-	constant, linear := sigma.degrees[0], sigma.degrees[1]
-	parts := theory.Activation{Constant: constant, Linear: linear, Rest: max(sigma.energy-constant-linear, 0), Degrees: sigma.degrees[2:]}
+	constant, linear := sigma.Degrees[0], sigma.Degrees[1]
+	parts := theory.Activation{Constant: constant, Linear: linear, Rest: max(sigma.Energy-constant-linear, 0), Degrees: sigma.Degrees[2:]}
 	equivalent := theory.RandomFeatures(c.N, c.D, m.Width, parts, m.Signal, m.Noise)
 	goal := newObjective(equivalent.Sigma, c.N, equivalent.Ridge)
 	goal.rank = m.Width
 	goal.biasTerm = func(lambda float64) float64 {
 		return typicalTerm(equivalent.Sigma, missedBy(equivalent.EffectivePenalty(lambda)), m.Noise == 0)
 	}
-	limits := m.searchable(goal)
-	return c.describe(covariance.Identity, methods, func(method Method) (Limit, float64) {
+	limits := searchable(goal, m.Risk)
+	return c.describe(covariance.Identity, methods, func(method plan.Method) (Limit, float64) {
 		excess, lambda := limits.of(method)
-		if method.isRidge() && !equivalent.Holds(lambda) {
+		if method.IsRidge() && !equivalent.Holds(lambda) {
 			excess = unknown
 		}
-		return m.limit(excess), 0
+		return limitOf(excess, m.Noise), 0
 	}), nil
 }

@@ -96,7 +96,7 @@ func TestPlanningUnderAPowerLawHoldsNothingAsLongAsN(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		e := setUp(t, fmt.Sprintf("model = '%s'\nn = %d\nd = 1e9\ncovariance = 'power-law:exponent=1.5'\nestimators = ['min-norm']", kind, n))
-		e.Cost(e.methods)
+		e.Plan(e.methods)
 		runtime.ReadMemStats(&after)
 		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 8*n {
 			t.Errorf("the %s model allocated %d bytes", kind, allocated)

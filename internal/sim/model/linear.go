@@ -10,7 +10,11 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 // Linear is the name of the model y = X·w* + ξ.
@@ -19,8 +23,8 @@ const Linear = "linear"
 var linearKind = Kind{
 	Name: Linear,
 	Keys: slices.Concat(
-		[]keys.Key{signalKey, noiseKey}, designKeys, []keys.Key{riskKey},
-		covarianceKeys, priorKeys(), studentKeys,
+		[]keys.Key{signalKey, noiseKey}, population.DesignKeys, []keys.Key{riskKey},
+		population.CovarianceKeys, priorKeys(), studentKeys,
 	),
 	Size: "d", Base: "n",
 	Estimators: rule.Linear,
@@ -29,8 +33,8 @@ var linearKind = Kind{
 }
 
 type linearSettings struct {
-	rowSettings
-	response
+	population.Rows
+	risk.Response
 	Prior       covariance.Spec
 	Normalize   string
 	FixedLength bool      // of each draw of w*
@@ -39,11 +43,11 @@ type linearSettings struct {
 }
 
 func readLinear(v keys.Values, inputs Inputs) (Population, error) {
-	rows, err := readRows(v, inputs.Files)
+	rows, err := population.ReadRows(v, inputs.Files)
 	if err != nil {
 		return nil, err
 	}
-	settings := linearSettings{rowSettings: rows, response: readResponse(v), Normalize: v.Word("prior.normalize")}
+	settings := linearSettings{Rows: rows, Response: readResponse(v), Normalize: v.Word("prior.normalize")}
 	settings.Student = student{v.Word("features.kind"), v.Count(StudentSize)}
 	if v.Word("prior.kind") == givenWeights {
 		err = settings.readWeights(v, inputs.Files)
@@ -63,25 +67,23 @@ type linear struct {
 	cell Cell
 	pair covariance.Pair   // at the cell's own d
 	test covariance.Matrix // the covariance of the test rows, at that d too
-	sampler
+	population.Sampler
 	beliefs
-	steep      func() bool    // some of the columns drawn are held apart from the Gram matrices
-	large      func() []int   // those columns
 	roughPower func() float64 // see boundPower
 
 	mutex   sync.Mutex
 	traces  map[covariance.Pair]float64
-	extents memo[covariance.Matrix, covariance.Extent]
+	extents memo.Map[covariance.Matrix, covariance.Extent]
 }
 
-func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []Method) (Model, error) {
-	if err := settings.check(); err != nil {
+func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
+	if err := checkResponse(settings.Response); err != nil {
 		return nil, err
 	}
 	if settings.Weights != nil && len(settings.Weights) != cell.D {
 		return nil, badinput.Errorf("prior.path has %d weights, but d = %d", len(settings.Weights), cell.D)
 	}
-	sigma, test, err := settings.covariances(s, cell.D)
+	sigma, test, err := settings.Covariances(s, cell.D)
 	if err != nil {
 		return nil, err
 	}
@@ -101,19 +103,20 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []Me
 	}
 	l.roughPower = sync.OnceValue(l.boundPower)
 	needsX := l.Weights != nil || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
-	l.sampler = settings.chooseSampler(cell, l.pair, needsX, focus{test: test, seen: l.Student.Count})
+	needs := population.Needs{X: needsX || cell.Sampler == population.Direct, Test: test, Seen: l.Student.Count}
+	l.Sampler = l.NewSampler(cell.N, l.pair, needs)
 	if l.FixedLength && !l.keepsLength() {
-		l.sampler = settings.chooseSampler(cell, l.pair, true, focus{test: test})
+		l.Sampler = l.NewSampler(cell.N, l.pair, population.Needs{X: true, Test: test})
 	}
-	l.steep = sync.OnceValue(func() bool { return hasLargeColumns(l.Sigma, cell.N, l.D) })
-	l.large = sync.OnceValue(func() []int { return largeColumns(l.Sigma, cell.N, l.D) })
 	return l, nil
 }
 
+func (l *linear) SamplerName() string { return l.Name }
+
 // needsX reports whether a method tells the coordinates apart by more than Σ and Φ do.
-func (l *linear) needsX(m Method) bool {
-	return m.Fit != nil || slices.ContainsFunc(m.stages, func(st rule.Stage) bool {
-		return st.Metric.Estimated() || l.assumed(st.Metric, covariance.Identity) != covariance.Identity
+func (l *linear) needsX(m plan.Method) bool {
+	return m.NeedsX() || slices.ContainsFunc(m.Stages, func(st rule.Stage) bool {
+		return l.assumed(st.Metric, covariance.Identity) != covariance.Identity
 	})
 }
 
@@ -141,8 +144,8 @@ func (l *linear) trace(s *backend.Scope, sigma, phi covariance.Matrix) float64 {
 func (l *linear) extent(metric covariance.Matrix) covariance.Extent {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	extent, _ := l.extents.get(metric, func() (covariance.Extent, error) {
-		return covariance.Pair{D: l.D, Sigma: l.Sigma, Phi: metric}.Extent(l.n), nil
+	extent, _ := l.extents.Get(metric, func() (covariance.Extent, error) {
+		return covariance.Pair{D: l.D, Sigma: l.Sigma, Phi: metric}.Extent(l.N), nil
 	})
 	return extent
 }
@@ -171,37 +174,35 @@ func (l *linear) scale(s *backend.Scope) float64 { return l.Signal / l.divisor(s
 
 // mu returns the penalty of a stage that is not tuned.
 func (l *linear) mu(s *backend.Scope, st rule.Stage) float64 {
-	return l.penalty(st.Filter, l.cell.N, l.divisor(s, st.Metric))
+	return l.Penalty(st.Filter, l.cell.N, l.divisor(s, st.Metric))
 }
 
-func (l *linear) draw(s *backend.Scope, sm sampler, draw Draw) dataset {
-	key := l.cell.key(draw, sm.Sampler())
+func (l *linear) draw(s *backend.Scope, sm population.Sampler, draw Draw) dataset {
+	key := l.cell.key(draw, sm.Name)
 	weights := gram.Host(1, l.cell.D, l.Weights)
 	if l.Weights == nil {
-		weights = l.scaledWeights(s, sm.vector(s, key.Derive("w")))
+		weights = l.scaledWeights(s, sm.Vector(s, key.Derive("w")))
 	}
 	return dataset{
 		key:     key,
-		x:       gram.Cached(s, l.drawRows(s, sm, key)),
+		x:       gram.Cached(s, l.DrawRows(s, sm, key)),
 		weights: gram.Cached(s, weights),
-		xi:      l.drawNoise(s, key, l.cell.N),
+		xi:      drawNoise(s, key, l.cell.N, l.Noise),
 	}
 }
 
 func (l *linear) Data(s *backend.Scope, draw Draw) []Array {
-	data := l.draw(s, l.directSampler(l.cell, l.pair), draw)
+	data := l.draw(s, l.NewSampler(l.cell.N, l.pair, population.Needs{X: true}), draw)
 	if l.Student.Kind == projection {
 		return append(data.arrays(s), Array{"Theta", false, l.projection(data.key)})
 	}
 	return data.arrays(s)
 }
 
-func (l *linear) Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error) {
-	return l.precision().run(methods, func(methods []Method, mixed bool) ([]Outcome, error) {
+func (l *linear) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
+	return p.InEachPrecision(func(p *plan.Plan) ([]risk.Outcome, error) {
 		t := s.Temp()
 		defer t.Release()
-		data := l.draw(t, l.sampler, draw)
-		data.allowed = l.allowed(mixed)
-		return l.fit(t, data, methods)
-	})
+		return l.fit(t, l.draw(t, l.Sampler, draw), p)
+	}, l.keepsDigits)
 }

@@ -7,50 +7,92 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
 
-// bayesStage is the posterior mean under the truth, which no estimator beats.
-var bayesStage = rule.Stage{Metric: rule.Prior, Filter: rule.BayesAt(rule.Choice{By: rule.Truth})}
-
-// oracleIsBayes reports whether a method searches a family that holds bayes, and so needs no search.
-func (l *linear) oracleIsBayes(m Method) bool {
-	first := m.first()
-	return len(m.stages) == 1 && first.Filter.By == rule.Oracle && l.Risk == expected && !first.Metric.Estimated() && l.matrix(first.Metric) == l.Phi
+func (l *linear) Plan(methods []plan.Method) *plan.Plan {
+	if !l.seesAll() {
+		p := plan.Plain(methods, l.Risk)
+		p.Cost = l.withDetails(l.countStudent(p), p)
+		return p
+	}
+	steps, steep := make([]plan.Step, len(methods)), l.Steep()
+	for k, m := range methods {
+		steps[k] = plan.NewStep(m, l.route(m, steep))
+		steps[k].Grams = l.grams(steps[k])
+		steps[k].Mixed = l.triesFloat32(m)
+	}
+	p := plan.New(steps)
+	p.Cost = l.withDetails(l.count(p, steep), p)
+	return p
 }
 
-// shrinksThenWhitens reports whether a method is optimal at a δ that was given. Those
-// come in lists, and one eigendecomposition serves them all.
-func (l *linear) shrinksThenWhitens(m Method) bool {
-	first := m.first()
-	return m.has(penalized(rule.OfPrior), interpolated(rule.OfPrecision)) &&
-		first.Filter.By == rule.Given && !l.mistaken(first.Metric) && l.Risk == expected && !l.shifted() && !l.cell.Detailed
+// route returns one of the linear model's short cuts, or else the route that any model has.
+func (l *linear) route(m plan.Method, steep bool) plan.Route {
+	route, first := plan.RouteOf(m, l.Risk), m.First()
+	averagesOverWeights := l.Risk == risk.Expected
+	switch {
+	case route == plan.OnPath && m.IsOracle():
+		if averagesOverWeights && !first.Metric.Estimated() && l.matrix(first.Metric) == l.Phi {
+			return plan.Posterior
+		}
+	case m.Has(plan.Penalized(rule.OfIdentity)) && m.Interpolates():
+		if steep && l.Risk != risk.Realized { // there is no inverse to use, and the spectrum spares a pass over X
+			return plan.OnPath
+		}
+	case m.Has(plan.Penalized(rule.OfPrior), plan.Interpolated(rule.OfPrecision)):
+		comesInLists := first.Filter.By == rule.Given
+		hasFormula := averagesOverWeights && !l.mistaken(first.Metric) && !l.Shifted() && !l.cell.Detailed
+		if comesInLists && hasFormula {
+			return plan.OnWhitenedPath
+		}
+	}
+	return route
 }
 
-// interpolatesSteeply reports whether a method is min-norm under a steep spectrum. It has
-// no inverse to use, and its spectrum then spares a pass over X.
-func (l *linear) interpolatesSteeply(m Method) bool {
-	return l.Risk != realized && m.has(penalized(rule.OfIdentity)) && m.Interpolates() && l.steep()
+// grams returns the Gram matrices that a step will ask for.
+func (l *linear) grams(step plan.Step) (grams []covariance.Chain) {
+	add := func(factors ...covariance.Matrix) {
+		if chain := covariance.Product(factors...); chain.Symmetric() {
+			grams = append(grams, chain)
+		}
+	}
+	metrics := l.metrics(step.Method)
+	for _, metric := range metrics {
+		add(metric)
+	}
+	if len(metrics) == 0 || step.Averages(l.Risk) {
+		return grams
+	}
+	if step.Route == plan.OnPath { // for the variance
+		add(metrics[0], l.TestSigma, metrics[0])
+	}
+	if l.Risk != risk.Expected || step.Route == plan.FromTruth || step.Route == plan.Conjugate {
+		return grams
+	}
+	add(l.Phi) // for the bias
+	if step.IsOneFilter() || (metrics[0] == l.Phi && l.hasClosedForm(step)) {
+		add(l.Phi, l.TestSigma, metrics[0])
+	}
+	return grams
 }
 
-// inverts reports whether a method's penalties are applied by inverting, and not through a spectrum.
-func (l *linear) inverts(m Method) bool {
-	return l.oracleIsBayes(m) || !m.iterates() && !spectral(m.first().Filter) && !l.shrinksThenWhitens(m) && !l.interpolatesSteeply(m)
-}
-
-// hasClosedForm reports whether a method's expected risk needs no more than Gram matrices.
-func (l *linear) hasClosedForm(m Method) bool {
-	metrics, white := l.metrics(m), l.judged.Inverse()
-	if m.Estimates() != nil || m.first().Filter.Validates() || m.last().Filter.Share != nil || m.last().Filter.Recurrence != nil {
+// hasClosedForm reports whether a step's expected risk needs no more than Gram matrices.
+func (l *linear) hasClosedForm(step plan.Step) bool {
+	last := step.Last().Filter
+	if step.Estimates() != nil || step.Validates() || last.Share != nil || last.Recurrence != nil {
 		return false
 	}
+	metrics, white := l.metrics(step.Method), l.TestSigma.Inverse()
 	return slices.ContainsFunc([][]covariance.Matrix{nil, {l.Phi}, {white}, {l.Phi, white}}, func(form []covariance.Matrix) bool {
 		return slices.Equal(metrics, form)
 	})
 }
 
 // metrics returns the matrices of a method's stages, but for those that it estimates.
-func (l *linear) metrics(m Method) (metrics []covariance.Matrix) {
-	for _, stage := range m.stages {
+func (l *linear) metrics(m plan.Method) (metrics []covariance.Matrix) {
+	for _, stage := range m.Stages {
 		if metric := stage.Simplest().Metric; !metric.Estimated() {
 			metrics = append(metrics, l.matrix(metric))
 		}
@@ -58,92 +100,57 @@ func (l *linear) metrics(m Method) (metrics []covariance.Matrix) {
 	return metrics
 }
 
-// words returns the Gram matrices that the methods will ask for, so that one pass
-// over X makes them all.
-func (l *linear) words(methods []Method) (words []covariance.Chain) {
-	add := func(factors ...covariance.Matrix) {
-		if w := covariance.Product(factors...); w.Symmetric() && !slices.Contains(words, w) {
-			words = append(words, w)
+// count adds up a trial in which the estimators see X itself.
+func (l *linear) count(p *plan.Plan, steep bool) *plan.Counter {
+	c := p.Counter(l.N, l.D)
+	for _, chain := range p.Grams {
+		for _, factor := range chain {
+			c.Add(factor.Cost(l.N, l.D))
 		}
 	}
-	for _, m := range methods {
-		metrics := l.metrics(m)
-		if len(metrics) == 0 {
-			continue
-		}
-		for _, metric := range metrics {
-			add(metric)
-		}
-		if l.averages(m) {
-			continue
-		}
-		if m.onPath() || l.interpolatesSteeply(m) {
-			add(metrics[0], l.judged, metrics[0])
-		}
-		if l.Risk != expected || m.fromTruth || m.iterates() {
-			continue
-		}
-		add(l.Phi)
-		if m.onPath() || metrics[0] == l.Phi && l.hasClosedForm(m) {
-			add(l.Phi, l.judged, metrics[0])
-		}
+	c.Pass(l.Sigma, 0)
+	if steep {
+		c.Add(solve.SplitCost(l.N))
 	}
-	return words
+	for _, step := range p.Steps {
+		c.Step(step)
+		for _, stage := range step.Inverses {
+			c.Inverse(l.matrix(stage.Metric), stage.Filter.Interpolates())
+		}
+		for _, stage := range step.Spectra {
+			c.Spectrum(l.matrix(stage.Metric))
+		}
+		readsY := l.Risk != risk.Expected || step.AlwaysRealized() || step.Validates()
+		if readsY && c.Once("y") {
+			c.Pass(l.Sigma, 1)
+		}
+		l.countRisk(c, step)
+	}
+	return c
 }
 
-func (l *linear) Cost(methods []Method) backend.Cost {
-	count := l.tallyOfAll
-	if !l.seesAll() {
-		count = l.tallyOfStudent
+// countRisk adds the passes over X that the risk of a step takes.
+func (l *linear) countRisk(c *plan.Counter, step plan.Step) {
+	const doubtful, products = 1e10, 18 // the condition from which rounding calls for the residual form
+	switch {
+	case step.Averages(l.Risk):
+		c.Several(l.Sigma)
+	case step.Route == plan.OnPath:
+		if step.Interpolates() && l.extent(covariance.Identity).Ratio > doubtful && c.Once("residual") {
+			c.Pass(l.Sigma, products*c.Side)
+		}
+	case step.Route == plan.Conjugate:
+	case step.Route == plan.Realize, l.Risk == risk.Realized:
+		c.Pass(l.Sigma, 2)
+	case l.Risk == risk.Conditional, !l.hasClosedForm(step):
+		c.Pass(l.Sigma, 3*c.Side)
+		c.Square(6, 0)
 	}
-	sum := count(methods)
+}
+
+func (l *linear) withDetails(c *plan.Counter, p *plan.Plan) backend.Cost {
 	if l.cell.Detailed {
-		sum.details(l.Sigma, len(methods)+1, 2*sum.order)
+		c.Details(l.Sigma, len(p.Steps)+1, 2*c.Side)
 	}
-	return sum.Cost
-}
-
-// tallyOfAll counts a trial in which the estimators see X itself.
-func (l *linear) tallyOfAll(methods []Method) *tally {
-	words := l.words(methods)
-	t := newTally(l.n, l.D, len(words))
-	l.precision().recount(t, methods, l.words)
-	for _, w := range words {
-		for _, factor := range w {
-			t.add(factor.Cost(l.n, l.D))
-		}
-	}
-	t.pass(l.Sigma, 0)
-	if l.steep() {
-		t.add(solve.SplitCost(l.n))
-	}
-	for _, m := range methods {
-		t.method(m)
-		for _, stage := range m.stages {
-			if metric := stage.Simplest().Metric; l.inverts(m) && stage.Filter.IsPenalty() && !metric.Estimated() {
-				t.inverse(l.matrix(metric), stage.Filter.Interpolates())
-			} else if !metric.Estimated() {
-				t.spectrum(l.matrix(metric))
-			}
-		}
-		const doubtful, products = 1e10, 18 // the condition from which rounding calls for the residual form
-		if l.interpolatesSteeply(m) && l.extent(covariance.Identity).Ratio > doubtful && t.first("residual") {
-			t.pass(l.Sigma, products*t.order)
-		}
-		readsY := l.Risk != expected || m.iterates() || m.Fit != nil || m.first().Filter.Validates()
-		if readsY && t.first("y") {
-			t.pass(l.Sigma, 1)
-		}
-		switch {
-		case l.averages(m):
-			t.several(l.Sigma)
-		case m.onPath(), l.interpolatesSteeply(m), m.iterates(), l.Risk == expected && l.hasClosedForm(m):
-		case l.Risk == realized:
-			t.pass(l.Sigma, 2)
-		default:
-			t.pass(l.Sigma, 3*t.order)
-			t.square(6, 0)
-		}
-	}
-	return t
+	return c.Cost
 }

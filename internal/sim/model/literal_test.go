@@ -16,6 +16,8 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -25,7 +27,7 @@ type experiment struct {
 	model.Model
 	t       *testing.T
 	s       *backend.Scope
-	methods []model.Method
+	methods []plan.Method
 }
 
 func open(t *testing.T, lines ...string) (experiment, error) {
@@ -45,14 +47,14 @@ func setUp(t *testing.T, lines ...string) experiment {
 	return e
 }
 
-func (e experiment) outcomes(repeat int) []model.Outcome {
-	outcomes, err := e.Trial(e.s, model.Draw{Repeat: repeat}, e.methods)
+func (e experiment) outcomes(repeat int) []risk.Outcome {
+	outcomes, err := e.Trial(e.s, model.Draw{Repeat: repeat}, e.Plan(e.methods))
 	check.OK(e.t, err)
 	return outcomes
 }
 
 // outcome returns that of the first method, which must not fail.
-func (e experiment) outcome(repeat int) model.Outcome {
+func (e experiment) outcome(repeat int) risk.Outcome {
 	e.t.Helper()
 	o := e.outcomes(repeat)[0]
 	check.OK(e.t, o.Err)

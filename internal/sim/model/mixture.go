@@ -11,6 +11,9 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -19,7 +22,7 @@ const Mixture = "mixture"
 
 var mixtureKind = Kind{
 	Name: Mixture,
-	Keys: slices.Concat(designKeys, covarianceKeys, centerKeys, []keys.Key{keys.Real("flip")}),
+	Keys: slices.Concat(population.DesignKeys, population.CovarianceKeys, centerKeys, []keys.Key{keys.Real("flip")}),
 	Size: "d", Base: "n",
 	Estimators: rule.Mixture,
 	Usual:      []string{"average", "lda", "ridge", "min-norm"},
@@ -27,13 +30,13 @@ var mixtureKind = Kind{
 }
 
 type mixtureSettings struct {
-	rowSettings
+	population.Rows
 	Center center
 	Flip   float64 // the chance that a training label is wrong
 }
 
 func readMixture(v keys.Values, inputs Inputs) (Population, error) {
-	rows, err := readRows(v, inputs.Files)
+	rows, err := population.ReadRows(v, inputs.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -46,25 +49,18 @@ type mixture struct {
 	mixtureSettings
 	cell Cell
 	pair covariance.Pair // at the cell's own d
-	sampler
+	population.Sampler
 	rank  int       // of the eigenvector that θ lies along, from 0
 	theta []float64 // from a file
 
 	condition func() float64 // of the Gram matrix, roughly
 }
 
-func (settings mixtureSettings) prepare(s *backend.Scope, cell Cell, methods []Method) (Model, error) {
+func (settings mixtureSettings) prepare(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
 	if settings.Flip < 0 || settings.Flip > 1 {
 		return nil, badinput.Errorf("flip is a chance, from 0 to 1, not %v", settings.Flip)
 	}
-	needsX := settings.Center.Vector != nil
-	for _, method := range methods {
-		if method.Fit == nil && method.classifier == nil && (!method.has(penalized(rule.OfIdentity)) || method.first().Filter.Kind == rule.Bayes) {
-			return nil, badinput.Errorf("the mixture fits labels by ridge or by a classifier, and %s is neither", method.Estimator)
-		}
-		needsX = needsX || method.Fit != nil
-	}
-	sigma, test, err := settings.covariances(s, cell.D)
+	sigma, test, err := settings.Covariances(s, cell.D)
 	if err != nil {
 		return nil, err
 	}
@@ -75,30 +71,30 @@ func (settings mixtureSettings) prepare(s *backend.Scope, cell Cell, methods []M
 	if m.rank, m.theta, err = settings.Center.at(cell.D); err != nil {
 		return nil, err
 	}
-	needs := focus{ranks: []int{m.rank}}
+	needs := population.Needs{Test: test}
+	needs.X = cell.Sampler == population.Direct || settings.Center.Vector != nil || slices.ContainsFunc(methods, plan.Method.NeedsX)
 	if settings.Center.Direction == "random" {
-		needs = focus{inverse: !sigma.Singular()} // for θᵀΣ⁻¹θ
+		needs.Inverse = !sigma.Singular() // for θᵀΣ⁻¹θ
+	} else {
+		needs.Ranks = []int{m.rank}
 	}
-	needs.test = test
-	m.sampler = settings.chooseSampler(cell, m.pair, needsX, needs)
+	m.Sampler = m.NewSampler(cell.N, m.pair, needs)
 	m.condition = sync.OnceValue(func() float64 { return m.pair.Extent(cell.N).Ratio })
 	return m, nil
 }
 
-// A sample is one draw of the mixture: X, θ as one row, and the labels that the estimators see.
-type sample struct {
-	key      backend.Key
-	x, theta gram.Source
-	labels   backend.Matrix
-	allowed  solve.Float32
+func (m *mixture) SamplerName() string { return m.Name }
+
+func (m *mixture) directSampler() population.Sampler {
+	return m.NewSampler(m.cell.N, m.pair, population.Needs{X: true})
 }
 
-func (m *mixture) draw(s *backend.Scope, sm sampler, draw Draw) sample {
-	key := m.cell.key(draw, sm.Sampler())
+func (m *mixture) draw(s *backend.Scope, sm population.Sampler, draw Draw) risk.Mixture {
+	key := m.cell.key(draw, sm.Name)
 	theta := gram.Cached(s, m.drawCenter(s, sm, key.Derive("center")))
-	labels := drawMatrix(s, backend.Rademacher, key.Derive("labels"), m.n, 1)
-	x := gram.Cached(s, gram.Add(m.drawRows(s, sm, key), gram.Left(labels, theta)))
-	return sample{key: key, x: x, theta: theta, labels: m.flipped(s, key.Derive("flips"), labels)}
+	labels := population.Random(s, backend.Rademacher, key.Derive("labels"), m.N, 1)
+	x := gram.Cached(s, gram.Add(m.DrawRows(s, sm, key), gram.Left(labels, theta)))
+	return risk.Mixture{Key: key, X: x, Center: theta, Labels: m.flipped(s, key.Derive("flips"), labels)}
 }
 
 // flipped returns the labels with some of them wrong. A larger chance flips those and more.
@@ -106,34 +102,104 @@ func (m *mixture) flipped(s *backend.Scope, key backend.Key, labels backend.Matr
 	if m.Flip == 0 {
 		return labels
 	}
-	lots := drawMatrix(s, backend.Uniform, key, m.n, 1)
+	lots := population.Random(s, backend.Uniform, key, m.N, 1)
 	s.AddConstant(lots, (0.5-m.Flip)*math.Sqrt(12)) // which leaves that share of them negative
 	return s.Hadamard(labels, s.Signs(lots))
 }
 
-func (m *mixture) drawCenter(s *backend.Scope, sm sampler, key backend.Key) gram.Source {
+func (m *mixture) drawCenter(s *backend.Scope, sm population.Sampler, key backend.Key) gram.Source {
 	switch norm := m.Center.Norm; m.Center.Direction {
 	case "file":
 		return gram.Host(1, m.cell.D, m.theta)
 	case "random":
-		direction := sm.vector(s, key)
-		return gram.Scale(norm/math.Sqrt(squaredLengths(s, covariance.Identity, direction)[0]), direction)
+		direction := sm.Vector(s, key)
+		return gram.Scale(norm/math.Sqrt(risk.SquaredLengths(s, covariance.Identity, direction)[0]), direction)
 	default:
-		return gram.Scale(norm, sm.eigenvector(m.pair, m.rank))
+		return gram.Scale(norm, sm.Eigenvector(m.pair, m.rank))
 	}
 }
 
 func (m *mixture) Data(s *backend.Scope, draw Draw) []Array {
-	data := m.draw(s, m.directSampler(m.cell, m.pair), draw)
-	return []Array{{"X", false, data.x}, {"y", true, gram.Resident(data.labels.T())}, {"w", true, data.theta}}
+	data := m.draw(s, m.directSampler(), draw)
+	return []Array{{"X", false, data.X}, {"y", true, gram.Resident(data.Labels.T())}, {"w", true, data.Center}}
 }
 
-func (m *mixture) Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error) {
-	return m.precision().run(methods, func(methods []Method, mixed bool) ([]Outcome, error) {
+func (m *mixture) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
+	return p.InEachPrecision(func(p *plan.Plan) ([]risk.Outcome, error) {
 		t := s.Temp()
 		defer t.Release()
-		data := m.draw(t, m.sampler, draw)
-		data.allowed = m.allowed(mixed)
-		return m.fit(t, data, methods)
-	})
+		return m.fit(t, m.draw(t, m.Sampler, draw), p)
+	}, m.keepsDigits)
+}
+
+// fit takes the steps of a plan on one draw.
+func (m *mixture) fit(s *backend.Scope, data risk.Mixture, p *plan.Plan) ([]risk.Outcome, error) {
+	data.Rows, data.Sampler, data.Detailed = m.Rows, m.Sampler, m.cell.Detailed
+	design := p.NewDesign(s, data.X, m.Sampler)
+	if m.D > m.N {
+		p.SumGrams(design, m.Sampler)
+	}
+	outcomes, err := p.Classify(s, risk.NewClassification(s, data, design))
+	for k, step := range p.Steps {
+		if m.Name == population.Steps && step.NeedsInverse() { // the steps do not keep the sum of Σ⁻²
+			outcomes[k].Norm, outcomes[k].Margin = math.NaN(), math.NaN()
+		}
+	}
+	return outcomes, err
+}
+
+func (m *mixture) Plan(methods []plan.Method) *plan.Plan {
+	steps := make([]plan.Step, len(methods))
+	for k, method := range methods {
+		route := plan.RouteOf(method, risk.Realized)
+		if method.Solver != nil && method.Solver.Fit != nil {
+			route = plan.Separate
+		}
+		steps[k] = plan.NewStep(method, route)
+		steps[k].Mixed = route != plan.Realize && m.cell.mayMix(method, m.Rows, m.Sampler, m.condition)
+		steps[k].Grams = []covariance.Chain{{}}
+		if method.IsOracle() {
+			steps[k].Grams = append(steps[k].Grams, covariance.Product(m.TestSigma))
+		}
+	}
+	p := plan.New(steps)
+	p.Cost = m.count(p)
+	return p
+}
+
+func (m *mixture) count(p *plan.Plan) backend.Cost {
+	const gemvPenalty, rowsHeld = 10, 8 // a product with one row is bound by memory
+	rules := float64(len(p.Steps))
+	t := p.Counter(m.N, m.D)
+	t.Square(0.5, 0)
+	if m.Steep() {
+		t.Add(solve.SplitCost(m.N))
+	}
+	t.Pass(m.Sigma, 0)
+	t.Pass(m.Sigma, gemvPenalty*rules)
+	for _, step := range p.Steps {
+		t.Step(step)
+		t.Add(gram.PanelCost(m.N, m.D, rowsHeld))
+		switch {
+		case step.Route == plan.Separate && step.Solver.UsesInnerProducts:
+			t.Add(step.Solver.Cost(m.N, m.D, 1))
+		case step.Route == plan.OnPath:
+			t.Spectrum(covariance.Identity)
+		case step.Route == plan.Solve:
+			t.Inverse()
+		}
+	}
+	if m.cell.Detailed {
+		t.Details(m.Sigma, 2*len(p.Steps), gemvPenalty)
+	}
+	if m.Distribution != backend.Gaussian {
+		samples := float64(risk.TestSamples(m.D))
+		entries := samples * float64(m.D)
+		t.Pass(m.Sigma, gemvPenalty*rules)
+		t.Add(backend.Cost{
+			Flops: 2 * gemvPenalty * rules * entries, Draws: entries,
+			Steps: rules * float64(m.D) / risk.TestWidth, Memory: backend.Bytes(samples * (risk.TestWidth + rules)),
+		})
+	}
+	return t.Cost
 }

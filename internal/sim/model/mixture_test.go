@@ -8,7 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
@@ -33,7 +35,7 @@ func TestTableOfClassifiers(t *testing.T) {
 	} {
 		b := newBench(t, mixtureCell(200, 4000, row.sigma, row.direction, row.norm), named(1, "min-norm", "ridge", "average", "lda")...)
 		limits := b.theory().Limits
-		for k, risks := range b.sample(repeats, risk) {
+		for k, risks := range b.sample(repeats, riskOf) {
 			mean, se := meanAndError(risks)
 			if math.Abs(mean-row.risks[k]) > 3.5*se*math.Sqrt(1+float64(repeats)/theirs)+0.0005 || math.Abs(limits[k].Risk-row.risks[k]) > 0.01 {
 				t.Errorf("%v, %s, %s: risk %.4f ± %.4f and limit %.4f, want %v", row.sigma, row.direction, b.methods[k].Estimator, mean, se, limits[k].Risk, row.risks[k])
@@ -67,7 +69,7 @@ func TestRiskIsTheErrorRateOnATestSet(t *testing.T) {
 		}
 		variance := wrong * (1 - wrong) / tests
 		if design != "gaussian" {
-			check.Number(t, "standard error", got.RiskSE, math.Sqrt(wrong*(1-wrong)/float64(testSamples(d))), 0.05)
+			check.Number(t, "standard error", got.RiskSE, math.Sqrt(wrong*(1-wrong)/float64(risk.TestSamples(d))), 0.05)
 			variance += got.RiskSE * got.RiskSE
 		}
 		if !(math.Abs(got.Risk-wrong) < 4*math.Sqrt(variance)) {
@@ -129,13 +131,13 @@ func TestUnseparableDrawFailsOnlyTheSVM(t *testing.T) {
 	b := newBench(t, mixtureCell(60, 3, spec("identity"), "top", 0.3), named(0, "svm", "min-norm")...)
 	o, err := b.run(b.s, Draw{})
 	check.OK(t, err)
-	if !errors.Is(o[0].Err, ErrNotSeparable) || o[0].Proliferation != 0 || o[1].Err != nil || !(o[1].Risk > 0) {
+	if !errors.Is(o[0].Err, margin.ErrNotSeparable) || o[0].Proliferation != 0 || o[1].Err != nil || !(o[1].Risk > 0) {
 		t.Errorf("got %+v", o)
 	}
 }
 
 func TestClusterFindsWellSeparatedClasses(t *testing.T) {
 	b := newBench(t, mixtureCell(30, 100, spec("identity"), "random", 6), named(0, "cluster", "average")...)
-	risks := b.sample(6, risk)
+	risks := b.sample(6, riskOf)
 	check.Close(t, "risk", risks[0], risks[1], 1e-10)
 }

@@ -8,27 +8,28 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
-func (m *mixture) Theory(s *backend.Scope, methods []Method) (Theory, error) {
-	limits := theory.Mixture{N: m.n, D: m.cell.D, Sigma: m.pair.Sigma, Center: m.centerSpectrum(s), Flip: m.Flip}
-	best := bestPenalty(limits.Center, m.n, func(lambda float64) float64 { return -limits.Ridge(lambda) })
+func (m *mixture) Theory(s *backend.Scope, methods []plan.Method) (Theory, error) {
+	limits := theory.Mixture{N: m.N, D: m.cell.D, Sigma: m.pair.Sigma, Center: m.centerSpectrum(s), Flip: m.Flip}
+	best := bestPenalty(limits.Center, m.N, func(lambda float64) float64 { return -limits.Ridge(lambda) })
 	onAxes := sync.OnceValue(func() float64 { return m.centerOnAxes(s) })
-	t := m.cell.describe(m.pair.Sigma, methods, func(method Method) (Limit, float64) {
-		filter := method.first().Filter
+	t := m.cell.describe(m.pair.Sigma, methods, func(method plan.Method) (Limit, float64) {
+		filter := method.First().Filter
 		margin, lambda, kappa := math.NaN(), filter.Value, math.Inf(1)
 		switch {
-		case limits.Center == nil, m.Design == studentT, m.shifted():
+		case limits.Center == nil, m.HeavyTailed(), m.Shifted():
 		case filter.Validates(): // which minimises the squared error, not the risk
-		case method.isRidge():
+		case method.IsRidge():
 			if method.IsOracle() {
 				lambda = best(filter.Negative)
 			}
-			margin, kappa = limits.Ridge(lambda), effectivePenalty(limits.Center, m.n, lambda)
-		case method.classifier != nil && method.classifier.Margin != nil:
-			margin = method.classifier.Margin(limits)
-			if method.traits.Takes.Covariance {
+			margin, kappa = limits.Ridge(lambda), effectivePenalty(limits.Center, m.N, lambda)
+		case method.Solver != nil && method.Solver.Margin != nil:
+			margin = method.Solver.Margin(limits)
+			if method.Traits.Takes.Covariance {
 				kappa = 0
 			}
 		}
@@ -61,7 +62,7 @@ func (m *mixture) scoreConcentration(center covariance.Spectrum, kappa, margin f
 	}
 	const gaussianKurtosis = 3
 	within, random := 0.0, m.Center.Direction == "random"
-	switch bounded := m.design != backend.Gaussian; {
+	switch bounded := m.Distribution != backend.Gaussian; {
 	case bounded && random:
 		within = gaussianKurtosis * typicalTerm(center, ofWeight, false) / ofCenter
 	case bounded && m.pair.Sigma.IsDiagonal():
@@ -84,7 +85,7 @@ func (m *mixture) centerOnAxes(s *backend.Scope) (most float64) {
 	}
 	t := s.Temp()
 	defer t.Release()
-	theta := m.drawCenter(t, m.directSampler(m.cell, m.pair), 0) // which is not random, and needs no key
+	theta := m.drawCenter(t, m.directSampler(), 0) // which is not random, and needs no key
 	for _, weights := range []gram.Source{theta, sigma.Inverse().Times(t, theta)} {
 		var squares, fourths float64
 		for _, entry := range t.Values(gram.Collect(t, sigma.Root(t, weights))) {

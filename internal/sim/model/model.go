@@ -1,13 +1,16 @@
-// Package model simulates one cell of a sweep: it draws the data, fits the
-// estimators, and gives their risks and the limits of those risks.
+// Package model holds the models of a sweep. Each reads its settings, draws its data with package
+// population, plans its methods with package plan, and gives the limits of their risks.
 package model
 
 import (
-	"math"
+	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/margin"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -15,44 +18,30 @@ import (
 // concurrent use. Its methods take any subset of the methods given to New, and
 // what they give for one does not depend on the others.
 type Model interface {
-	// Sampler returns what "auto" came to: [Direct], [Gram] or [Steps].
-	Sampler() string
-	// Cost returns the work of one trial.
-	Cost(methods []Method) backend.Cost
+	// SamplerName returns what "auto" came to: direct, gram or steps.
+	SamplerName() string
+	// Plan routes each method, and counts the work of one trial.
+	Plan(methods []plan.Method) *plan.Plan
+	// Trial draws one data set and returns an outcome for each step of a plan of this model. An
+	// error means that the stream failed; a method that fails says so in its outcome.
+	Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error)
 	// Theory returns what is known without simulating.
-	Theory(s *backend.Scope, methods []Method) (Theory, error)
-	// Trial draws one data set and returns an outcome for each method. An error
-	// means that the stream failed; a method that fails says so in its outcome.
-	Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error)
+	Theory(s *backend.Scope, methods []plan.Method) (Theory, error)
 	// Outdated reports whether an outcome that was stored under an earlier [Revision] must be
 	// computed again.
-	Outdated(m Method, stored Outcome, revision int) bool
+	Outdated(m plan.Method, stored risk.Outcome, revision int) bool
 	// Data returns the arrays that Trial uses under the direct sampler.
 	Data(s *backend.Scope, draw Draw) []Array
 }
+
+// Details names the measures that take further passes over X, and so are found only in
+// a cell that is Detailed. The last is a mixture's alone.
+var Details = []string{"norm", "train_error", "margin"}
 
 // A Draw picks one data set of a cell.
 type Draw struct {
 	Seed   int64
 	Repeat int
-}
-
-// An Outcome is what one method achieved in one trial. A value that does not
-// exist is NaN.
-type Outcome struct {
-	Risk           float64 // with σ²; for a classifier, the error rate
-	Excess         float64 // without σ²; for a classifier, NaN
-	Bias, Variance float64
-	RiskSE         float64 // where the risk was measured on a test sample
-	Tuned          float64 // the λ or δ chosen
-	Proliferation  float64 // for the mixture: 1 if every sample is a support vector, else 0
-
-	// These exist only in a cell that is Detailed.
-	Norm       float64 // of the weights, as a root mean square
-	TrainError float64 // the mean squared residual; for a classifier, the share of wrong labels
-	Margin     float64 // for a classifier: the least of label·⟨w, x⟩/‖w‖ over the samples
-
-	Err error // the method has no result on this draw, as when the SVM cannot separate it
 }
 
 // Theory holds the limits of a cell. A value that does not exist is NaN.
@@ -76,41 +65,44 @@ type Array struct {
 	Values gram.Source
 }
 
-// ErrNotSeparable is the Err of the SVM on a draw that no hyperplane separates.
-var ErrNotSeparable = margin.ErrNotSeparable
-
 // New checks a cell and its methods, and is quick at any n and d. It uses the
 // scope only to decompose a file. Its errors match badinput.Err.
-func New(s *backend.Scope, cell Cell, methods []Method) (Model, error) {
+func New(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
 	for _, m := range methods {
-		if cell.N < 2 && m.first().Filter.Validates() {
+		if cell.N < 2 && m.Validates() {
 			return nil, badinput.Errorf("%s is tuned by leaving samples out, so n must be at least 2", m.Estimator)
 		}
 	}
 	return cell.Population.prepare(s, cell, methods)
 }
 
-// blank is the outcome in which no value exists.
-func blank() Outcome {
-	nan := math.NaN()
-	return Outcome{Risk: nan, Excess: nan, Bias: nan, Variance: nan, RiskSE: nan, Tuned: nan, Proliferation: nan, Norm: nan, TrainError: nan, Margin: nan}
-}
-
-func failed(err error) Outcome {
-	o := blank()
-	o.Err = err
-	return o
-}
-
-// withoutParts returns the outcome of a method that is not linear in y.
-func (o Outcome) withoutParts() Outcome {
-	o.Bias, o.Variance = math.NaN(), math.NaN()
-	return o
-}
-
-func (o Outcome) tunedTo(value float64) Outcome {
-	if o.Err == nil {
-		o.Tuned = value
+// checkInverses refuses a singular Σ to the methods that need its inverse.
+func checkInverses(sigma covariance.Matrix, methods []plan.Method) error {
+	for _, m := range methods {
+		if m.NeedsInverse() && sigma.Singular() {
+			return badinput.Errorf("the covariance is singular, and %s needs its inverse: leave it out of estimators", m.Estimator)
+		}
 	}
-	return o
+	return nil
+}
+
+// Failing returns the model in which every method fails for one cause.
+func Failing(cause error) Model { return failing{cause} }
+
+type failing struct{ cause error }
+
+func (failing) SamplerName() string                          { return population.Direct }
+func (failing) Outdated(plan.Method, risk.Outcome, int) bool { return false }
+func (failing) Data(*backend.Scope, Draw) []Array            { return nil }
+
+func (f failing) Theory(*backend.Scope, []plan.Method) (Theory, error) { return Theory{}, f.cause }
+
+func (failing) Plan(methods []plan.Method) *plan.Plan {
+	p := plan.Plain(methods, risk.Realized)
+	p.Cost.Steps = 1
+	return p
+}
+
+func (f failing) Trial(_ *backend.Scope, _ Draw, p *plan.Plan) ([]risk.Outcome, error) {
+	return slices.Repeat([]risk.Outcome{risk.Failed(f.cause)}, len(p.Steps)), nil
 }

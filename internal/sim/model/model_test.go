@@ -79,8 +79,8 @@ func TestCostCoversTheMemoryHeld(t *testing.T) {
 			m, err := cell.prepare(s, methods)
 			check.OK(t, err)
 			read, _ := cell.read(methods)
-			_, err = m.Trial(s, Draw{}, read)
-			if held, allowed := 8*strict.Peak.Load(), m.Cost(read).Memory; held > allowed {
+			_, err = m.Trial(s, Draw{}, m.Plan(read))
+			if held, allowed := 8*strict.Peak.Load(), m.Plan(read).Cost.Memory; held > allowed {
 				t.Errorf("%s at %d × %d, %+v: held %d bytes, above the %d of its cost", cell.Model, cell.N, cell.D, methods[0], held, allowed)
 			}
 			return err

@@ -6,6 +6,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
 
 // Revision is stored with each trial, and rises when some outcomes come to mean
@@ -28,40 +30,40 @@ var (
 	ofResiduals   = roundingLimits{1e-12, 1e20}
 )
 
-func (r response) retuned(m Method, stored Outcome) bool {
-	return !math.IsNaN(stored.Tuned) && (r.averages(m) || m.first().Filter.Validates() && len(m.stages) > 1)
+func retuned(m plan.Method, kind string, stored risk.Outcome) bool {
+	return !math.IsNaN(stored.Tuned) && (m.Averages(kind) || m.First().Filter.Validates() && len(m.Stages) > 1)
 }
 
-func (m Method) shortensBelief(d int) bool {
-	return slices.ContainsFunc(m.stages, func(st rule.Stage) bool { return st.Metric.Belief != nil && st.Metric.Belief.Shortens(d) })
+func shortensBelief(m plan.Method, d int) bool {
+	return slices.ContainsFunc(m.Stages, func(st rule.Stage) bool { return st.Metric.Belief != nil && st.Metric.Belief.Shortens(d) })
 }
 
-func (l *linear) Outdated(m Method, stored Outcome, revision int) bool {
+func (l *linear) Outdated(m plan.Method, stored risk.Outcome, revision int) bool {
 	d := l.cell.D
 	switch {
 	case revision > 0:
 		return false
-	case l.Covariance.Shortens(d) || l.Prior.Shortens(d) || m.shortensBelief(d) || l.retuned(m, stored):
+	case l.Covariance.Shortens(d) || l.Prior.Shortens(d) || shortensBelief(m, d) || retuned(m, l.Risk, stored):
 		return true
-	case len(m.stages) == 0 || m.fromTruth:
+	case len(m.Stages) == 0 || m.FromTruth:
 		return false
 	}
 	condition := l.extent(covariance.Identity).Ratio
-	if metric := m.first().Metric; !metric.Estimated() {
+	if metric := m.First().Metric; !metric.Estimated() {
 		condition = l.extent(l.matrix(metric)).Ratio
 	}
 	limits := ofResiduals
-	switch leastSquares := m.Interpolates() && d <= l.n; {
-	case leastSquares && l.Risk == expected:
+	switch leastSquares := m.Interpolates() && d <= l.N; {
+	case leastSquares && l.Risk == risk.Expected:
 		return false
 	case leastSquares:
 		condition = 1
-	case m.iterates(): // each step multiplied the rounding by up to the condition
+	case m.Iterates(): // each step multiplied the rounding by up to the condition
 		limits = ofDifferences
 		if condition > 10 {
-			condition = math.Pow(condition, float64(max(m.last().Filter.Steps-1, 1)))
+			condition = math.Pow(condition, float64(max(m.Last().Filter.Steps-1, 1)))
 		}
-	case l.Risk == expected || m.onPath():
+	case l.Risk == risk.Expected || m.IsOneFilter():
 		limits = ofDifferences
 	}
 	return condition > limits.condition || stored.Excess < limits.share*l.roughPower()
@@ -79,14 +81,14 @@ func (l *linear) boundPower() float64 {
 	return l.Signal * trace / float64(l.cell.D)
 }
 
-func (m *randomFeatures) Outdated(method Method, stored Outcome, revision int) bool {
-	return revision == 0 && (method.shortensBelief(m.cell.D) || m.retuned(method, stored) || stored.Excess < ofDifferences.share*m.Signal)
+func (m *randomFeatures) Outdated(method plan.Method, stored risk.Outcome, revision int) bool {
+	return revision == 0 && (shortensBelief(method, m.cell.D) || retuned(method, m.Risk, stored) || stored.Excess < ofDifferences.share*m.Signal)
 }
 
-func (m *mixture) Outdated(method Method, _ Outcome, revision int) bool {
+func (m *mixture) Outdated(method plan.Method, _ risk.Outcome, revision int) bool {
 	return revision == 0 && (m.Covariance.Shortens(m.cell.D) || method.IsOracle() && m.condition() > ofDifferences.condition)
 }
 
-func (m subsets) Outdated(_ Method, _ Outcome, revision int) bool {
+func (m subsets) Outdated(_ plan.Method, _ risk.Outcome, revision int) bool {
 	return revision < 2 && m.tied != nil
 }

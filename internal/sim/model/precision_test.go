@@ -2,7 +2,6 @@ package model
 
 import (
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
@@ -43,10 +42,10 @@ func TestMixedPrecisionKeepsEveryRisk(t *testing.T) {
 		if moved && !c.mixes || !moved && c.mixes && !mixed.s.Device().GPU { // a GPU may stay in float64
 			t.Errorf("%s: float32 has moved the risks: %v", name, moved)
 		}
-		if counted := mixed.Cost(mixed.read()).Mixed; c.mixes && counted == 0 {
+		if counted := mixed.plan().Cost.Mixed; c.mixes && counted == 0 {
 			t.Errorf("%s: the cost counts no float32", name)
 		}
-		alone, err := mixed.Trial(mixed.s, Draw{Seed: 1}, slices.Clone(mixed.read()[:1]))
+		alone, err := mixed.Trial(mixed.s, Draw{Seed: 1}, mixed.Plan(mixed.read()[:1]))
 		check.OK(t, err)
 		check.Number(t, name+": the first method alone", alone[0].Risk, got[0].Risk, 0)
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
@@ -105,7 +107,7 @@ func (l literal) distance(a, w *mat.Dense) float64 {
 	return check.Mul(a.T(), l.second, a).Trace() - 2*check.Mul(a.T(), l.cross, w).Trace() + check.Mul(w.T(), l.sigma, w).Trace()
 }
 
-func (l literal) verify(t testbackend.T, what string, got Outcome, q *mat.Dense) {
+func (l literal) verify(t testbackend.T, what string, got risk.Outcome, q *mat.Dense) {
 	t.Helper()
 	bias, variance := l.excess(q)
 	if l.Risk == "realized" {
@@ -146,13 +148,13 @@ func TestLinearRisksAreThoseOfTheFormulas(t *testing.T) {
 
 // The condition of the Gram matrix is near 1e8 here, so that it is not used.
 func TestRisksOfBadlyConditionedData(t *testing.T) {
-	for _, risk := range risks {
+	for _, kind := range risks {
 		cell := linearCell(20, 24, spec("power-law", "exponent", 5.0), spec("ar1", "rho", 0.5))
-		cell.Risk = risk
+		cell.Risk = kind
 		b := newBench(t, cell, named(1e-7, "min-norm", "min-bias", "optimal", "ridge")...)
 		l := literalLinear(t, cell, b.data())
 		for k, o := range b.trial(0) {
-			l.verify(t, risk+", "+b.methods[k].Estimator, o, l.of(b.methods[k]))
+			l.verify(t, kind+", "+b.methods[k].Estimator, o, l.of(b.methods[k]))
 		}
 	}
 }
@@ -194,11 +196,11 @@ func TestWrongPrior(t *testing.T) {
 }
 
 // heldOut returns the squared error of real refits on the rows that they leave out.
-func (l literal) heldOut(folds [][]int, chain func(literal) *mat.Dense) (sum float64) {
+func (l literal) heldOut(folds [][]int, rule func(literal) *mat.Dense) (sum float64) {
 	for _, fold := range folds {
 		rest, others := l, check.Others(l.N, fold)
 		rest.N, rest.features = len(others), check.Pick(l.features, others)
-		missed := check.Add(check.Pick(l.y, fold), -1, check.Mul(check.Pick(l.features, fold), chain(rest), check.Pick(l.y, others)))
+		missed := check.Add(check.Pick(l.y, fold), -1, check.Mul(check.Pick(l.features, fold), rule(rest), check.Pick(l.y, others)))
 		sum += check.Mul(missed.T(), missed).At(0, 0)
 	}
 	return sum
@@ -213,9 +215,9 @@ func eachRow(n int) (folds [][]int) {
 
 func TestTunedRidge(t *testing.T) {
 	for _, d := range []int{6, 30} {
-		for _, risk := range risks {
+		for _, kind := range risks {
 			cell := linearCell(14, d, spec("exponential"), spec("ar1", "rho", 0.6))
-			cell.Risk = risk
+			cell.Risk = kind
 			b := newBench(t, cell, testMethod{Estimator: "ridge", Tune: "oracle"}, testMethod{Estimator: "ridge", Tune: "loo"})
 			l, o := literalLinear(t, cell, b.data()), b.trial(0)
 			oracle, loo := o[0], o[1]
@@ -225,16 +227,16 @@ func TestTunedRidge(t *testing.T) {
 			l.verify(t, "oracle", oracle, at(oracle.Tuned)(l))
 			for _, factor := range []float64{0, 0.1, 0.999, 1.001, 10} {
 				if bias, variance := l.excess(at(factor * oracle.Tuned)(l)); bias+variance < oracle.Excess*(1-1e-12) {
-					t.Errorf("d = %d, %s: %v times the oracle's λ does better", d, risk, factor)
+					t.Errorf("d = %d, %s: %v times the oracle's λ does better", d, kind, factor)
 				}
 			}
-			if risk != realized {
+			if kind != risk.Realized {
 				continue
 			}
 			l.verify(t, "loo", loo, at(loo.Tuned)(l))
 			for _, factor := range []float64{0, 0.1, math.Pow(10, 0.25), 10} {
 				if l.heldOut(eachRow(14), at(factor*loo.Tuned)) < l.heldOut(eachRow(14), at(loo.Tuned))*(1-1e-9) {
-					t.Errorf("d = %d, %s: %v times the tuned λ validates better", d, risk, factor)
+					t.Errorf("d = %d, %s: %v times the tuned λ validates better", d, kind, factor)
 				}
 			}
 		}
@@ -244,9 +246,9 @@ func TestTunedRidge(t *testing.T) {
 func TestEmpirical(t *testing.T) {
 	const n, d = 12, 30
 	cell := linearCell(n, d, spec("exponential"), spec("ar1", "rho", 0.6))
-	cell.Risk = realized
+	cell.Risk = risk.Realized
 	for _, name := range []string{"empirical", "empirical-prior"} {
-		for cv, folds := range map[string][][]int{"loo": eachRow(n), "holdout": foldsOf(rule.Holdout, cell.key(Draw{Seed: 1}, "direct"), n)} {
+		for cv, folds := range map[string][][]int{"loo": eachRow(n), "holdout": risk.Folds(rule.Holdout, cell.key(Draw{Seed: 1}, "direct"), n)} {
 			b := newBench(t, cell, testMethod{Estimator: name, Covariance: "diagonal", CV: cv})
 			l, o, phi := literalLinear(t, cell, b.data()), b.trial(0)[0], identity(d)
 			if name == "empirical-prior" {
@@ -292,7 +294,7 @@ func TestOwnEstimator(t *testing.T) {
 		o := newBench(t, cell, testMethod{Estimator: "zero", Fit: minNorm}, testMethod{Estimator: "min-norm"}).trial(0)
 		check.Number(t, cell.Model, o[0].Risk, o[1].Risk, 1e-10)
 	}
-	for cause, fit := range map[string]Fitter{
+	for cause, fit := range map[string]plan.Fitter{
 		"no luck":    func(*mat.Dense, []float64) ([]float64, error) { return nil, errors.New("no luck") },
 		"1 weights":  func(*mat.Dense, []float64) ([]float64, error) { return []float64{1}, nil },
 		"not finite": func(*mat.Dense, []float64) ([]float64, error) { return []float64{1, math.NaN()}, nil },

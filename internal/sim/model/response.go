@@ -7,52 +7,30 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
-	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
-
-// The kinds of risk: what they average over, given X.
-const (
-	expected    = "expected"    // w* and ξ
-	conditional = "conditional" // ξ
-	realized    = "realized"    // nothing
-)
-
-// A response is the settings of y = X·w* + ξ, and of how a fit to it is scored.
-type response struct {
-	Signal, Noise float64
-	Risk          string
-}
 
 var (
 	signalKey = keys.Real("signal").WithDefault(1.0)
 	noiseKey  = keys.Real("noise").WithDefault(1.0)
-	riskKey   = keys.Choice("risk", expected, conditional, realized)
+	riskKey   = keys.Choice("risk", risk.Expected, risk.Conditional, risk.Realized)
 )
 
-func readResponse(v keys.Values) response {
-	return response{Signal: v.Number("signal"), Noise: v.Number("noise"), Risk: v.Word("risk")}
+func readResponse(v keys.Values) risk.Response {
+	return risk.Response{Signal: v.Number("signal"), Noise: v.Number("noise"), Risk: v.Word("risk")}
 }
 
-func (r response) check() error {
+func checkResponse(r risk.Response) error {
 	return cmp.Or(checkSize("signal", r.Signal), checkSize("noise", r.Noise))
 }
 
-// penalty returns the μ of a filter whose λ or δ is given, or is the true one.
-func (r response) penalty(f rule.Filter, n int, divisor float64) float64 {
-	switch {
-	case f.By == rule.Given:
-		return f.Penalty(f.Value, n, divisor)
-	case r.Noise == 0:
-		return 0
-	}
-	return divisor / (r.Signal / r.Noise)
-}
-
-func (r response) drawNoise(s *backend.Scope, key backend.Key, n int) backend.Matrix {
-	xi := drawMatrix(s, backend.Gaussian, key.Derive("noise"), n, 1)
-	s.Scale(xi, math.Sqrt(r.Noise))
+func drawNoise(s *backend.Scope, key backend.Key, n int, variance float64) backend.Matrix {
+	xi := population.Random(s, backend.Gaussian, key.Derive("noise"), n, 1)
+	s.Scale(xi, math.Sqrt(variance))
 	return xi
 }
 
@@ -61,7 +39,6 @@ type dataset struct {
 	key        backend.Key
 	x, weights gram.Source
 	xi         backend.Matrix
-	allowed    solve.Float32
 }
 
 func (data dataset) arrays(s *backend.Scope) []Array {
@@ -72,10 +49,10 @@ func (data dataset) arrays(s *backend.Scope) []Array {
 // beliefs are the priors that methods hold in place of the true one, by their spec.
 type beliefs map[string]covariance.Matrix
 
-func newBeliefs(s *backend.Scope, d int, truth covariance.Spec, sigma covariance.Matrix, methods []Method) (beliefs, error) {
+func newBeliefs(s *backend.Scope, d int, truth covariance.Spec, sigma covariance.Matrix, methods []plan.Method) (beliefs, error) {
 	b := beliefs{}
 	for _, m := range methods {
-		for _, stage := range m.stages {
+		for _, stage := range m.Stages {
 			belief := stage.Metric.Belief
 			if belief == nil || belief.String() == truth.String() {
 				continue

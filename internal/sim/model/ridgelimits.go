@@ -9,6 +9,9 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
@@ -21,9 +24,9 @@ type ridgeLimits struct {
 	oracleSeesWeights bool // its λ is the best for the one w* drawn, and not for the mean over w*
 }
 
-// searchable returns the limits at every λ, where the test is like the training.
-func (r response) searchable(goal *objective) ridgeLimits {
-	return ridgeLimits{at: goal.at, test: goal, training: goal, oracleSeesWeights: r.Risk != expected}
+// searchable returns the limits at every λ, for a kind of risk, where the test is like the training.
+func searchable(goal *objective, kind string) ridgeLimits {
+	return ridgeLimits{at: goal.at, test: goal, training: goal, oracleSeesWeights: kind != risk.Expected}
 }
 
 // An objective is a limit of ridge that a search minimises over λ.
@@ -38,7 +41,7 @@ type objective struct {
 }
 
 func newObjective(sp covariance.Spectrum, n int, at func(lambda float64) theory.Excess) *objective {
-	rank := math.Round(sp.Sum(func(t float64) float64 { return share(t, 0) }))
+	rank := math.Round(sp.Sum(func(t float64) float64 { return theory.Share(t, 0) }))
 	best := bestPenalty(sp, n, func(lambda float64) float64 { return at(lambda).Total() })
 	return &objective{at: at, best: best, spectrum: sp, n: n, rank: int(min(rank, keys.MaxFeatures))}
 }
@@ -56,17 +59,17 @@ func (o *objective) validated(negative bool) (lambda float64, holds bool) {
 	const fewResiduals = 5
 	lambda = o.best(negative)
 	if lambda < 0 {
-		lambda = max(lambda, negativeReach*theory.LeastPenalty(o.spectrum, o.n))
+		lambda = max(lambda, risk.NegativeReach*theory.LeastPenalty(o.spectrum, o.n))
 	}
 	luckMisleads := lambda != 0 && max(o.n-o.rank, o.rank-o.n) <= fewResiduals
 	return lambda, !luckMisleads && o.sameForAllWeights(lambda)
 }
 
 // bestPenalty returns the search for the λ of least risk, which remembers its results.
-func bestPenalty(sp covariance.Spectrum, n int, risk func(lambda float64) float64) func(negative bool) float64 {
-	var found memo[bool, float64]
+func bestPenalty(sp covariance.Spectrum, n int, at func(lambda float64) float64) func(negative bool) float64 {
+	var found memo.Map[bool, float64]
 	return func(negative bool) float64 {
-		best, _ := found.get(negative, func() (float64, error) { return theory.BestPenalty(sp, n, negative, risk), nil })
+		best, _ := found.Get(negative, func() (float64, error) { return theory.BestPenalty(sp, n, negative, at), nil })
 		return best
 	}
 }
@@ -85,13 +88,13 @@ func atEnds(minNorm, zero theory.Excess) ridgeLimits {
 }
 
 // of returns a method's limit, and the λ at which it holds.
-func (r ridgeLimits) of(m Method) (theory.Excess, float64) {
-	filter := m.first().Filter
+func (r ridgeLimits) of(m plan.Method) (theory.Excess, float64) {
+	filter := m.First().Filter
 	lambda, holds := filter.Value, true
 	switch {
-	case m.has():
+	case m.Has():
 		return r.at(math.Inf(1)), 0
-	case !m.isRidge(), filter.Searches() && r.test == nil:
+	case !m.IsRidge(), filter.Searches() && r.test == nil:
 		return unknown, 0
 	case filter.Validates():
 		lambda, holds = r.training.validated(filter.Negative)
@@ -132,9 +135,9 @@ func (l *linear) biasTerm(seen theory.Linear, signal covariance.Spectrum, missed
 func (l *linear) shiftedLimits(teacher theory.Linear, ofTest, ofBoth covariance.Spectrum) ridgeLimits {
 	test := newObjective(teacher.Sigma, teacher.N, theory.Shifted{Linear: teacher, Test: ofTest, Both: ofBoth}.Ridge)
 	test.biasTerm = l.biasTerm(teacher, ofBoth, func(kappa float64) func(float64) float64 {
-		return func(t float64) float64 { return math.Pow(1-share(t, kappa), 2) } // the signal has the test's variance in it
+		return func(t float64) float64 { return math.Pow(1-theory.Share(t, kappa), 2) } // the signal has the test's variance in it
 	})
-	limits := l.searchable(test)
+	limits := searchable(test, l.Risk)
 	limits.training = l.objective(teacher, teacher.Ridge)
 	return limits
 }
@@ -145,7 +148,7 @@ func (l *linear) limitsUnlike(s *backend.Scope, teacher theory.Linear) (ridgeLim
 	zero := l.zeroLimit(s)
 	none := atEnds(unknown, zero)
 	switch {
-	case l.Design == studentT, teacher.Sigma == nil, l.shifted() && !l.seesAll():
+	case l.HeavyTailed(), teacher.Sigma == nil, l.Shifted() && !l.seesAll():
 		return none, nil
 	case l.Student.Kind == projection:
 		return atEnds(teacher.Projected(l.Student.Count), zero), nil
@@ -157,7 +160,7 @@ func (l *linear) limitsUnlike(s *backend.Scope, teacher theory.Linear) (ridgeLim
 		}
 		pair.Phi = covariance.Diagonal(floats.MulTo(make([]float64, pair.D), l.Weights, l.Weights))
 	}
-	if l.shifted() {
+	if l.Shifted() {
 		ofTest, ofBoth, err := pair.Under(s, l.test)
 		if ofTest == nil || ofBoth == nil {
 			return none, err
@@ -176,13 +179,13 @@ func (l *linear) limitsUnlike(s *backend.Scope, teacher theory.Linear) (ridgeLim
 	part := theory.Partial{Linear: teacher}
 	part.D, part.Sigma = l.Student.Count, seen
 	part.Unexplained = max(zero.Bias-part.Zero().Bias, 0)
-	return l.searchable(l.objective(part.Linear, part.Ridge)), err
+	return searchable(l.objective(part.Linear, part.Ridge), l.Risk), err
 }
 
 // zeroLimit returns the excess risk of w = 0.
 func (l *linear) zeroLimit(s *backend.Scope) theory.Excess {
 	if l.Weights != nil {
-		return theory.Excess{Bias: squaredLengths(s, l.test, gram.Host(1, l.cell.D, l.Weights))[0]}
+		return theory.Excess{Bias: risk.SquaredLengths(s, l.test, gram.Host(1, l.cell.D, l.Weights))[0]}
 	}
 	return theory.Excess{Bias: l.scale(s) * l.trace(s, l.test, l.pair.Phi)}
 }

@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 // exact is the first draw of a linear cell, in precise numbers.
@@ -17,22 +19,22 @@ type exact struct {
 	testCell
 	x, w, xi, y              precise
 	plain, sigma, phi, white precise // the metrics
-	fits                     *memo[[2]any, precise]
+	fits                     *memo.Map[[2]any, precise]
 }
 
 func exactOf(b bench) exact {
-	data, l := b.data(), b.Model.(*linear)
+	data := b.data()
 	sigma, phi := dense(b.t, b.cell)
-	xi := b.s.ToGonum(l.drawNoise(b.s, b.cell.key(Draw{Seed: 1}, "direct"), b.cell.N))
+	xi := b.s.ToGonum(drawNoise(b.s, b.cell.key(Draw{Seed: 1}, "direct"), b.cell.N, b.cell.Noise))
 	e := exact{testCell: b.cell, x: widen(data["X"]), w: widen(data["w"]), xi: widen(xi), sigma: widen(sigma), phi: widen(phi)}
 	e.y = e.xi.plus(number(1), e.x.times(e.w))
-	e.plain, e.white, e.fits = widen(identity(e.D)), e.sigma.inverse(), new(memo[[2]any, precise])
+	e.plain, e.white, e.fits = widen(identity(e.D)), e.sigma.inverse(), new(memo.Map[[2]any, precise])
 	return e
 }
 
 // fit returns the map from y to the weights. A tiny penalty stands for the pseudo-inverse.
 func (e exact) fit(metric precise, mu float64) precise {
-	q, _ := e.fits.get([2]any{metric[0][0], mu}, func() (precise, error) {
+	q, _ := e.fits.Get([2]any{metric[0][0], mu}, func() (precise, error) {
 		directions := metric.times(e.x.t())
 		if math.IsInf(mu, 1) {
 			return directions.scaled(number(0)), nil
@@ -50,9 +52,9 @@ func (e exact) length(a precise) float64 { return rounded(a.dot(e.sigma.times(a)
 
 func (e exact) excess(q precise) float64 {
 	switch e.Risk {
-	case realized:
+	case risk.Realized:
 		return e.length(q.times(e.y).minus(e.w))
-	case conditional:
+	case risk.Conditional:
 		return e.length(q.times(e.x.times(e.w)).minus(e.w)) + e.Noise*e.length(q)
 	}
 	missed := q.times(e.x).minus(widen(identity(e.D)))
@@ -142,7 +144,7 @@ func (e exact) verify(t *testing.T, b bench) (failures []string) {
 	for k, o := range outcomes {
 		m := b.methods[k]
 		name := fmt.Sprintf("%s, %s %s%s λ=%v steps=%d", e.Risk, m.Estimator, m.Tune, m.Iteration, m.Lambda, m.Steps)
-		if errors.Is(o.Err, errRounding) || errors.Is(o.Err, errLostRank) {
+		if errors.Is(o.Err, risk.ErrRounding) || errors.Is(o.Err, risk.ErrLostRank) {
 			failures = append(failures, name)
 			continue
 		}
@@ -162,13 +164,13 @@ func (e exact) verify(t *testing.T, b bench) (failures []string) {
 	return failures
 }
 
-func everyRegressor(risk string) []testMethod {
+func everyRegressor(kind string) []testMethod {
 	methods := slices.Concat(
 		named(0.5, "zero", "min-norm", "min-bias", "min-variance", "bayes", "optimal", "best-possible", "sgd", "ridge"),
 		named(1e-16, "ridge"),
 		[]testMethod{{Estimator: "ridge", Tune: "oracle"}, {Estimator: "optimal", SNR: new(1e3)}, descentOf("identity", "zero", "gradient", 3)},
 	)
-	if risk == realized {
+	if kind == risk.Realized {
 		methods = append(methods, testMethod{Estimator: "ridge", Tune: "loo"}, testMethod{Estimator: "empirical", Covariance: "diagonal", CV: "loo"},
 			testMethod{Estimator: "empirical-prior", Covariance: "diagonal", CV: "loo"},
 			descentOf("identity", "zero", "conjugate", 2), descentOf("identity", "zero", "conjugate", 6), descentOf("identity", "zero", "conjugate", 50))
@@ -237,11 +239,11 @@ func TestExactRecoveryHasNoRisk(t *testing.T) {
 		{linearCell(10, 24, spec("ar1", "rho", 0.5), spec("eigen", "last", 4.0)), named(0, "min-bias", "optimal", "bayes")},
 		{linearCell(10, 24, lowRank, spec("ar1", "rho", 0.5)), append(named(0, "min-norm", "min-bias"), tuned...)},
 	} {
-		for _, risk := range risks {
-			c.cell.Noise, c.cell.Risk = 0, risk
+		for _, kind := range risks {
+			c.cell.Noise, c.cell.Risk = 0, kind
 			for k, o := range newBench(t, c.cell, c.methods...).trial(0) {
 				if o.Excess != 0 {
-					t.Errorf("%v, %s, %+v: the excess risk is %v", c.cell.Covariance, risk, c.methods[k], o.Excess)
+					t.Errorf("%v, %s, %+v: the excess risk is %v", c.cell.Covariance, kind, c.methods[k], o.Excess)
 				}
 			}
 		}
@@ -254,7 +256,7 @@ func TestHugeSpikesUnderTheGramSampler(t *testing.T) {
 	methods := append(named(0.5, "min-norm", "optimal", "ridge"), testMethod{Estimator: "ridge", Tune: "loo"})
 	mean := func(strength float64) (means []float64) {
 		b := newBench(t, linearCell(20, 1000, spec("spiked", "spikes", 3.0, "strength", strength), spec("identity")), methods...)
-		for _, values := range b.sample(40, risk) {
+		for _, values := range b.sample(40, riskOf) {
 			value, _ := meanAndError(values)
 			means = append(means, value)
 		}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/test/check"
@@ -14,26 +13,6 @@ import (
 
 // critical is the value that Kolmogorov's statistic exceeds once in 10,000 times.
 const critical = 2.23
-
-func TestChiHasItsDistribution(t *testing.T) {
-	const count = 20_000
-	for _, dimension := range []int{1, 2, 3, 50, 1e13} {
-		cdf := distuv.ChiSquared{K: float64(dimension)}.CDF
-		if dimension > 1000 {
-			cdf = distuv.Normal{Mu: float64(dimension), Sigma: math.Sqrt(2 * float64(dimension))}.CDF
-		}
-		shares := make([]float64, count)
-		for i := range shares {
-			shares[i] = cdf(math.Pow(chi(7, i, dimension), 2))
-		}
-		slices.Sort(shares)
-		for i, share := range shares {
-			if math.Abs(share-(float64(i)+0.5)/count) > critical/math.Sqrt(count) {
-				t.Fatalf("in %d dimensions, draw %d of %d is at the quantile %v", dimension, i, count, share)
-			}
-		}
-	}
-}
 
 func TestSamplersAgreeInDistribution(t *testing.T) {
 	repeats := 600
@@ -54,10 +33,10 @@ func TestSamplersAgreeInDistribution(t *testing.T) {
 		reduced := newBench(t, c.cell, c.methods...)
 		c.cell.Sampler = "direct"
 		direct := newBench(t, c.cell, c.methods...)
-		if reduced.Sampler() != "gram" || direct.Sampler() != "direct" {
-			t.Fatalf("the samplers are %s and %s", reduced.Sampler(), direct.Sampler())
+		if reduced.SamplerName() != "gram" || direct.SamplerName() != "direct" {
+			t.Fatalf("the samplers are %s and %s", reduced.SamplerName(), direct.SamplerName())
 		}
-		first, second := reduced.sample(repeats, risk), direct.sample(repeats, risk)
+		first, second := reduced.sample(repeats, riskOf), direct.sample(repeats, riskOf)
 		for k, m := range c.methods {
 			slices.Sort(first[k])
 			slices.Sort(second[k])
@@ -102,8 +81,8 @@ func TestRuleOfTheSampler(t *testing.T) {
 			cell, method := linearCell(10, 321, spiked, spiked), testMethod{Estimator: "optimal"}
 			change(&cell, &method)
 			b := newBench(t, cell, method)
-			if b.trial(0); b.Sampler() != want {
-				t.Errorf("change %d gives %s, want %s", k, b.Sampler(), want)
+			if b.trial(0); b.SamplerName() != want {
+				t.Errorf("change %d gives %s, want %s", k, b.SamplerName(), want)
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 // Samples are the rows of a file. Cells share them, so that they are decomposed only once.
@@ -132,7 +133,7 @@ func (data *Samples) evenLeverage(mu float64) bool {
 	for i, y := range data.Y {
 		residuals[i], left[i] = y-mean, 1-1/count
 		for k, u := range data.vectors.RawRowView(i) {
-			fitted := share(data.kernel[k].Value, mu) * u
+			fitted := theory.Share(data.kernel[k].Value, mu) * u
 			residuals[i], left[i] = residuals[i]-fitted*data.along[k], left[i]-fitted*u
 		}
 	}

@@ -4,6 +4,9 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -22,11 +25,11 @@ type testCell struct {
 }
 
 func (c testCell) cell() Cell {
-	rows, y := rowSettings{Design: c.Design, Covariance: c.Covariance}, response{c.Signal, c.Noise, c.Risk}
+	rows, y := population.Rows{Design: c.Design, Covariance: c.Covariance}, risk.Response{Signal: c.Signal, Noise: c.Noise, Risk: c.Risk}
 	populations := map[string]Population{
-		Linear:         linearSettings{rowSettings: rows, response: y, Prior: c.Prior, Normalize: c.Normalize},
+		Linear:         linearSettings{Rows: rows, Response: y, Prior: c.Prior, Normalize: c.Normalize},
 		RandomFeatures: featureSettings{y, c.Width, c.Activation},
-		Mixture:        mixtureSettings{rowSettings: rows, Center: c.Center},
+		Mixture:        mixtureSettings{Rows: rows, Center: c.Center},
 	}
 	return Cell{Model: c.Model, N: c.N, D: c.D, Sampler: c.Sampler, Precision: c.Precision, Population: populations[c.Model]}
 }
@@ -41,12 +44,12 @@ func (c testCell) prepare(s *backend.Scope, list []testMethod) (Model, error) {
 	return New(s, c.cell(), methods)
 }
 
-func (c testCell) read(list []testMethod) (methods []Method, err error) {
-	methods = make([]Method, len(list))
+func (c testCell) read(list []testMethod) (methods []plan.Method, err error) {
+	methods = make([]plan.Method, len(list))
 	for k, m := range list {
 		if m.Fit != nil {
-			methods[k] = Method{Estimator: m.Estimator, Fit: m.Fit}
-		} else if methods[k], err = ReadMethod(KindOf(c.Model), m.values(), nil); err != nil {
+			methods[k] = plan.Method{Estimator: m.Estimator, Fit: m.Fit}
+		} else if methods[k], err = KindOf(c.Model).ReadMethod(m.values(), nil); err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +67,7 @@ type testMethod struct {
 	Covariance, CV                   string
 	Preconditioner, Start, Iteration string
 	Steps                            int
-	Fit                              Fitter
+	Fit                              plan.Fitter
 }
 
 const toConvergence = -1

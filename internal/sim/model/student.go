@@ -11,6 +11,9 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -28,7 +31,7 @@ var studentKeys = []keys.Key{
 	keys.Whole(StudentSize, 1, keys.MaxFeatures).Needed().Only("features.kind", firstFeatures, projection),
 }
 
-// A student fits the features X·S, for a d × Count matrix S, and is judged by its weights S·a.
+// A student fits the features X·S, for a d × Count matrix S, and is scored by its weights S·a.
 // The zero value sees X itself.
 type student struct {
 	Kind  string
@@ -36,21 +39,21 @@ type student struct {
 }
 
 // check refuses the methods that need what such a student does not have.
-func (st student) check(d int, sigma covariance.Matrix, methods []Method) error {
+func (st student) check(d int, sigma covariance.Matrix, methods []plan.Method) error {
 	if st.Kind == "" {
 		return nil
 	}
 	_, hasCovariance := sigma.Leading(min(st.Count, d))
 	for _, m := range methods {
 		switch {
-		case m.fromTruth || m.uses(rule.OfPrior):
+		case m.FromTruth || m.Uses(rule.OfPrior):
 			return badinput.Errorf("features.kind does not go with %s, which knows of the teacher's weights: leave it out of estimators", m.Estimator)
-		case m.needsInverse() && !(hasCovariance && st.Kind == firstFeatures):
+		case m.NeedsInverse() && !(hasCovariance && st.Kind == firstFeatures):
 			return badinput.Errorf("%s needs the covariance of the student's features, which is known only for features.kind = %q, and no matrix from a file", m.Estimator, firstFeatures)
 		}
 	}
 	if st.Kind == firstFeatures && st.Count > d {
-		return impossible("features.count is %d, but the first features are among d = %d", st.Count, d)
+		return population.Impossible("features.count is %d, but the first features are among d = %d", st.Count, d)
 	}
 	return nil
 }
@@ -62,50 +65,59 @@ func (l *linear) seesAll() bool { return l.Student.Kind == "" }
 func (l *linear) width() int {
 	switch l.Student.Kind {
 	case firstFeatures:
-		return l.columnsBefore(l.Student.Count)
+		return l.ColumnsBefore(l.Student.Count)
 	case projection:
 		return l.Student.Count
 	}
 	return l.D
 }
 
-// narrow gives the fit its student's features. Its judge stays the teacher's.
-func (f *linearFit) narrow() {
-	l, x := f.model, f.data.x
-	var express func(*backend.Scope, gram.Source) gram.Source
-	if l.Student.Kind == firstFeatures {
-		f.features = gram.New(f.n, l.width(), x.Columns)
-		express = func(_ *backend.Scope, weights gram.Source) gram.Source { return padded(weights, x) }
+// studentDraw implements [risk.Draw] for a student, whose fits are scored by the teacher's truth.
+type studentDraw struct {
+	linearDraw
+	features gram.Source
+	plain    risk.Geometry     // of the identity
+	sigma    covariance.Matrix // of the features; check lets no method use one that is unknown
+}
+
+func newStudentDraw(teacher linearDraw) studentDraw {
+	d := studentDraw{linearDraw: teacher}
+	if d.Student.Kind == firstFeatures {
+		d.features = gram.New(d.N, d.width(), d.x.Columns)
+		d.plain.ToScored = func(_ *backend.Scope, weights gram.Source) gram.Source { return padded(weights, d.x) }
 	} else {
-		directions := l.projection(f.key)
-		f.features = gram.Resident(gram.Product(f.s, x, directions))
-		express = func(s *backend.Scope, weights gram.Source) gram.Source {
+		directions := d.projection(d.key)
+		d.features = gram.Resident(gram.Product(d.s, d.x, directions))
+		d.plain.ToScored = func(s *backend.Scope, weights gram.Source) gram.Source {
 			return gram.Left(gram.Whole(s, weights), directions)
 		}
 	}
-	f.plain = geometry{Design: solve.New(f.s, f.features, false), express: express}
-	sigma, _ := l.Sigma.Leading(min(l.width(), l.D)) // check lets no method use one that is unknown
-	f.known = func(metric rule.Metric) geometry { return f.plain.in(metric.Of(sigma, covariance.Identity)) }
-	f.recovers = l.studentFindsTruth
+	d.plain.Design = solve.New(d.s, d.features, false)
+	d.sigma, _ = d.Sigma.Leading(min(d.width(), d.D))
+	return d
 }
 
-// studentFindsTruth implements recovers: the features leave out nothing of w*, and the samples determine it.
-func (l *linear) studentFindsTruth(fit chain) bool {
+func (d studentDraw) Geometry(metric rule.Metric) risk.Geometry {
+	return d.plain.In(metric.Of(d.sigma, covariance.Identity))
+}
+
+// RecoversTruth holds where the features leave out nothing of w*, and the samples determine it.
+func (d studentDraw) RecoversTruth(fit risk.Fit) bool {
 	if len(fit) == 0 {
 		return false
 	}
 	last := fit[len(fit)-1]
-	if l.Student.Kind == projection {
-		return last.mu == 0 && min(l.Student.Count, l.n) >= l.D && !l.Sigma.Singular()
+	if d.Student.Kind == projection {
+		return last.Mu == 0 && min(d.Student.Count, d.N) >= d.D && !d.Sigma.Singular()
 	}
-	return last.determined() && l.Weights != nil && floats.Norm(l.Weights[l.Student.Count:], 1) == 0
+	return last.IsLeastSquares() && d.Weights != nil && floats.Norm(d.Weights[d.Student.Count:], 1) == 0
 }
 
 // projection returns Sᵀ. Its entries have the variance 1/count, so that S·Sᵀ tends to I and λ keeps its meaning.
 func (l *linear) projection(key backend.Key) gram.Source {
 	count := l.Student.Count
 	white := gram.Drawn(backend.Gaussian, key.Derive("projection"), count, l.cell.D)
-	return gram.Narrow(gram.Scale(1/math.Sqrt(float64(count)), white), gram.Width(max(l.n, count)))
+	return gram.Narrow(gram.Scale(1/math.Sqrt(float64(count)), white), gram.Width(max(l.N, count)))
 }
 
 // padded returns weights with zeros after them, in the columns and the panels of x.
@@ -116,30 +128,30 @@ func padded(weights, x gram.Source) gram.Source {
 	return gram.Derive(x, rows, gram.Beside(weights, zeros).Columns)
 }
 
-// tallyOfStudent counts a trial, which reads the teacher's X for every judgement.
-func (l *linear) tallyOfStudent(methods []Method) *tally {
-	t, own := newTally(l.n, l.D, 1), newTally(l.n, l.width(), 1)
+// countStudent adds up a trial, which reads the teacher's X for every risk.
+func (l *linear) countStudent(p *plan.Plan) *plan.Counter {
+	t, own := plan.NewCounter(l.N, l.D, 1), plan.NewCounter(l.N, l.width(), 1)
 	readX := func(rows float64) {
-		t.pass(l.Sigma, rows)
+		t.Pass(l.Sigma, rows)
 		if l.Student.Kind == projection {
 			entries := float64(l.width()) * float64(l.D)
-			t.add(backend.Cost{Flops: 2 * rows * entries, Draws: entries})
+			t.Add(backend.Cost{Flops: 2 * rows * entries, Draws: entries})
 		}
 	}
 	readX(0)
 	if l.Student.Kind == projection {
 		const copies = 4
-		t.add(gram.PanelCost(max(l.n, l.width()), l.D, copies*float64(l.width())))
-		t.hold(copies * float64(l.n) * float64(l.width()))
+		t.Add(gram.PanelCost(max(l.N, l.width()), l.D, copies*float64(l.width())))
+		t.Hold(copies * float64(l.N) * float64(l.width()))
 	}
-	for _, m := range methods {
-		own.method(m)
-		own.spectrum(m.last().Metric.Role)
-		if !m.onPath() || l.averages(m) || t.first("path") {
-			readX(3 * t.order)
-			t.square(6, 2)
+	for _, step := range p.Steps {
+		own.Step(step)
+		own.Spectrum(step.Last().Metric.Role)
+		if step.Route != plan.OnPath || t.Once("path") {
+			readX(3 * t.Side)
+			t.Square(6, 2)
 		}
 	}
-	t.add(own.Cost)
+	t.Add(own.Cost)
 	return t
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/theory"
@@ -54,46 +57,46 @@ type subsets struct {
 	cell Cell
 }
 
-func (m subsets) drawKey() string { return fmt.Sprintf("rows=%d", len(m.Y)) }
+func (m subsets) DrawKey() string { return fmt.Sprintf("rows=%d", len(m.Y)) }
 
-func (m subsets) prepare(s *backend.Scope, cell Cell, methods []Method) (Model, error) {
+func (m subsets) prepare(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
 	for _, method := range methods {
-		if method.Fit != nil || method.uses(rule.OfPrior) || method.uses(rule.OfPrecision) {
+		if method.Fit != nil || method.Uses(rule.OfPrior) || method.Uses(rule.OfPrecision) {
 			return nil, badinput.Errorf("the data model fits from the inner products of the rows alone, and with these settings %s needs more", method.Estimator)
 		}
 	}
 	switch {
 	case cell.N >= len(m.Y):
-		return nil, impossible("n = %d leaves no rows to test on, since the file has %d", cell.N, len(m.Y))
+		return nil, population.Impossible("n = %d leaves no rows to test on, since the file has %d", cell.N, len(m.Y))
 	case cell.N < 2:
-		return nil, impossible("n must be at least 2, since the intercept takes one sample")
+		return nil, population.Impossible("n must be at least 2, since the intercept takes one sample")
 	}
 	m.cell = cell
 	if err := m.decompose(s); err != nil {
 		return nil, err
 	}
 	if most := len(m.Y) - m.largestGroup(); cell.N > most {
-		return nil, impossible("n = %d may leave no group to test on, since the file has %d rows besides its largest group", cell.N, most)
+		return nil, population.Impossible("n = %d may leave no group to test on, since the file has %d rows besides its largest group", cell.N, most)
 	}
 	return m, nil
 }
 
-func (subsets) Sampler() string { return Direct }
+func (subsets) SamplerName() string { return population.Direct }
 
 // split returns the rows to train on, and those to test on. Training takes whole groups until it
 // has n rows, and what it leaves of the last group is on neither side.
 func (m subsets) split(key backend.Key) (train, test []int) {
 	if m.tied == nil {
-		order := shuffled(key.Derive("rows"), len(m.Y))
+		order := population.Shuffled(key.Derive("rows"), len(m.Y))
 		return order[:m.cell.N], order[m.cell.N:]
 	}
-	for _, group := range shuffled(key.Derive("groups"), len(m.tied)) {
+	for _, group := range population.Shuffled(key.Derive("groups"), len(m.tied)) {
 		rows, room := m.tied[group], m.cell.N-len(train)
 		switch {
 		case room == 0:
 			test = append(test, rows...)
 		case room < len(rows):
-			train = append(train, lists.Pick(rows, shuffled(key.Derive("rows"), len(rows))[:room])...)
+			train = append(train, lists.Pick(rows, population.Shuffled(key.Derive("rows"), len(rows))[:room])...)
 		default:
 			train = append(train, rows...)
 		}
@@ -102,24 +105,23 @@ func (m subsets) split(key backend.Key) (train, test []int) {
 }
 
 func (m subsets) Data(s *backend.Scope, draw Draw) []Array {
-	train, _ := m.split(m.cell.key(draw, Direct))
+	train, _ := m.split(m.cell.key(draw, population.Direct))
 	return []Array{{"X", false, gram.Rows(gram.Resident(s.FromGonum(m.X)), train)}, {"y", true, gram.Host(1, len(train), lists.Pick(m.Y, train))}}
 }
 
-func (m subsets) Trial(s *backend.Scope, draw Draw, methods []Method) ([]Outcome, error) {
+func (m subsets) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
 	t := s.Temp()
 	defer t.Release()
-	r := m.regression(t, m.cell.key(draw, Direct))
-	outcomes, err := r.outcomes(methods, r.run)
+	outcomes, err := p.Regress(t, m.regression(t, m.cell.key(draw, population.Direct)))
 	for k := range outcomes {
 		outcomes[k].Excess = math.NaN() // the noise is not known
 	}
 	return outcomes, err
 }
 
-// regression returns a split. Its judge takes the test targets for the true weights, and a fit's
+// regression returns a split. Its truth takes the test targets for the true weights, and a fit's
 // predictions for the fitted ones, both so scaled that their squared distance is the test error.
-func (m subsets) regression(s *backend.Scope, key backend.Key) *regression {
+func (m subsets) regression(s *backend.Scope, key backend.Key) *risk.Regression {
 	train, test := m.split(key)
 	all, y := gram.Resident(gram.Collect(s, m.rows)), lists.Pick(m.Y, train)
 	x, held := gram.Collect(s, gram.Rows(all, train)), gram.Collect(s, gram.Rows(all, test))
@@ -133,52 +135,67 @@ func (m subsets) regression(s *backend.Scope, key backend.Key) *regression {
 		}
 		return targets
 	}
-	judge := truth{weights: gram.Host(1, len(test), lessMean(lists.Pick(m.Y, test), scale)), targets: s.FromVector(lessMean(y, 1))}
-
-	r := &regression{response: response{Risk: realized}, s: s, n: len(train), key: key, features: gram.Resident(x), detailed: m.cell.Detailed}
-	r.plain = geometry{Design: solve.New(s, r.features, true), express: func(t *backend.Scope, weights gram.Source) gram.Source {
+	d := splitDraw{subsets: m}
+	d.truth = risk.Truth{Weights: gram.Host(1, len(test), lessMean(lists.Pick(m.Y, test), scale)), Targets: s.FromVector(lessMean(y, 1))}
+	d.plain.Design = solve.New(s, gram.Resident(x), true)
+	d.plain.ToScored = func(t *backend.Scope, weights gram.Source) gram.Source {
 		return gram.Resident(gram.Product(t, weights, gram.Resident(held)))
-	}}
-	r.known = func(rule.Metric) geometry { return r.plain }
-	r.divisor = func(rule.Metric) float64 { return float64(m.cell.D) }
-	r.judge, r.realized, r.power = judge, func() truth { return judge }, stat.PopVariance(y, nil)
-	r.recovers = func(chain) bool { return false }
-	r.resolves = func(rule.Metric, geometry, float64) error { return nil }
-	return r
+	}
+	given := risk.Data{Key: key, Features: gram.Resident(x), Power: stat.PopVariance(y, nil), Detailed: m.cell.Detailed}
+	given.Risk = risk.Realized
+	return risk.NewRegression(s, d, given)
 }
 
-func (m subsets) Cost(methods []Method) backend.Cost {
+// splitDraw implements [risk.Draw] for one split of a file. There is one truth, and nothing to average over.
+type splitDraw struct {
+	subsets
+	plain risk.Geometry
+	truth risk.Truth
+}
+
+func (d splitDraw) Geometry(rule.Metric) risk.Geometry                { return d.plain }
+func (d splitDraw) Divisor(rule.Metric) float64                       { return float64(d.cell.D) }
+func (d splitDraw) RowTrace() float64                                 { return d.kernel.Sum(itself) / float64(len(d.Y)) }
+func (d splitDraw) Truth() risk.Truth                                 { return d.truth }
+func (d splitDraw) MeanOverWeights() risk.Scorer                      { return d.truth }
+func (d splitDraw) SampleWeights(int, float64) risk.Truth             { return d.truth }
+func (splitDraw) RecoversTruth(risk.Fit) bool                         { return false }
+func (splitDraw) CheckRank(rule.Metric, risk.Geometry, float64) error { return nil }
+
+func (m subsets) Plan(methods []plan.Method) *plan.Plan {
 	const copies = 4
 	rows, columns := m.rows.Dims()
-	t, entries := newTally(m.cell.N, columns, 1), float64(rows)*float64(columns)
-	t.add(backend.Cost{Flops: 4 * t.order * entries, Transfer: 8 * entries, Memory: backend.Bytes(copies * entries)})
-	t.spectrum(covariance.Identity)
-	for _, method := range methods {
-		t.method(method)
+	t, entries := plan.NewCounter(m.cell.N, columns, 1), float64(rows)*float64(columns)
+	t.Add(backend.Cost{Flops: 4 * t.Side * entries, Transfer: 8 * entries, Memory: backend.Bytes(copies * entries)})
+	t.Spectrum(covariance.Identity)
+	p := plan.Plain(methods, risk.Realized)
+	for _, step := range p.Steps {
+		t.Step(step)
 	}
-	return t.Cost
+	p.Cost = t.Cost
+	return p
 }
 
-func (m subsets) Theory(_ *backend.Scope, methods []Method) (Theory, error) {
+func (m subsets) Theory(_ *backend.Scope, methods []plan.Method) (Theory, error) {
 	curve, nan := theory.Subsets{N: m.cell.N, Kernel: m.kernel}, math.NaN()
 	ofRows := slices.Clone(m.kernel) // about the eigenvalues of their covariance
 	for k := range ofRows {
 		ofRows[k].Value /= float64(len(m.Y))
 	}
-	limits := response{Risk: realized}.searchable(newObjective(ofRows, m.cell.N-1, func(lambda float64) theory.Excess {
+	limits := searchable(newObjective(ofRows, m.cell.N-1, func(lambda float64) theory.Excess {
 		return theory.Excess{Bias: curve.Ridge(lambda)}
-	}))
+	}), risk.Realized)
 	t := Theory{MinimaxExponent: nan}
 	t.EffectiveRank, t.EffectiveRankSquared = theory.EffectiveRanks(m.kernel)
 	for _, method := range methods {
-		risk, lambda := limits.of(method)
-		learns := method.isRidge() && lambda >= 0 && !math.IsInf(lambda, 1) && m.vectors != nil
-		uneven := learns && !math.IsInf(risk.Total(), 1) && !m.evenLeverage(curve.EffectivePenalty(lambda))
+		limit, lambda := limits.of(method)
+		learns := method.IsRidge() && lambda >= 0 && !math.IsInf(lambda, 1) && m.vectors != nil
+		uneven := learns && !math.IsInf(limit.Total(), 1) && !m.evenLeverage(curve.EffectivePenalty(lambda))
 		unrelatedRows := m.tied == nil && m.found.Repeats == nil // as the theory takes them to be
-		if method.first().Filter.Negative || !unrelatedRows || uneven {
-			risk = unknown
+		if method.First().Filter.Negative || !unrelatedRows || uneven {
+			limit = unknown
 		}
-		t.Limits = append(t.Limits, Limit{Risk: risk.Total(), Bias: nan, Variance: nan, KStar: nan})
+		t.Limits = append(t.Limits, Limit{Risk: limit.Total(), Bias: nan, Variance: nan, KStar: nan})
 	}
 	return t, nil
 }

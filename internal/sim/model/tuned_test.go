@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"testing"
+
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
 
 // At d = n a penalty that is frozen, and meets a fresh y, has a risk many times too large.
@@ -27,13 +29,13 @@ func TestTunedRisksAreTheMeanOfTheRealizedOnes(t *testing.T) {
 		of := func(kind string) []float64 {
 			c.cell.Risk = kind
 			b := newBench(t, c.cell, c.method)
-			if o := b.trial(0)[0]; b.Sampler() != c.sampler || !math.IsNaN(o.Bias) || !math.IsNaN(o.Variance) {
-				t.Errorf("%s, %s: the sampler %s gave %+v", c.cell.Model, kind, b.Sampler(), o)
+			if o := b.trial(0)[0]; b.SamplerName() != c.sampler || !math.IsNaN(o.Bias) || !math.IsNaN(o.Variance) {
+				t.Errorf("%s, %s: the sampler %s gave %+v", c.cell.Model, kind, b.SamplerName(), o)
 			}
-			return b.sample(repeats, func(o Outcome) float64 { return o.Excess })[0]
+			return b.sample(repeats, func(o risk.Outcome) float64 { return o.Excess })[0]
 		}
-		single := of(realized)
-		for _, kind := range []string{expected, conditional} {
+		single := of(risk.Realized)
+		for _, kind := range []string{risk.Expected, risk.Conditional} {
 			ratios := of(kind)
 			for k, several := range ratios {
 				ratios[k] = single[k] / several

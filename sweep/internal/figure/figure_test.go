@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
@@ -30,7 +32,7 @@ func draw(t *testing.T, text string, limit float64, overrides ...string) plot.Fi
 				Cell: &s.Cells[i], Method: &s.Cells[i].Methods[m], Limit: model.Limit{Risk: limit, Bias: limit / 2},
 				EffectiveRank: float64(s.Cells[i].D),
 			})
-			average(&table.Rows[len(table.Rows)-1], model.Outcome{Risk: 1, Bias: 0.5 + float64(m)})
+			average(&table.Rows[len(table.Rows)-1], risk.Outcome{Risk: 1, Bias: 0.5 + float64(m)})
 		}
 	}
 	f := New(table, nil).Main(3)
@@ -85,7 +87,7 @@ func TestOnlyALimitThatPeaksIsBrokenAtTheThreshold(t *testing.T) {
 
 func TestAMeanWithoutAFiniteLimitDoesNotStretchTheAxis(t *testing.T) {
 	row := func(mean, limit float64) *summary.Row {
-		return average(&summary.Row{Limit: model.Limit{Risk: limit}}, model.Outcome{Risk: mean})
+		return average(&summary.Row{Limit: model.Limit{Risk: limit}}, risk.Outcome{Risk: mean})
 	}
 	a := arrangement{simulated: true, rows: []*summary.Row{row(3, 3.1), row(9, math.NaN()), row(1e5, math.Inf(1))}}
 	if got := a.ceiling("risk"); got != 18 {
@@ -124,7 +126,7 @@ func TestNoLineRunsToAnInfiniteLimit(t *testing.T) {
 	}
 }
 
-func average(row *summary.Row, outcomes ...model.Outcome) *summary.Row {
+func average(row *summary.Row, outcomes ...risk.Outcome) *summary.Row {
 	var trials []*summary.Trial
 	for _, outcome := range outcomes {
 		trials = append(trials, &summary.Trial{Outcome: outcome})
@@ -142,9 +144,9 @@ func withFailures(t *testing.T, overrides ...string) (plot.Figure, string) {
 	}
 	table, nan := withoutResults(s), math.NaN()
 	for i := range table.Rows {
-		outcomes := []model.Outcome{{Risk: 0.1}, {Risk: 0.2}}
+		outcomes := []risk.Outcome{{Risk: 0.1}, {Risk: 0.2}}
 		for k := range i % 3 {
-			outcomes[k] = model.Outcome{Risk: nan, Err: model.ErrNotSeparable}
+			outcomes[k] = risk.Outcome{Risk: nan, Err: margin.ErrNotSeparable}
 		}
 		table.Rows[i].Limit.Risk = nan
 		average(&table.Rows[i], outcomes...)

@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/risk"
+)
+
+// Regress takes each step on one draw of a regression. It queues all the work before it reads
+// any result, so that few waits serve all the steps.
+func (p *Plan) Regress(s *backend.Scope, r *risk.Regression) ([]risk.Outcome, error) {
+	outcomes := make([]risk.Outcome, len(p.Steps))
+	for _, run := range p.runs {
+		p.iterate(r, run, outcomes)
+	}
+	pending := make([]risk.Pending, len(p.Steps))
+	for k, step := range p.Steps {
+		if s.Err() != nil {
+			return nil, s.Err()
+		}
+		switch step.Route {
+		case Realize:
+			outcomes[k] = r.Realize(step.fit)
+		case Solve:
+			pending[k] = r.Solve(step.Stages)
+		case OnPath:
+			pending[k] = r.OnPath(step.First())
+		case Tuned:
+			pending[k] = r.Tuned(step.Stages)
+		case FromTruth:
+			pending[k] = r.FromTruth(step.Stages)
+		case Posterior:
+			pending[k] = r.Posterior(step.First())
+		case OnWhitenedPath:
+			pending[k] = r.OnWhitenedPath(step.Stages)
+		}
+	}
+	for k, outcome := range pending {
+		if outcome != nil {
+			outcomes[k] = outcome()
+		}
+	}
+	return outcomes, s.Err()
+}
+
+// iterate sets the outcomes of the steps that one run of conjugate gradients serves.
+func (p *Plan) iterate(r *risk.Regression, run []int, outcomes []risk.Outcome) {
+	counts := make([]int, len(run))
+	for k, place := range run {
+		counts[k] = p.Steps[place].Last().Filter.Steps
+	}
+	found, err := r.Conjugate(p.Steps[run[0]].Stages, counts)
+	for k, place := range run {
+		if outcomes[place] = risk.Failed(err); err == nil {
+			outcomes[place] = found[k]
+		}
+	}
+}
+
+// Classify takes each step on one draw of the mixture.
+func (p *Plan) Classify(s *backend.Scope, c *risk.Classification) ([]risk.Outcome, error) {
+	classifiers := make([]risk.Classifier, len(p.Steps))
+	for k, step := range p.Steps {
+		switch step.Route {
+		case Realize:
+			classifiers[k] = c.Realize(step.fit)
+		case Separate:
+			classifiers[k] = c.Separate(step.Solver)
+		case Solve: // the only stages of a mixture are those of min-norm and ridge
+			classifiers[k] = c.Interpolate()
+		case OnPath:
+			classifiers[k] = c.Ridge(step.First().Filter)
+		}
+	}
+	return c.Score(classifiers), s.Err()
+}
+
+// MixedError is the most that float32 may move a Gram matrix, as a share of its least
+// eigenvalue. A risk is a product of a few such matrices and their inverses.
+const MixedError = risk.Tolerance / 10
+
+// InEachPrecision runs a trial of the steps that are tried in float32. It then runs one in
+// float64, of the other steps and of those whose outcomes do not stand.
+func (p *Plan) InEachPrecision(trial func(*Plan) ([]risk.Outcome, error), stands func(Step, risk.Outcome) bool) ([]risk.Outcome, error) {
+	if p.mixed == nil {
+		return trial(p)
+	}
+	outcomes, settled := make([]risk.Outcome, len(p.Steps)), make([]bool, len(p.Steps))
+	found, err := trial(p.mixed)
+	if err != nil {
+		return nil, err
+	}
+	for k, place := range p.mixed.places {
+		outcomes[place] = found[k]
+		settled[place] = found[k].Err == nil && stands(p.Steps[place], found[k])
+	}
+	rest := part(p.Steps, func(place int) bool { return !settled[place] })
+	if rest.Steps == nil {
+		return outcomes, nil
+	}
+	if found, err = trial(rest); err != nil {
+		return nil, err
+	}
+	for k, place := range rest.places {
+		outcomes[place] = found[k]
+	}
+	return outcomes, nil
+}
+
+// NewDesign returns the design of rows from a sampler, in the plan's precision.
+func (p *Plan) NewDesign(s *backend.Scope, x gram.Source, sm population.Sampler) *solve.Design {
+	allowed := solve.Float32{Integers: sm.Distribution == backend.Rademacher && sm.Sigma == covariance.Identity}
+	if p.float32 {
+		allowed.Tolerance = MixedError
+	}
+	design := solve.New(s, x, false)
+	design.Allow(allowed)
+	return design
+}
+
+// SumGrams computes all the plan's Gram matrices of wide data, in one pass over X.
+func (p *Plan) SumGrams(design *solve.Design, sm population.Sampler) {
+	design.SetApart(sm.LargeColumns())
+	design.Need(p.Grams...)
+}

@@ -1,0 +1,273 @@
+package population
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+)
+
+// A Sampler draws rows with covariance Σ, and vectors with covariance Φ.
+//
+// The gram sampler works in fewer coordinates. Within a group of columns that Σ
+// and Φ treat alike, rotating Gaussian data changes no risk. So it turns the one
+// vector that matters, w* or θ, onto the group's first axis, and the other columns
+// into the n of a triangle, which Bartlett's decomposition draws. Every
+// estimator then runs unchanged, on at most n + 1 columns for each group.
+//
+// The steps sampler does the same in the eigenvectors of Σ and Φ, once it has put a few
+// groups in place of all but their prominent eigenvalues.
+type Sampler struct {
+	covariance.Pair                   // in the coordinates drawn
+	TestSigma       covariance.Matrix // the covariance of the test rows, in those too
+	N               int
+	Distribution    backend.Distribution // of the white entries
+	Name            string               // [Direct], [Gram] or [Steps]
+
+	// LargeColumns returns the columns that a steep spectrum sets apart from the Gram matrices, or nil.
+	LargeColumns func() []int
+
+	groups []group            // nil for the direct sampler
+	index  func(rank int) int // in the groups, of a rank of Σ
+}
+
+// A group is a run of the cell's coordinates, and the columns that stand for it.
+type group struct {
+	covariance.Group
+	column, columns int
+	varied          bool    // its eigenvalues are not equal, so all its columns are drawn
+	test            float64 // its variance in the test rows
+}
+
+// Needs are what a sampler must keep of the data, beyond the risks of fits that are invariant under rotation.
+type Needs struct {
+	X       bool  // the rows themselves
+	Ranks   []int // of eigenvalues of Σ that must stay as they are
+	Inverse bool  // the sum of Σ⁻¹
+
+	Test covariance.Matrix // the covariance of the test rows
+	Seen int               // a student sees only so many first coordinates, if that is not 0
+}
+
+// The samplers.
+const (
+	Direct = "direct"
+	Gram   = "gram"
+	Steps  = "steps"
+)
+
+// NewSampler returns a sampler of n rows. Its cost is free of d where the needs allow that, and it pays.
+func (rows Rows) NewSampler(n int, pair covariance.Pair, needs Needs) Sampler {
+	sm, found := rows.reducedSampler(n, pair, needs)
+	if !found {
+		sm = Sampler{Pair: pair, TestSigma: needs.Test, N: n, Distribution: designs[rows.Design], Name: Direct}
+	}
+	sm.LargeColumns = sync.OnceValue(sm.findLargeColumns)
+	return sm
+}
+
+func (rows Rows) reducedSampler(n int, pair covariance.Pair, needs Needs) (sm Sampler, found bool) {
+	const leastGamma = 32
+	if needs.X || designs[rows.Design] != backend.Gaussian || pair.D <= leastGamma*n {
+		return sm, false
+	}
+	if sm = gramSampler(pair, n, needs); 0 < sm.D && sm.D < pair.D {
+		return sm, true
+	}
+	profile, shared := pair.Sorted().Profile()
+	if !shared || rows.Shifted() || needs.Seen > 0 { // the steps are certified for neither
+		return sm, false
+	}
+	runs := stepsOf(profile, n, needs)
+	if runs == nil {
+		return sm, false
+	}
+	return stepsSampler(pair, profile, runs, n), true
+}
+
+// Steep reports whether some columns would make the Gram matrix too badly conditioned to use.
+// Unlike LargeColumns, it takes a time that does not grow with n.
+func (sm Sampler) Steep() bool {
+	const steep = 5e5 // about the condition at which the Gram matrix is left
+	if !sm.Sigma.IsDiagonal() || sm.D <= 3*sm.N {
+		return false
+	}
+	extent := covariance.Pair{D: sm.D, Sigma: sm.Sigma}.Extent(sm.N)
+	return extent.Ratio >= steep && extent.Rank >= sm.N
+}
+
+func (sm Sampler) findLargeColumns() (columns []int) {
+	if sm.Steep() {
+		columns, _, _ = covariance.Pair{D: sm.D, Sigma: sm.Sigma}.Head(2 * sm.N)
+	}
+	return columns
+}
+
+// add appends a group, and returns its number of columns.
+func (sm *Sampler) add(g covariance.Group, varied bool) (columns int) {
+	columns = min(g.Count, sm.N+1)
+	if varied {
+		columns = g.Count
+	}
+	sm.groups = append(sm.groups, group{g, sm.D, columns, varied, g.Sigma})
+	sm.D += columns
+	return columns
+}
+
+// gramSampler has no columns unless Σ, Φ and the test's covariance are stepped.
+func gramSampler(pair covariance.Pair, n int, needs Needs) Sampler {
+	sm := Sampler{N: n, Name: Gram, index: func(rank int) int { return pair.Sigma.Coordinate(pair.D, rank) }}
+	var sigma, phi, test []covariance.Step
+	groups, tests := pair.GroupsBeside(needs.Test, needs.Seen)
+	for k, g := range groups {
+		columns := sm.add(g, false)
+		sm.groups[k].test = tests[k]
+		test = append(test, covariance.Step{Count: columns, Value: tests[k]})
+		sigma = append(sigma, covariance.Step{Count: columns, Value: g.Sigma})
+		phi = append(phi, covariance.Step{Count: columns, Value: g.Phi})
+	}
+	if sm.D > 0 {
+		sm.Sigma, sm.Phi = covariance.Steps(sigma...), covariance.Steps(phi...)
+		sm.TestSigma = sm.Sigma // since short cuts hang on their being one
+		if needs.Test != pair.Sigma {
+			sm.TestSigma = covariance.Steps(test...)
+		}
+	}
+	return sm
+}
+
+func stepsSampler(pair covariance.Pair, profile covariance.Profile, runs []run, n int) Sampler {
+	sm := Sampler{N: n, Name: Steps, index: profile.Index}
+	var sigma, phi []covariance.Piece
+	for _, r := range runs {
+		if r.groups == nil {
+			sm.add(covariance.Group{First: r.first, Count: r.end - r.first}, true)
+			ofSigma, ofPhi := profile.Pieces(r.first, r.end)
+			sigma, phi = append(sigma, ofSigma), append(phi, ofPhi)
+		}
+		first := r.first
+		for _, p := range r.groups {
+			g := covariance.Group{First: first, Count: int(p.count), Sigma: p.t, Phi: p.phi()}
+			columns := sm.add(g, false)
+			sigma, phi = append(sigma, covariance.Level(columns, g.Sigma)), append(phi, covariance.Level(columns, g.Phi))
+			first += g.Count
+		}
+	}
+	// The identity stays itself, since short cuts hang on it.
+	if pair.Sigma != covariance.Identity {
+		sm.Sigma = covariance.Spliced(sigma...)
+	}
+	if pair.Phi != covariance.Identity {
+		sm.Phi = covariance.Spliced(phi...)
+	}
+	sm.TestSigma = sm.Sigma
+	return sm
+}
+
+// UndrawnTrace returns the part of tr ΣΦ, for the Σ of the test, that lies beyond the coordinates drawn.
+func (sm Sampler) UndrawnTrace() (trace float64) {
+	for _, g := range sm.groups {
+		trace += float64(g.Count-g.columns) * g.test * g.Phi
+	}
+	return trace
+}
+
+// DrawBeyond draws the part of a vector of covariance Φ that lies beyond the coordinates drawn. It returns
+// the whole vector's squared length, given that of the rest, and this part's squared length in the Σ of the test.
+func (sm Sampler) DrawBeyond(key backend.Key, rest float64) (whole, tested float64) {
+	whole = rest
+	for index, g := range sm.groups {
+		if g.Count > g.columns {
+			part := g.Phi * math.Pow(chi(key, index, g.Count-g.columns), 2)
+			whole += part
+			tested += g.test * part
+		}
+	}
+	return whole, tested
+}
+
+// AveragesPrior reports whether some group may stand for unequal eigenvalues of Φ.
+func (sm Sampler) AveragesPrior() bool {
+	return sm.Name == Steps && slices.ContainsFunc(sm.groups, func(g group) bool { return g.Phi != 0 && g.Phi != 1 })
+}
+
+// ColumnsBefore returns how many columns stand for the coordinates before one at which a group starts.
+func (sm Sampler) ColumnsBefore(coordinate int) (columns int) {
+	if sm.groups == nil {
+		return coordinate
+	}
+	for _, g := range sm.groups {
+		if g.First < coordinate {
+			columns += g.columns
+		}
+	}
+	return columns
+}
+
+// rows returns the n rows that key names. They last until s is released.
+func (sm Sampler) rows(s *backend.Scope, key backend.Key) gram.Source {
+	white := gram.Drawn(sm.Distribution, key, sm.N, sm.D)
+	if sm.groups != nil {
+		white = sm.triangles(white, key.Derive("diagonal"))
+	}
+	return sm.Sigma.Sample(s, white)
+}
+
+// triangles turns the later columns of each shortened group into Bartlett's factor.
+func (sm Sampler) triangles(drawn gram.Source, key backend.Key) gram.Source {
+	return gram.Derive(drawn, sm.N, func(s *backend.Scope, j0, j1 int) backend.Matrix {
+		panel := drawn.Columns(s, j0, j1) // newly drawn, so ours to change
+		for _, g := range sm.groups[sm.find(j0) : sm.find(j1-1)+1] {
+			from, to := max(g.column+1, j0), min(g.column+g.columns, j1)
+			if g.columns == g.Count || from >= to {
+				continue
+			}
+			top, lengths := from-g.column-1, make([]float64, to-from)
+			for k := range lengths {
+				lengths[k] = chi(key, from+k, g.Count-1-top-k)
+			}
+			square := panel.Slice(top, top+to-from, from-j0, to-j0)
+			s.Fill(panel.Slice(0, top, from-j0, to-j0), 0)
+			s.ClearUpper(square)
+			s.Copy(square.Diagonal(), s.FromVector(lengths))
+		}
+		return panel
+	})
+}
+
+// find returns the index of the group that holds a column.
+func (sm Sampler) find(column int) int {
+	return sort.Search(len(sm.groups), func(k int) bool { return sm.groups[k].column > column }) - 1
+}
+
+// Vector returns the Gaussian vector that key names, as one row.
+func (sm Sampler) Vector(s *backend.Scope, key backend.Key) gram.Source {
+	if sm.groups == nil {
+		return sm.Phi.Sample(s, gram.DrawnRow(key, sm.D))
+	}
+	entries := key.Derive("entries")
+	return sm.Phi.Sample(s, gram.Entries(1, sm.D, func(_, j int) float64 {
+		switch k := sm.find(j); {
+		case sm.groups[k].varied:
+			return backend.Sample(backend.Gaussian, entries, j, 0)
+		case sm.groups[k].column == j:
+			return chi(key, k, sm.groups[k].Count)
+		}
+		return 0
+	}))
+}
+
+// Eigenvector returns the eigenvector of a rank of the cell's own Σ, as one row.
+func (sm Sampler) Eigenvector(cell covariance.Pair, rank int) gram.Source {
+	if sm.groups == nil {
+		_, vector := cell.Sigma.Eigenpair(cell.D, rank)
+		return vector
+	}
+	index := sm.index(rank) // under steps, a group by itself
+	home := sm.groups[slices.IndexFunc(sm.groups, func(g group) bool { return index < g.First+g.Count })]
+	return Axes(sm.D, home.column)
+}

@@ -1,0 +1,152 @@
+package risk
+
+import (
+	"math"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/sweep/theory"
+)
+
+// Prior is the scorer of the linear model that averages over w* and ξ. For
+// weights w = Q·y,
+//
+//	bias     = Scale·[tr ΣΦ − 2·tr(X·Φ·Σ·Q) + tr(QᵀΣQ·X·Φ·Xᵀ)]
+//	variance = Noise·tr QᵀΣQ
+type Prior struct {
+	covariance.Pair // the test's Σ, and Φ, in the coordinates drawn
+	Design          *solve.Design
+	Scale, Noise    float64
+	Trace           float64 // tr ΣΦ
+	Undrawn         float64 // the part of it that lies in no coordinate drawn
+	SquaredNorm     float64 // E‖w*‖², which only a trial that is Detailed needs
+
+	signals backend.Matrix // columns on the samples whose outer products add up to the covariance of X·w*
+}
+
+func (p *Prior) observed(s *backend.Scope) (backend.Matrix, float64) {
+	if p.signals.Empty() {
+		triangle := gram.Triangle(s, p.Phi.Root(s, p.Design.X()))
+		p.signals = p.Design.Lift(s, s.Scaled(math.Sqrt(p.Scale), triangle))
+	}
+	return p.signals, p.Noise
+}
+
+// readsBeyondSpan reports whether a fit's weights depend on targets outside the span of X's columns.
+func (p *Prior) readsBeyondSpan(r Fit) bool {
+	return r[0].Design == nil && p.Design.Rows() < p.Design.Freedom()
+}
+
+// wholeSpread returns such a fit's tr QᵀΣQ.
+func (p *Prior) wholeSpread(s *backend.Scope, r Fit) float64 {
+	return SquaredLengths(s, p.Sigma, r.response(s, p.Design.Freedom()))[0]
+}
+
+// combined returns the rows of X that m combines, where m acts on the working rows of a geometry.
+func (p *Prior) combined(s *backend.Scope, g Geometry, m backend.Matrix) gram.Source {
+	if g.Design != p.Design {
+		m = s.Mul(m, g.Reduce(s, p.Design.Lift(s, s.Identity(p.Design.Rows()))))
+	}
+	return gram.Cached(s, gram.Left(m, p.Design.X()))
+}
+
+func (p *Prior) score(s *backend.Scope, readings *solve.Readings, r Fit) func() boundedRisk {
+	if closed := p.closedForm(readings, r); closed != nil {
+		return closed
+	}
+	if len(r) == 0 {
+		return known(p.excess(0, 0, 0))
+	}
+	if r[0].Design == p.Design && r[0].IsLeastSquares() {
+		return known(p.excess(p.Trace, SquaredLengths(s, p.Sigma, r.response(s, 0))[0], 0))
+	}
+	// In general the rows of Qᵀ are formed a panel at a time, which keeps the digits
+	// that a Gram matrix of badly conditioned data has lost.
+	q := gram.Cached(s, r.Weights(s, p.Design.Lift(s, s.Identity(p.Design.Rows()))))
+	weighted := gram.Cached(s, p.Sigma.Times(s, q))
+	aim := gram.Combine(2, p.Phi.Times(s, p.Design.X()), -1, gram.Left(p.Design.Gram(p.Phi), q))
+	dots := gram.StackedRowDots(s, gram.Pair{A: aim, B: weighted}, gram.Pair{A: q, B: weighted})
+	rows := dots.Rows / 2
+	gain, spread := readings.Sum(dots.RowRange(0, rows)), readings.Sum(dots.RowRange(rows, dots.Rows))
+	if p.readsBeyondSpan(r) {
+		whole := p.wholeSpread(s, r)
+		spread = func() float64 { return whole }
+	}
+	return func() boundedRisk {
+		return p.excess(gain(), spread(), TermRounding*(math.Abs(gain())+p.Trace*(1+spread())))
+	}
+}
+
+// excess takes what a fit gains on tr ΣΦ, its tr QᵀΣQ, and the error of that gain.
+func (p *Prior) excess(gain, spread, cancellation float64) boundedRisk {
+	return boundedRisk{Excess: theory.Excess{Bias: p.Scale * (p.Trace - gain), Variance: p.Noise * spread}, cancellation: p.Scale * cancellation}
+}
+
+// closedForm covers the fits whose risk needs no more than inverses of Gram
+// matrices: a fit in the metric Φ, an interpolation in Σ⁻¹, or one after the other.
+// For any other it returns nil.
+func (p *Prior) closedForm(readings *solve.Readings, r Fit) func() boundedRisk {
+	if len(r) == 0 || len(r) > 2 || r[0].Design != p.Design {
+		return nil
+	}
+	cancellation := gramRounding * p.Trace
+	h, whitens := r[len(r)-1].whitening(p.Sigma)
+	if len(r) == 1 && whitens {
+		gain, spread := readings.Dot(h.B, p.Design.Gram(p.Phi)), readings.Trace(h.B)
+		return func() boundedRisk { return p.excess(gain(), spread(), cancellation) }
+	}
+	b, inverts := r[0].solver.(*solve.Inverse)
+	invertsInPrior := inverts && r[0].Metric == p.Phi
+	if !invertsInPrior || (len(r) == 2 && !whitens) {
+		return nil
+	}
+	mu, inner := r[0].Mu, p.Design.Gram(p.Phi, p.Sigma, p.Phi)
+	spread, reach := readings.Dot(b.Square(), inner), readings.Dot(b.B, inner)
+	gain := func() float64 { return reach() + mu*spread() }
+	if len(r) == 1 {
+		return func() boundedRisk { return p.excess(gain(), spread(), cancellation) }
+	}
+	hb, hbb := readings.Dot(h.B, b.B), readings.Dot(h.B, b.Square())
+	return func() boundedRisk {
+		once, twice := mu*hb(), mu*(mu*hbb()) // tr HG and tr HG²
+		return p.excess(gain()+mu*(once-twice), spread()+2*once-twice, cancellation+4*TermRounding*mu*once)
+	}
+}
+
+func (p *Prior) pathFromZero(s *backend.Scope, g Geometry, sp *solve.Spectrum) *path {
+	if g.Design != p.Design {
+		return p.pathOfStudent(s, g, sp)
+	}
+	t := s.Temp()
+	defer t.Release()
+	second, _ := g.moments(t, sp, p.Sigma, nil)
+	var gains backend.Matrix
+	switch chain := covariance.Product(p.Phi, p.Sigma, g.Metric); {
+	case g.Metric == p.Phi:
+		gains = second.Diagonal()
+	case chain.Symmetric():
+		gains = sp.Project(t, chain[:]...).Diagonal()
+	default:
+		directions := gram.Cached(t, sp.Directions())
+		gains = gram.StackedRowDots(t, gram.Pair{A: chain.Times(t, directions), B: directions})
+	}
+	targets := t.Identity(second.Rows)
+	if g.Metric != p.Phi {
+		targets = sp.Project(t, p.Phi)
+	}
+	t.Scale(targets, p.Scale)
+	return g.pathFromZero(s, sp, p.excess(0, 0, 0), t.Scaled(p.Scale, gains), second, targets, p.Noise)
+}
+
+// pathOfStudent returns the path from zero where the fit sees other features than X's own.
+func (p *Prior) pathOfStudent(s *backend.Scope, g Geometry, sp *solve.Spectrum) *path {
+	t := s.Temp()
+	defer t.Release()
+	directions, rows := gram.Cached(t, g.scored(t, g.Metric.Times(t, sp.Directions()))), p.combined(t, g, sp.Frame())
+	second := covariance.Grams(t, directions, covariance.Product(p.Sigma))[0]
+	targets := t.Scaled(p.Scale, covariance.Grams(t, rows, covariance.Product(p.Phi))[0])
+	gains := gram.StackedRowDots(t, gram.Pair{A: p.Phi.Times(t, rows), B: p.Sigma.Times(t, directions)})
+	return g.pathFromZero(s, sp, p.excess(0, 0, 0), t.Scaled(p.Scale, gains), second, targets, p.Noise)
+}

@@ -1,0 +1,228 @@
+package risk
+
+import (
+	"math"
+	"sync"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
+	"github.com/ridgeless/ridgeless/sweep/theory"
+)
+
+// The kinds of risk: what they average over, given X.
+const (
+	Expected    = "expected"    // w* and ξ
+	Conditional = "conditional" // ξ
+	Realized    = "realized"    // nothing
+)
+
+// A Response is the settings of y = X·w* + ξ, and of how a fit to it is scored.
+type Response struct {
+	Signal, Noise float64
+	Risk          string
+}
+
+// Penalty returns the μ of a filter whose λ or δ is given, or is the true one.
+func (r Response) Penalty(f rule.Filter, n int, divisor float64) float64 {
+	switch {
+	case f.By == rule.Given:
+		return f.Penalty(f.Value, n, divisor)
+	case r.Noise == 0:
+		return 0
+	}
+	return divisor / (r.Signal / r.Noise)
+}
+
+// A Draw is one simulated data set, with the truth behind it.
+type Draw interface {
+	// Geometry returns where a stage fits, for a metric that is no estimate.
+	Geometry(rule.Metric) Geometry
+	// Divisor returns the m that gives the weights the covariance r²·A/m, for a metric A.
+	Divisor(rule.Metric) float64
+	// RowTrace returns the trace of the covariance of a row of features.
+	RowTrace() float64
+
+	// Truth returns the w* that was drawn, with its targets before the noise.
+	Truth() Truth
+	// MeanOverWeights returns the scorer of the expected risk.
+	MeanOverWeights() Scorer
+	// SampleWeights returns so many new draws of w*, times a factor. Where the risk is
+	// conditional, they are all the one that was drawn.
+	SampleWeights(count int, factor float64) Truth
+
+	// RecoversTruth reports whether a fit returns w* exactly when there is no noise.
+	RecoversTruth(Fit) bool
+	// CheckRank returns an error if rounding has hidden directions that the penalty μ would fit.
+	CheckRank(metric rule.Metric, g Geometry, mu float64) error
+}
+
+// Data is the part of a draw that is at hand from the start.
+type Data struct {
+	Response
+	Key       backend.Key
+	Features  gram.Source       // what the estimators see
+	Xi        backend.Matrix    // the noise, unless the targets of the truth hold it already
+	TestSigma covariance.Matrix // the covariance of the test rows
+	Power     float64           // the mean variance of the signal in y
+	Detailed  bool              // outcomes have a norm and a training error too
+}
+
+// A Regression scores fits to one draw. They share all that has been computed from it.
+type Regression struct {
+	Data
+	draw     Draw
+	s        *backend.Scope
+	n        int
+	scorer   Scorer // of the kind of risk asked for
+	readings *solve.Readings
+
+	// These are computed when first called.
+	truth, realized func() Truth // without the noise drawn, and with it
+	several         func() Truth // of several y, for the methods that are tuned on each
+	leverages       func() []float64
+
+	spectra   memo.Map[geometryKey, *filters]
+	estimates memo.Map[estimate.Options, covariance.Matrix]
+}
+
+// NewRegression returns the regression on a draw, which keeps its results in s.
+func NewRegression(s *backend.Scope, draw Draw, data Data) *Regression {
+	r := &Regression{Data: data, draw: draw, s: s, readings: solve.NewReadings(s)}
+	r.n, _ = data.Features.Dims()
+	r.truth = sync.OnceValue(draw.Truth)
+	r.realized = sync.OnceValue(func() Truth { return r.truth().with(s, data.Xi) })
+	r.several = sync.OnceValue(r.drawSeveral)
+	r.leverages = sync.OnceValue(r.findLeverages)
+	switch data.Risk {
+	case Expected:
+		r.scorer = draw.MeanOverWeights()
+	case Conditional:
+		r.scorer = r.truth()
+	case Realized:
+		r.scorer = r.realized()
+	}
+	return r
+}
+
+// ExpectInverse starts on the inverse that a penalised stage will need. One wait then tells
+// which of all those inverses can be used.
+func (r *Regression) ExpectInverse(st rule.Stage) {
+	if mu := r.mu(st); !math.IsInf(mu, 1) {
+		g := r.draw.Geometry(st.Simplest().Metric)
+		g.Expect(g.Metric, mu)
+	}
+}
+
+// Solve scores any stages that are linear in y and need no tuning.
+func (r *Regression) Solve(stages []rule.Stage) Pending {
+	if last, found := r.leastSquares(stages); found {
+		stages = []rule.Stage{last}
+	}
+	return r.score(r.FitOf(stages))
+}
+
+// leastSquares returns the last stage, if it interpolates data that leave it no choice.
+// Neither the stages before it nor its estimate of Σ matter then.
+func (r *Regression) leastSquares(stages []rule.Stage) (last rule.Stage, found bool) {
+	if len(stages) == 0 || !stages[len(stages)-1].Filter.Interpolates() {
+		return last, false
+	}
+	if last = stages[len(stages)-1]; last.Metric.Estimated() {
+		last.Metric = rule.Identity
+	}
+	g := r.draw.Geometry(last.Metric)
+	return last, g.Determined(g.Metric)
+}
+
+// Realize scores the weights that a function fits to the one y drawn.
+func (r *Regression) Realize(fit Fitter) Outcome {
+	t := r.s.Temp()
+	defer t.Release()
+	truth := r.realized()
+	weights, tuned, err := fit(t, r.Features, truth.Targets)
+	if err != nil {
+		return Failed(err)
+	}
+	scored := r.draw.Geometry(rule.Identity).scored(t, weights)
+	outcome := r.outcomeOrFailure(truth.errors(t, scored)[0])
+	return r.withDetailsOf(outcome.withoutParts().tunedTo(tuned), weights)
+}
+
+// A Fitter returns a row of weights for the column y, and the setting that it tuned or NaN.
+// It need not be linear in y.
+type Fitter func(s *backend.Scope, x gram.Source, y backend.Matrix) (weights gram.Source, tuned float64, err error)
+
+// geometry returns where a stage fits.
+func (r *Regression) geometry(st rule.Stage) (Geometry, error) {
+	metric := st.Simplest().Metric
+	if !metric.Estimated() {
+		return r.draw.Geometry(metric), nil
+	}
+	plain := r.draw.Geometry(rule.Identity)
+	sigma, err := r.estimates.Get(metric.Estimate, func() (covariance.Matrix, error) {
+		return metric.Estimate.Of(r.s, r.Features, func() *solve.Design { return plain.Design })
+	})
+	return plain.In(sigma.Inverse()), err
+}
+
+// mu returns the penalty of a stage that is not tuned.
+func (r *Regression) mu(st rule.Stage) float64 {
+	return r.Penalty(st.Filter, r.n, r.draw.Divisor(st.Metric))
+}
+
+// FitOf returns the map from targets to weights of stages that are not tuned.
+func (r *Regression) FitOf(stages []rule.Stage) (fit Fit, err error) {
+	for _, st := range stages {
+		g, err := r.geometry(st)
+		if err != nil {
+			return nil, err
+		}
+		if st.Filter.IsPenalty() {
+			if err := r.draw.CheckRank(st.Metric, g, r.mu(st)); err != nil {
+				return nil, err
+			}
+			fit, err = g.penalized(fit, r.mu(st))
+		} else if st.Filter.Share != nil {
+			fit, err = g.shrunk(fit, st.Filter, r.n)
+		} else if st.Filter.Recurrence != nil {
+			fit = g.recurring(fit, st.Filter.Recurrence, r.draw.RowTrace())
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return fit, nil
+}
+
+func (r *Regression) score(fit Fit, err error) Pending {
+	if err != nil {
+		return ready(Failed(err))
+	}
+	return r.scoreBy(r.scorer, fit)
+}
+
+func (r *Regression) scoreBy(sc Scorer, fit Fit) Pending {
+	t := r.s.Temp()
+	defer t.Release()
+	quick := sc.score(t, r.readings, fit)
+	return func() Outcome { return r.withDetails(r.verified(sc, fit, quick()), sc, fit) }
+}
+
+func (r *Regression) outcome(excess theory.Excess) Outcome {
+	o := r.total(excess.Total())
+	if r.Risk != Realized {
+		o.Bias, o.Variance = excess.Bias, excess.Variance
+	}
+	return o
+}
+
+func (r *Regression) total(excess float64) Outcome {
+	o := Blank()
+	o.Risk, o.Excess = r.Noise+excess, excess
+	return o
+}

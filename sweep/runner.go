@@ -1,0 +1,187 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/backend/auto"
+	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/sim/schedule"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/sweep/internal/figure"
+	"github.com/ridgeless/ridgeless/sweep/settings"
+)
+
+// A runner is a sweep whose cells have models, and whose trials are known.
+type runner struct {
+	Options
+	settings *settings.Settings
+	folder   folder
+	cells    []*cell
+	series   []series // the largest trials first
+	slots    map[slotKey]*slot
+	reasons  reasons
+	newest   int // the latest revision among the stored results
+}
+
+type cell struct {
+	*settings.Cell
+	model model.Model
+	key   string  // in the store
+	slots []*slot // for each method
+}
+
+// newRunner checks all that can be known before a sweep runs. It writes nothing.
+func newRunner(ctx context.Context, s *settings.Settings, o Options) (*runner, error) {
+	if err := figure.Check(s); err != nil {
+		return nil, err
+	}
+	if err := checkMemory(s, o.Compute.Memory); err != nil {
+		return nil, err
+	}
+	p := &runner{Options: o, settings: s, folder: o.folderOf(s), slots: map[slotKey]*slot{}}
+	err := o.onHost(func(host backend.Backend) error {
+		return backend.Run(ctx, host, 0, p.addCells)
+	})
+	p.logNotices()
+	slices.SortStableFunc(p.series, func(a, b series) int {
+		return cmp.Compare(schedule.Work(b.first.plan.Cost), schedule.Work(a.first.plan.Cost))
+	})
+	return p, err
+}
+
+// logNotices says, once each, what the models have found in their files.
+func (p *runner) logNotices() {
+	var notices []string
+	for _, c := range p.cells {
+		if m, has := c.model.(interface{ Notices() []string }); has {
+			notices = append(notices, m.Notices()...)
+		}
+	}
+	for _, notice := range lists.Distinct(notices) {
+		p.logf("notice: %s", notice)
+	}
+}
+
+// checkMemory refuses a sweep whose tables alone would pass a limit, if there is one.
+func checkMemory(s *settings.Settings, limit int64) error {
+	// Bytes at the peak, as measured, with room for the garbage collector.
+	const forProgram, perCell, perRow, perResult = 32 << 20, 9 << 10, 2 << 10, 5
+	need, forMedian := int64(forProgram), int64(0)
+	for _, c := range s.Cells {
+		need += perCell + int64(len(c.Methods))*(perRow+perResult*int64(c.Repeats))
+		forMedian = max(forMedian, 8*int64(c.Repeats))
+	}
+	need += forMedian
+	if limit > 0 && need > limit {
+		return &backend.OutOfMemoryError{Device: "cpu", Need: need, Available: limit}
+	}
+	return nil
+}
+
+// open returns the runner of a sweep that is to run, with what its folder holds already.
+func open(ctx context.Context, s *settings.Settings, o Options) (*runner, error) {
+	s, err := o.adopt(s)
+	if err != nil {
+		return nil, err
+	}
+	if s.Doubt != nil { // which a report of stored trials passes over
+		return nil, s.Doubt
+	}
+	p, err := newRunner(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.folder.check(storeName, outputNames); err != nil {
+		return nil, err
+	}
+	return p, p.load()
+}
+
+// onHost lends the CPU to the small work around the trials, which then gives the
+// same numbers whatever the trials run on.
+func (o Options) onHost(work func(backend.Backend) error) error {
+	host, err := auto.Select(auto.Options{Name: "cpu", Threads: o.Compute.Threads, Memory: o.Compute.Memory}, backend.Cost{})
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	return work(host.Backends[0])
+}
+
+func (p *runner) addCells(s *backend.Scope) error {
+	type identity struct{ name, key, repeats any }
+	seen := map[identity]bool{} // "auto" may come to a sampler that is listed beside it
+	startedDirect := sync.OnceValue(p.startedDirect)
+	refused := 0 // an impossible cell fails alone, unless all are
+	for i := range p.settings.Cells {
+		c := &cell{Cell: &p.settings.Cells[i]}
+		err := c.prepare(s, c.Sampler)
+		if err == nil && c.model.SamplerName() == population.Steps && startedDirect()[c.Key] {
+			err = c.prepare(s, population.Direct)
+		}
+		if err != nil {
+			refused++
+			if !errors.Is(err, population.ErrImpossible) || refused == len(p.settings.Cells) {
+				return fmt.Errorf("%s: %w", p.settings.Label(c.Values), err)
+			}
+			c.model, c.key = model.Failing(err), storeKey(c.Cell, population.Direct)
+		}
+		if id := (identity{c.Values["case"], c.key, c.Repeats}); !seen[id] {
+			seen[id] = true
+			p.addCell(c)
+		}
+		if err := s.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare gives the cell its model, under a setting of the sampler.
+func (c *cell) prepare(s *backend.Scope, sampler string) (err error) {
+	inner := c.Cell.Cell
+	inner.Sampler = sampler
+	if c.model, err = model.New(s, inner, c.ModelMethods()); err == nil {
+		c.key = storeKey(c.Cell, c.model.SamplerName())
+	}
+	return err
+}
+
+// addCell lists a cell's trials, but for those that an earlier cell has too.
+func (p *runner) addCell(c *cell) {
+	p.cells = append(p.cells, c)
+	for m := range c.Methods {
+		key := slotKey{c.key, c.Methods[m].Key}
+		if p.slots[key] == nil {
+			p.slots[key] = &slot{model: c.model, method: &c.Methods[m].Method}
+		}
+		c.slots = append(c.slots, p.slots[key])
+	}
+	for from := 0; from < c.Repeats; {
+		var methods []int
+		to := c.Repeats // or the first repeat that has another method
+		for m, s := range c.slots {
+			if len(s.states) <= from {
+				methods = append(methods, m)
+			} else {
+				to = min(to, len(s.states))
+			}
+		}
+		if methods != nil {
+			p.series = append(p.series, series{c.trial(from, methods, trial{}), to - from})
+		}
+		from = to
+	}
+	for _, s := range c.slots {
+		if len(s.states) < c.Repeats {
+			s.states = make([]state, c.Repeats)
+		}
+	}
+}
