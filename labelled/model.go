@@ -10,6 +10,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -91,28 +92,8 @@ func (m *Model) Predict(ctx context.Context, b backend.Backend, x mat.Matrix, co
 	if err != nil {
 		return nil, err
 	}
-	p := new(Predictions)
-	source, err := checked(ctx, x, m.means != nil, new([]string))
+	p, err := m.scoreAndCheck(ctx, b, table.Wrap(x), beside)
 	if err != nil {
-		return nil, err
-	}
-	gaps, err := source.Check(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p.Filled = gaps.Count
-	err = backend.Run(ctx, b, 0, func(s *backend.Scope) (err error) {
-		columns := gram.Source(source.Filled(m.means))
-		if beside != nil {
-			columns = gram.Beside(columns, gram.Resident(s.FromGonum(beside)))
-		}
-		p.Scores, err = m.linear.PredictSource(s, gram.Narrow(columns, panelWidth(n)))
-		return cmp.Or(source.Err(), err)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if p.Outside, err = m.ranges.outside(ctx, source, beside); err != nil {
 		return nil, err
 	}
 	m.nullVectors.erase(m.outputs, p.Scores, beside)
@@ -124,6 +105,58 @@ func (m *Model) Predict(ctx context.Context, b backend.Backend, x mat.Matrix, co
 	caveats.Add(p, nil)
 	p.Notices = caveats.Notices()
 	return p, nil
+}
+
+// scoreAndCheck returns the scores of x and the samples that lie far outside. Unless it must
+// fill gaps, it reads x once: the meter of the ranges then also shows whether a value is bad.
+func (m *Model) scoreAndCheck(ctx context.Context, b backend.Backend, x *table.Matrix, covariates *mat.Dense) (*Predictions, error) {
+	p := new(Predictions)
+	check := func() error {
+		if _, err := checked(ctx, x, m.means != nil, new([]string)); err != nil {
+			return err
+		}
+		gaps, err := x.Check(ctx)
+		p.Filled = gaps.Count
+		return err
+	}
+	if m.means != nil || m.ranges.Dense == nil {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
+	if m.ranges.Dense == nil {
+		return p, m.score(ctx, b, p, x.Filled(m.means), covariates)
+	}
+	meter := m.ranges.meter(x.Filled(m.means), 0)
+	if err := m.score(ctx, b, p, meter.X, covariates); err != nil {
+		return nil, cmp.Or(check(), err)
+	}
+	squares, allFinite, err := meter.Finish(ctx)
+	switch {
+	case err != nil:
+	case allFinite:
+		err = cmp.Or(x.CheckCodes(ctx), x.Err())
+	default:
+		err = check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Outside, err = m.ranges.outside(ctx, squares, covariates)
+	return p, err
+}
+
+// score sets the scores of some predictions.
+func (m *Model) score(ctx context.Context, b backend.Backend, p *Predictions, x *table.Matrix, covariates *mat.Dense) error {
+	return backend.Run(ctx, b, 0, func(s *backend.Scope) (err error) {
+		n, _ := x.Dims()
+		columns := gram.Source(x)
+		if covariates != nil {
+			columns = gram.Beside(columns, gram.Resident(s.FromGonum(covariates)))
+		}
+		p.Scores, err = m.linear.PredictSource(s, gram.Narrow(columns, panelWidth(n)))
+		return cmp.Or(x.Err(), err)
+	})
 }
 
 // learnLimits notes where the model's predictions hold, from the problem that it was fitted to and the spreads of its features.

@@ -88,19 +88,17 @@ func toSharesOfSquares(values []float64) {
 	}
 }
 
-// outside returns the samples that lie far outside the ranges. The covariates may be nil.
-func (r ranges) outside(ctx context.Context, x *table.Matrix, covariates *mat.Dense) (rows []int, err error) {
-	if r.Dense == nil {
-		return nil, nil
-	}
-	_, d := x.Dims()
-	low, high, factors := r.RawRowView(0), r.RawRowView(1), r.RawRowView(2)
-	squares, err := x.SquaredExcess(ctx, low, high, factors)
-	if err != nil {
-		return nil, err
-	}
+// meter returns one for the columns of x, which start at a column of the ranges.
+func (r ranges) meter(x *table.Matrix, first int) *table.ExcessMeter {
+	return table.NewExcessMeter(x, r.RawRowView(0)[first:], r.RawRowView(1)[first:], r.RawRowView(2)[first:])
+}
+
+// outside returns the samples that lie far outside the ranges, given the features' squared excess. The covariates may be nil.
+func (r ranges) outside(ctx context.Context, squares []float64, covariates *mat.Dense) (rows []int, err error) {
 	if covariates != nil {
-		ofCovariates, err := table.Wrap(covariates).SquaredExcess(ctx, low[d:], high[d:], factors[d:])
+		_, all := r.Dims()
+		_, columns := covariates.Dims()
+		ofCovariates, _, err := r.meter(table.Wrap(covariates), all-columns).Finish(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -19,9 +19,10 @@ import (
 // It is a gonum matrix too, though a slow one.
 type Matrix struct {
 	*content
-	n    int
-	rows []int     // of the store; nil for all
-	fill []float64 // for each column, what stands in for a missing value
+	n     int
+	rows  []int        // of the store; nil for all
+	fill  []float64    // for each column, what stands in for a missing value
+	meter *ExcessMeter // is shown the panels that Columns reads; may be nil
 }
 
 // content is what the views of a matrix share.
@@ -74,7 +75,7 @@ func (m *Matrix) T() mat.Matrix { return mat.Transpose{Matrix: m} }
 // Rows returns a view of some samples of a checked matrix. There must be at least one.
 func (m *Matrix) Rows(rows []int) *Matrix {
 	view := *m
-	view.n, view.rows = len(rows), rows
+	view.n, view.rows, view.meter = len(rows), rows, nil
 	if m.rows != nil {
 		view.rows = lists.Pick(m.rows, rows)
 	}

@@ -12,8 +12,8 @@ import (
 // Columns returns columns [j0, j1). If the file can no longer be read they are
 // zero, and [Matrix.Err] says why.
 func (m *Matrix) Columns(s *backend.Scope, j0, j1 int) backend.Matrix {
-	if inPlace, ok := m.inPlace(s); ok {
-		return inPlace.ColRange(j0, j1)
+	if whole, ok := m.resident(); ok && !s.Device().GPU {
+		return whole.on(s).ColRange(j0, j1)
 	}
 	if widened, ok := m.widened(s, 0, m.n, j0, j1); ok {
 		return widened
@@ -27,6 +27,7 @@ func (m *Matrix) Columns(s *backend.Scope, j0, j1 int) backend.Matrix {
 		return gram.Collect(s, gram.Narrow(some, max(blockValues/all, 1)))
 	}
 	p := m.mustPanel(j0, j1)
+	m.meter.add(j0, p)
 	s.Defer(func() { m.pool.put(p) })
 	return p.on(s)
 }
@@ -39,13 +40,17 @@ func (p panel) on(s *backend.Scope) backend.Matrix {
 	return s.FromValues(p.rows, p.cols, p.values)
 }
 
-// inPlace returns all of m without a copy, if it lies in memory as the backend can use it.
-func (m *Matrix) inPlace(s *backend.Scope) (backend.Matrix, bool) {
+// resident returns all of m without a copy, if it lies in memory as it is.
+func (m *Matrix) resident() (panel, bool) {
 	a, _ := m.store.(Array)
-	if a.values == nil || s.Device().GPU || m.rows != nil || m.columns != nil || m.gaps.Count > 0 {
-		return backend.Matrix{}, false
+	if a.values == nil || m.rows != nil || m.columns != nil || m.gaps.Count > 0 {
+		return panel{}, false
 	}
-	return panel{rows: a.Rows, cols: a.Cols, byRows: a.ByRows, values: a.values}.on(s), true
+	whole := panel{rows: a.Rows, cols: a.Cols, byRows: a.ByRows, stride: a.Rows, values: a.values}
+	if a.ByRows {
+		whole.stride = a.Cols
+	}
+	return whole, true
 }
 
 // blockValues is the size of a block of rows that stays in the cache.
