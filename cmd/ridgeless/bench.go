@@ -16,7 +16,6 @@ import (
 	"github.com/ridgeless/ridgeless/bench"
 	"github.com/ridgeless/ridgeless/cpu"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
-	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -99,10 +98,8 @@ func (b *benchCommand) checkArguments(c *cli.Context) error {
 
 func (b *benchCommand) run(c *cli.Context) error {
 	args := c.Args().Slice()
-	if b.plot != "" {
-		if err := cmp.Or(plot.CheckPath(b.plot), checkOutput(b.plot, args...), outfile.Plot.Check(b.plot)); err != nil {
-			return err
-		}
+	if err := checkPlot(b.plot, args...); err != nil {
+		return err
 	}
 	if b.compare {
 		return b.runCompare(c, args)

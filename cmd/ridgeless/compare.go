@@ -117,7 +117,9 @@ func describeComparison(data labelled.Data, c *labelled.Comparison) string {
 		text.WriteString("\n" + table.Aligned(rows))
 	}
 	text.WriteString("\n± is one standard error. A gap under two of its own may be chance.\n")
-	text.WriteString(explainStretchesOfComparison(c))
+	if first := c.Targets[0]; slices.ContainsFunc(first.Entries, func(e labelled.Entry) bool { return scoreOnStretches(e) != nil }) {
+		text.WriteString(explainStretches(measureNames[first.Measure]))
+	}
 	for _, failure := range c.Failures {
 		fmt.Fprintf(&text, "%s has no rank: %s\n", failure.Estimator, failure.Reason)
 	}

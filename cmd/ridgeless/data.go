@@ -10,7 +10,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
-	"github.com/ridgeless/ridgeless/internal/output/plot"
 )
 
 const dataHelp = `DATA has a sample in each row. It is CSV or TSV, .xlsx (FILE.xlsx:SHEET picks a
@@ -39,11 +38,6 @@ func (s *studyCommand) outputFlags(plotHelp string) []cli.Flag {
 // checkFiles refuses a file that must not be written, among the plot, --held-out
 // and the other outputs, of which any may be empty.
 func (s *studyCommand) checkFiles(path string, columns job.Roles, e estimators.Estimator, outputs ...string) error {
-	if s.plot != "" {
-		if err := plot.CheckPath(s.plot); err != nil {
-			return err
-		}
-	}
 	inputs := []string{path, columns.TargetFile, columns.CovariateFile}
 	for _, file := range []*covariance.File{e.Covariance.File, e.Prior.File} {
 		if file != nil {
@@ -51,7 +45,7 @@ func (s *studyCommand) checkFiles(path string, columns job.Roles, e estimators.E
 		}
 	}
 	outputs = append(outputs, s.plot, s.heldOut)
-	return cmp.Or(checkOutputs(outputs, inputs), outfile.Plot.Check(s.plot), outfile.HeldOut.Check(s.heldOut))
+	return cmp.Or(checkOutputs(outputs, inputs), checkPlot(s.plot), outfile.HeldOut.Check(s.heldOut))
 }
 
 // withData reads DATA, and keeps it open while use runs.

@@ -28,7 +28,9 @@ model      %s
 
 `, report.N, report.D, report.Rank, data.Features, labelled.Describe(result.Estimator), report.Solver, modelFile)
 	text.WriteString(describeTargets(report, data.SampleWeights != nil))
-	text.WriteString(explainStretchesOfFit(report))
+	if slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return errorOnStretches(t) != nil }) {
+		text.WriteString(explainStretches(heldOutName(report)))
+	}
 	if result.Estimator.Bands != nil {
 		text.WriteString("\n" + describeBands(report.Targets))
 	}
@@ -44,8 +46,12 @@ var whyOuterFolds = map[string]string{
 	labelled.ForScales: "one sample or group decides the scales of some columns",
 }
 
+func heldOutName(report *labelled.Report) string {
+	return "leave-" + cmp.Or(report.LeftOut, "one") + "-out"
+}
+
 func describeTargets(report *labelled.Report, weighted bool) string {
-	left := "leave-" + cmp.Or(report.LeftOut, "one") + "-out"
+	left := heldOutName(report)
 	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
 	hasGaps := slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return t.N < report.N })
 	for _, t := range report.Targets {
@@ -58,7 +64,7 @@ func describeTargets(report *labelled.Report, weighted bool) string {
 		}
 		rows = append(rows, []string{
 			phrase.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(t.RMSE), mistakes,
-			rounded(cmp.Or(t.CovariatesRMSE, t.CovariatesError)), rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(cmp.Or(t.SeriesRMSE, t.SeriesError)),
+			rounded(cmp.Or(t.CovariatesRMSE, t.CovariatesError)), rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(errorOnStretches(t)),
 			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
 		})
 	}

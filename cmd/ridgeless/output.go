@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 
 	"github.com/ridgeless/ridgeless/internal/data/roles"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -33,6 +36,14 @@ func checkOutput(out string, inputs ...string) error {
 		}
 	}
 	return nil
+}
+
+// checkPlot refuses a plot's file that has the wrong ending, or must not be written. An empty name asks for no plot.
+func checkPlot(path string, inputs ...string) error {
+	if path == "" {
+		return nil
+	}
+	return cmp.Or(plot.CheckPath(path), checkOutput(path, inputs...), outfile.Plot.Check(path))
 }
 
 func statInput(input string) (os.FileInfo, error) {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/ridgeless/ridgeless/labelled"
 )
@@ -21,22 +20,7 @@ If they are, give --series, which also tunes for that.
 `, usual, onStretches)
 }
 
-// explainStretchesOfFit returns "" unless the report has errors on stretches.
-func explainStretchesOfFit(report *labelled.Report) string {
-	if !slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return cmp.Or(t.SeriesRMSE, t.SeriesError) != nil }) {
-		return ""
-	}
-	return explainStretches("leave-" + cmp.Or(report.LeftOut, "one") + "-out")
-}
-
-// explainStretchesOfComparison returns "" unless the comparison has errors on stretches.
-func explainStretchesOfComparison(c *labelled.Comparison) string {
-	first := c.Targets[0]
-	if !slices.ContainsFunc(first.Entries, func(e labelled.Entry) bool { return scoreOnStretches(e) != nil }) {
-		return ""
-	}
-	return explainStretches(measureNames[first.Measure])
-}
+func errorOnStretches(t labelled.TargetReport) *float64 { return cmp.Or(t.SeriesRMSE, t.SeriesError) }
 
 func scoreOnStretches(e labelled.Entry) *float64 {
 	return cmp.Or(e.SeriesRMSE, e.SeriesError, e.SeriesRelative)

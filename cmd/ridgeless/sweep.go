@@ -8,8 +8,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/ridgeless/ridgeless/internal/output/outfile"
-	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/sim/presets"
 	"github.com/ridgeless/ridgeless/internal/sim/slurm"
@@ -121,7 +119,7 @@ ridgeless theory double-descent --plot limits.pdf`,
 func runTheory(c *cli.Context, s *settings.Settings, options sweep.Options) error {
 	path := c.String("plot")
 	if c.IsSet("plot") {
-		if err := cmp.Or(checkOutput(path), plot.CheckPath(path), outfile.Plot.Check(path)); err != nil {
+		if err := cmp.Or(checkOutput(path), checkPlot(path)); err != nil {
 			return err
 		}
 	}
