@@ -54,7 +54,7 @@ func mostWaitsOfATrial(t *testing.T, cell settings.Cell, methods []plan.Method) 
 		m, err := model.New(s, cell.Cell, methods)
 		for repeat := 0; repeat <= repeats && err == nil; repeat++ {
 			before := cuda.Waits(s)
-			_, err = m.Trial(s, model.Draw{Seed: 1, Repeat: repeat}, methods)
+			_, err = m.Trial(s, model.Draw{Seed: 1, Repeat: repeat}, m.Plan(methods))
 			if repeat > 0 { // the first also prepares the cell
 				most = max(most, cuda.Waits(s)-before)
 			}
