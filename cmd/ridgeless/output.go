@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/ridgeless/ridgeless/internal/data/roles"
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -47,7 +47,7 @@ func checkPlot(path string, inputs ...string) error {
 }
 
 func statInput(input string) (os.FileInfo, error) {
-	file, _ := roles.SplitKey(input)
+	file, _ := format.SplitKey(input)
 	if file == "-" {
 		return os.Stdin.Stat()
 	}

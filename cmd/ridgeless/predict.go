@@ -11,6 +11,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -76,7 +77,7 @@ func (p *predictCommand) run(c *cli.Context) error {
 	out := table.NewWriter(c.App.Writer, layout.header()...)
 	var caveats labelled.Caveats
 	err = file.EachBlock(c.Context, rows, func(block roles.Block) error {
-		printNotices(c, block.Notices)
+		printNotices(c, option.SpellingOf(c.Context).Texts(block.Notices))
 		predictions, extra, err := p.predict(c.Context, b, model, block, layout)
 		if err != nil {
 			return err

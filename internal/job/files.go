@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
@@ -36,11 +37,11 @@ func (f Reading) Open(ctx context.Context, r Runner, path string, options roles.
 	if err != nil {
 		return nil, err
 	}
-	r.Notify(file.Notices...)
+	r.Notify(option.SpellingOf(ctx).Texts(file.Notices)...)
 	return file, nil
 }
 
-func (f Reading) dialect() (d roles.Dialect, err error) {
+func (f Reading) dialect() (d format.Dialect, err error) {
 	delimiter, isDelimiter := delimiters[f.Delimiter]
 	decimal, isDecimal := decimalMarks[f.Decimal]
 	switch {
@@ -53,9 +54,9 @@ func (f Reading) dialect() (d roles.Dialect, err error) {
 	case f.Skip < 0:
 		return d, badinput.Errorf("%v takes a number of lines, not %d", option.Skip, f.Skip)
 	case f.Header:
-		d.Header = roles.HeaderPresent
+		d.Header = format.HeaderPresent
 	case f.NoHeader:
-		d.Header = roles.HeaderAbsent
+		d.Header = format.HeaderAbsent
 	}
 	d.Delimiter, d.Decimal, d.Skip, d.Encoding = delimiter, decimal, f.Skip, f.Encoding
 	return d, nil

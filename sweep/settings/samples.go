@@ -15,12 +15,14 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -51,7 +53,7 @@ func (doc *document) readSamples(v Values) (*model.Samples, error) {
 	if doc.samples[source] == nil {
 		file, err := openSamples(context.Background(), v.Word(samplesPath), readingOf(v))
 		if err != nil {
-			return nil, errors.New(withKeys(err.Error()))
+			return nil, errors.New(withKeys(option.Spelling(option.Flag).Of(err)))
 		}
 		doc.samples[source] = file
 	}
@@ -82,7 +84,7 @@ func readingOf(v Values) roles.Options {
 	if v["data.missing"] != nil {
 		options.Missing = []string{v.Word("data.missing")}
 	}
-	options.Header = map[any]roles.Header{true: roles.HeaderPresent, false: roles.HeaderAbsent}[v["data.header"]]
+	options.Header = map[any]format.Header{true: format.HeaderPresent, false: format.HeaderAbsent}[v["data.header"]]
 	marks := map[string]byte{",": ',', ";": ';', "|": '|', ":": ':', ".": '.', "tab": '\t', "space": ' '}
 	options.Delimiter, options.Decimal = marks[v.Word("data.delimiter")], marks[v.Word("data.decimal")]
 	return options
@@ -107,10 +109,10 @@ func openSamples(ctx context.Context, path string, options roles.Options) (*samp
 	}
 	file := &sampleFile{Samples: model.Samples{Path: path, X: x, Y: target.Values, Groups: data.Groups, Independent: options.Independent}}
 	if data.GroupDoubt != nil {
-		file.doubt = badinput.Errorf("%s", withKeys(data.GroupDoubt.Error()))
+		file.doubt = badinput.Errorf("%s", withKeys(option.Spelling(option.Flag).Of(data.GroupDoubt)))
 	}
 	for _, notice := range data.Notices {
-		file.notices = append(file.notices, withKeys(notice))
+		file.notices = append(file.notices, withKeys(option.Spelling(option.Flag).Text(notice)))
 	}
 	if gaps > 0 {
 		file.notices = append(file.notices, fmt.Sprintf("%s: each column's mean over all rows stands in for its missing values, %d in all", path, gaps))

@@ -12,9 +12,9 @@ import (
 // noticeUncheckedAlleles tells if only one of a model and its new samples knows which alleles are counted.
 func noticeUncheckedAlleles(l table.Layout, s *sheet) {
 	switch {
-	case l.Alleles != nil && s.genotypes == nil:
+	case l.Alleles != nil && s.Genotypes == nil:
 		s.Noticef("it states no alleles, so its numbers are taken for copies of those that the model counts")
-	case l.Alleles == nil && s.genotypes != nil:
+	case l.Alleles == nil && s.Genotypes != nil:
 		s.Noticef("the model was not fitted to a PLINK file, so it is taken to count each variant's first allele")
 	}
 }
@@ -22,7 +22,7 @@ func noticeUncheckedAlleles(l table.Layout, s *sheet) {
 // locateVariants finds the model's variants among some columns of a PLINK file, by
 // name and alleles, and has the file count the alleles that the model does.
 func locateVariants(l table.Layout, s *sheet, free []int) ([]int, error) {
-	g, byName := s.genotypes, make(map[string][]int, len(free))
+	g, byName := s.Genotypes, make(map[string][]int, len(free))
 	for _, j := range free {
 		byName[s.Names[j]] = append(byName[s.Names[j]], j)
 	}
@@ -30,17 +30,17 @@ func locateVariants(l table.Layout, s *sheet, free []int) ([]int, error) {
 	columns, swaps := make([]int, l.Count), 0
 	for k, name := range l.Names {
 		want, candidates := l.Alleles[k], byName[name]
-		at := g.find(want, candidates)
+		at := findVariant(g.Alleles, want, candidates)
 		switch {
 		case len(candidates) == 0:
 			absent = append(absent, name)
 		case at < 0:
-			others = append(others, fmt.Sprintf("%s is %v, and %v in the model", phrase.Printable(name), g.alleles[candidates[0]], want))
+			others = append(others, fmt.Sprintf("%s is %v, and %v in the model", phrase.Printable(name), g.Alleles[candidates[0]], want))
 		default:
 			j := candidates[at]
 			columns[k], byName[name] = j, slices.Delete(candidates, at, at+1)
-			if !want.Agree(g.alleles[j]) {
-				g.swapped[j], g.alleles[j] = true, g.alleles[j].Swapped()
+			if !want.Agree(g.Alleles[j]) {
+				g.CountSecondAllele(j)
 				swaps++
 			}
 		}
@@ -56,11 +56,11 @@ func locateVariants(l table.Layout, s *sheet, free []int) ([]int, error) {
 	return columns, nil
 }
 
-// find returns the position among some variants of one with these alleles in either order, or −1.
-func (g *genotypes) find(want table.Alleles, variants []int) int {
-	exact := slices.IndexFunc(variants, func(j int) bool { return g.alleles[j] == want || g.alleles[j] == want.Swapped() })
+// findVariant returns the position among some variants of one with these alleles in either order, or −1.
+func findVariant(alleles []table.Alleles, want table.Alleles, variants []int) int {
+	exact := slices.IndexFunc(variants, func(j int) bool { return alleles[j] == want || alleles[j] == want.Swapped() })
 	if exact >= 0 {
 		return exact
 	}
-	return slices.IndexFunc(variants, func(j int) bool { return want.Agree(g.alleles[j]) || want.Swapped().Agree(g.alleles[j]) })
+	return slices.IndexFunc(variants, func(j int) bool { return want.Agree(alleles[j]) || want.Swapped().Agree(alleles[j]) })
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // openCovariates opens Options.CovariateFile. Columns without names get those that PLINK 2
 // gives them, since a number could as well mean a column of the other files.
 func openCovariates(ctx context.Context, s *sheet, opts Options) (*sheet, error) {
-	file, err := openBeside(ctx, s, opts.CovariateFile, "--covariates", opts)
+	file, err := openBeside(ctx, s, opts.CovariateFile, option.CovariateFile, opts)
 	if err != nil || file.Names != nil {
 		return file, err
 	}
@@ -47,10 +48,10 @@ func (f files) completeCovariates(named []role, targets []int) ([]role, error) {
 	}
 	inFile := func(r role) bool { return r.holder == file }
 	if slices.ContainsFunc(named, inFile) {
-		file.noticeLeftOut(columns, "that --covariate does not name")
+		file.noticeLeftOut(columns, "that %v does not name", option.Covariate)
 		columns = nil
 	} else if len(columns) == 0 {
-		return nil, badinput.Errorf("%s has no column for a covariate; --covariate takes one that is headed as names are", file.Path)
+		return nil, badinput.Errorf("%s has no column for a covariate; %v takes one that is headed as names are", file.Path, option.Covariate)
 	}
 	for _, j := range columns {
 		named = append(named, role{holder: file, column: j})

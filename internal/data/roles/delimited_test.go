@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ridgeless/ridgeless/internal/data/format"
 )
 
 func gzipped(content string) string {
@@ -74,8 +76,8 @@ func TestSeparatorsOfThousands(t *testing.T) {
 		{name: "points beside decimal commas", file: "a;b\n1.232;8,3\n914;7,3\n", want: "a,b [1232 8.3] [914 7.3]", notice: "decimal marks"},
 		{name: "millions settle it", file: "a;b\n1.232;2.000.000\n914;7\n", want: "a,b [1232 2e+06] [914 7]", notice: "decimal marks"},
 		{name: "points beside whole numbers", file: "a,b\n1.232,83\n914,73\n", fault: `line 2: the point in "1.232" may be a decimal mark or separate thousands; --decimal . reads it as 1.232, and --decimal , as 1232`},
-		{name: "the same, settled one way", file: "a;b\n1.232;83\n914;73\n", opts: Options{Dialect: Dialect{Decimal: ','}}, want: "a,b [1232 83] [914 73]", notice: "decimal marks"},
-		{name: "and the other", file: "a;b\n1.232;83\n914;73\n", opts: Options{Dialect: Dialect{Decimal: '.'}}, want: "a,b [1.232 83] [914 73]"},
+		{name: "the same, settled one way", file: "a;b\n1.232;83\n914;73\n", opts: Options{Dialect: format.Dialect{Decimal: ','}}, want: "a,b [1232 83] [914 73]", notice: "decimal marks"},
+		{name: "and the other", file: "a;b\n1.232;83\n914;73\n", opts: Options{Dialect: format.Dialect{Decimal: '.'}}, want: "a,b [1.232 83] [914 73]"},
 		{name: "commas beside whole numbers", file: "a;b\n1,232;83\n914;73\n", fault: `the comma in "1,232" may be`},
 		{name: "a column of thousands after semicolons", file: "a;b\n12.500;83\n31.000;73\n", fault: `the point in "12.500" may be`},
 		{name: "the first point far down", file: "a,b\n" + strings.Repeat("914,7\n", 300) + "1.232,7\n", fault: "line 302: the point"},
@@ -97,14 +99,14 @@ func TestRowNames(t *testing.T) {
 		{name: "words", file: "who,a\n\"Lee, \"\"J\"\"\",1\n\"two\nlines\",2\n", want: "a Lee, \"J\"[1] two\nlines[2]", notice: notice},
 		{name: "a total", file: "who,a\np,1\nq,2\nTotal,3\n", fault: `line 4: the last row, "Total"`},
 		{name: "decimal commas in one column", file: "a\n1,5\n2,5\n", fault: "--decimal ,"},
-		{name: "the same, settled", file: "a\n1,5\n2,5\n", opts: Options{Dialect: Dialect{Decimal: ','}}, want: "a [1.5] [2.5]", notice: "decimal marks"},
+		{name: "the same, settled", file: "a\n1,5\n2,5\n", opts: Options{Dialect: format.Dialect{Decimal: ','}}, want: "a [1.5] [2.5]", notice: "decimal marks"},
 	})
 }
 
 func TestHeaders(t *testing.T) {
 	const waves = "900,902,904,906,908,910,912,914\n"
 	const spectrum = "0.5,0.1,0.3,0.2,0.5,0.1,0.3,0.2\n"
-	present, absent := Options{Dialect: Dialect{Header: HeaderPresent}}, Options{Dialect: Dialect{Header: HeaderAbsent}}
+	present, absent := Options{Dialect: format.Dialect{Header: format.HeaderPresent}}, Options{Dialect: format.Dialect{Header: format.HeaderAbsent}}
 	run(t, []example{
 		{name: "none", file: "1.5,2,3\n4,5,6\n", want: "[1.5 2 3] [4 5 6]", notice: "no header found, so line 1 is data"},
 		{name: "0,1,2 over fractions", file: "0,1,2\n4.5,5,6\n", want: "0,1,2 [4.5 5 6]", notice: "took the numbers on line 1 for a header"},
@@ -130,7 +132,7 @@ func TestHeaders(t *testing.T) {
 		{name: "1,2,3,4 over counts", file: "1,2,3,4\n7,0,5,5\n", opts: target("1"), fault: "--header or --no-header"},
 		{name: "none, with labels", file: "u,1,2\nv,3,4\nu,5,6\n", opts: target("1"), want: `[1 2] [3 4] [5 6] y=["u" "v" "u"]`, notice: "no header"},
 		{name: "a row of units", file: "a,b\nkg,m\n1,2\n", fault: "line 2, column \"a\": the row below the header holds no number"},
-		{name: "--skip", file: "a,b\nkg,m\n1,2\n", opts: Options{Dialect: Dialect{Skip: 1}}, want: "kg,m [1 2]"},
+		{name: "--skip", file: "a,b\nkg,m\n1,2\n", opts: Options{Dialect: format.Dialect{Skip: 1}}, want: "kg,m [1 2]"},
 		{name: "a short first row is no title", file: "1.5\n1,2,3\n4,5,6\n", fault: "line 1 (\"1.5\") has 1 field"},
 		{name: "formulas and markup", file: "=1+1,<script>\n1,2\n", want: "=1+1,<script> [1 2]"},
 		{name: "only a header", file: "a,b\n", fault: "a header and no data"},
@@ -173,8 +175,8 @@ func TestDamagedText(t *testing.T) {
 		{name: "an open quote", file: "a,b\n1,\"2\n3,4\n", fault: "line 2: a quote is never closed"},
 		{name: "thousands or decimals", file: "a\tb\n1,234\t2\n", fault: `the comma in "1,234" may be a decimal mark`},
 		{name: "Latin-1", file: "caf\xe9,b\n1,2\n", fault: "--encoding"},
-		{name: "Latin-1, named", file: "caf\xe9,b\n1,2\n", opts: Options{Dialect: Dialect{Encoding: "latin1"}}, want: "café,b [1 2]"},
-		{name: "unknown encoding", file: "a\n1\n", opts: Options{Dialect: Dialect{Encoding: "morse"}}, fault: `--encoding "morse" is unknown`},
+		{name: "Latin-1, named", file: "caf\xe9,b\n1,2\n", opts: Options{Dialect: format.Dialect{Encoding: "latin1"}}, want: "café,b [1 2]"},
+		{name: "unknown encoding", file: "a\n1\n", opts: Options{Dialect: format.Dialect{Encoding: "morse"}}, fault: `--encoding "morse" is unknown`},
 		{name: "gzip cut short", file: packed[:len(packed)-6], fault: "cannot unpack it"},
 	})
 }
@@ -202,16 +204,9 @@ func TestTextPastTheMemoryIsRefused(t *testing.T) {
 	})
 }
 
-var numberFormats = map[string]func(x float64) string{
-	"6 decimals": func(x float64) string { return strconv.FormatFloat(x, 'f', 6, 64) },
-	"17 digits":  func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) },
-	"savetxt":    func(x float64) string { return fmt.Sprintf("%.18e", x) },
-	"genotypes":  func(x float64) string { return strconv.Itoa(int(x*x) % 3) },
-}
-
 // BenchmarkCSV reads and checks 1000 × 4000 numbers, written in four common ways.
 func BenchmarkCSV(b *testing.B) {
-	for name, format := range numberFormats {
+	for name, format := range numberSpellings {
 		b.Run(name, func(b *testing.B) {
 			b.Chdir(b.TempDir())
 			random := rand.New(rand.NewPCG(1, 2))
@@ -238,35 +233,9 @@ func BenchmarkCSV(b *testing.B) {
 	}
 }
 
-// BenchmarkNumbers is what pays for scanNumber: it reads one row of 4000 numbers in both ways.
-func BenchmarkNumbers(b *testing.B) {
-	values := make([]float64, 4000)
-	readers := map[string]func(text string){
-		"scanNumber": func(text string) {
-			c := record{text: text}.cursor(',')
-			c.numbers(values, '.')
-		},
-		"ParseFloat": func(text string) {
-			for j := range values {
-				field, rest, _ := strings.Cut(text, ",")
-				values[j], _ = strconv.ParseFloat(field, 64)
-				text = rest
-			}
-		},
-	}
-	for name, format := range numberFormats {
-		random := rand.New(rand.NewPCG(1, 2))
-		var row strings.Builder
-		for range values {
-			row.WriteString(format(random.NormFloat64()) + ",")
-		}
-		for way, read := range readers {
-			b.Run(name+"/"+way, func(b *testing.B) {
-				b.SetBytes(int64(row.Len()))
-				for b.Loop() {
-					read(row.String())
-				}
-			})
-		}
-	}
+var numberSpellings = map[string]func(x float64) string{
+	"6 decimals": func(x float64) string { return strconv.FormatFloat(x, 'f', 6, 64) },
+	"17 digits":  func(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) },
+	"savetxt":    func(x float64) string { return fmt.Sprintf("%.18e", x) },
+	"genotypes":  func(x float64) string { return strconv.Itoa(int(x*x) % 3) },
 }

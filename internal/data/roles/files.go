@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -25,24 +28,34 @@ func (f files) all() []*sheet {
 
 // openBeside opens a file whose rows are to be joined to the samples of s. Of the dialect
 // it shares only what a user's programs would: the encoding and the decimal mark.
-func openBeside(ctx context.Context, s *sheet, path, flag string, opts Options) (*sheet, error) {
-	r := opts.request()
-	r.Dialect = Dialect{Encoding: opts.Encoding, Decimal: opts.Decimal}
-	r.transpose, r.parts, r.features, r.claimed = false, false, nil, slices.Concat(opts.Targets, opts.roleNames())
-	r.samples, r.sampleNames, r.individuals = s.Rows, s.RowNames, s.individuals()
-	other, err := open(ctx, path, r)
-	switch {
-	case err != nil:
+func openBeside(ctx context.Context, s *sheet, path string, as option.Option, opts Options) (*sheet, error) {
+	hints := guess.Hints{
+		ID: opts.ID, Columns: slices.Concat(opts.Targets, opts.roleNames()), Model: opts.Layout,
+		Samples: s.Rows, SampleNames: s.RowNames, Individuals: s.individuals(),
+	}
+	file, err := format.Open(ctx, path, format.Options{
+		Dialect: format.Dialect{Encoding: opts.Encoding, Decimal: opts.Decimal},
+		Missing: opts.Missing, Dense: true, Memory: opts.memory(), Hints: hints,
+	})
+	if err != nil {
 		return nil, err
-	case other.sparse:
-		_ = other.close() // it was only read
-		return nil, badinput.Errorf("%s is a LIBSVM file, which cannot serve as %s", other.Path, flag)
-	case other.Rows == 1 && other.Cols == s.Rows && s.Rows > 1 && other.index == nil:
+	}
+	opts.Features = nil
+	other := newSheet(file, opts)
+	switch isOneRowOfValues := other.Rows == 1 && other.Cols == s.Rows && s.Rows > 1; {
+	case other.Sparse:
+		err = badinput.Errorf("%s is a LIBSVM file, which cannot serve as %v", other.Path, as)
+	case other.Genotypes != nil:
+		err = badinput.Errorf("%s: a .bed file cannot serve as %v", other.Path, as)
+	case isOneRowOfValues && other.index == nil:
 		other.Transpose()
 	}
-	other.recognisePLINK(r)
-	if err := other.recogniseIndividuals(r); err != nil {
-		_ = other.close() // it was only read
+	if err == nil {
+		other.recognisePLINK(opts, hints)
+		err = other.recogniseIndividuals(hints.Individuals)
+	}
+	if err != nil {
+		_ = other.Close() // it was only read
 		return nil, err
 	}
 	s.Watches = append(s.Watches, other.Watches...)
@@ -78,12 +91,12 @@ func (f files) join(targets []int, covariates []role, opts Options) (selection, 
 	if ofCovariates, err = j.join(nil); err != nil {
 		return nil, err
 	}
-	if a, b := ofTargets.unusedNames, ofCovariates.unusedNames; a != nil && b != nil && !slices.EqualFunc(a, b, func(x, y string) bool { return looseName(x) == looseName(y) }) {
+	if a, b := ofTargets.unusedNames, ofCovariates.unusedNames; a != nil && b != nil && !slices.EqualFunc(a, b, func(x, y string) bool { return guess.LooseName(x) == guess.LooseName(y) }) {
 		return nil, badinput.Errorf("the samples of %s have no names, and %s and %s name their rows differently; put both in the order of the samples", s.Path, f.labels.Path, f.covariates.Path)
 	}
 	switch added := rows.add(s, f.covariates, ofCovariates.links); {
 	case !added:
-		return nil, badinput.Errorf("%s and %s both have several rows for a sample, so they do not pair up; put those covariates beside the targets, and name them with --covariate", f.labels.Path, f.covariates.Path)
+		return nil, badinput.Errorf("%s and %s both have several rows for a sample, so they do not pair up; put those covariates beside the targets, and name them with %v", f.labels.Path, f.covariates.Path, option.Covariate)
 	case len(rows[s]) == 0:
 		return nil, badinput.Errorf("no sample of %s has a row in both %s and %s", s.Path, f.labels.Path, f.covariates.Path)
 	}
@@ -92,8 +105,8 @@ func (f files) join(targets []int, covariates []role, opts Options) (selection, 
 
 // sameFile reports whether two sheets were read from the same place.
 func sameFile(a, b *sheet) bool {
-	_, keyOfA := SplitKey(a.Path)
-	_, keyOfB := SplitKey(b.Path)
+	_, keyOfA := format.SplitKey(a.Path)
+	_, keyOfB := format.SplitKey(b.Path)
 	return keyOfA == keyOfB && a.Watches.SameFile(b.Watches)
 }
 
@@ -108,7 +121,7 @@ func (d *Data) groupRepeats(s *sheet, rows []int, opts Options) {
 		s.Noticef("%s", counts)
 		return
 	case d.Groups != nil || d.Folds != nil:
-		s.Noticef("%s; to hold out some rows of a sample while others stay, add --independent", counts)
+		s.Noticef("%s; to hold out some rows of a sample while others stay, add %v", counts, option.Independent)
 		return
 	}
 	s.Noticef("%s, and those of a sample are held out together", counts)

@@ -18,9 +18,16 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/data/parquet"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+)
+
+const (
+	beginMark, endMark = "!series_matrix_table_begin", "!series_matrix_table_end"
+	bedHeader          = "\x6c\x1b\x01"
 )
 
 // fixtures is absolute, since tests change the folder.
@@ -62,18 +69,18 @@ func replacing(old, new string) func(string) string {
 
 func TestGeneTables(t *testing.T) {
 	const (
-		series    = "!Series_title\t\"a 5\" dish\n\n" + seriesBegin + "\n\"ID_REF\"\t\"GSM1\"\t\"GSM2\"\n7892\t1.232\t2\n7893\t914\t4\n"
+		series    = "!Series_title\t\"a 5\" dish\n\n" + beginMark + "\n\"ID_REF\"\t\"GSM1\"\t\"GSM2\"\n7892\t1.232\t2\n7893\t914\t4\n"
 		gct       = "#1.2\n2\t2\nName\tDescription\t101\t102\ng1\tthe \"first\t1\t2\ng2\t17\t3\t4\n"
 		annotated = "#1.3\n1\t3\t1\t2\nid\tsymbol\ta\tb\tc\ndose\tna\t5\t-666\t6\nsite\tna\t5\"dish\tu\tu\ng1\tA\t1\t2\t3\n"
 	)
 	turned := Options{Transpose: true}
 	run(t, []example{
-		{name: "a series of numbered probes", file: series + seriesEnd + "\n", opts: turned, want: "7892,7893 GSM1[1.232 914] GSM2[2 4]"},
-		{name: "gzipped, with CRLF", file: gzipped(strings.ReplaceAll(series+seriesEnd, "\n", "\r\n")), opts: turned, want: "7892,7893 GSM1[1.232 914] GSM2[2 4]"},
-		{name: "not transposed", file: series + seriesEnd, want: "GSM1,GSM2 7892[1.232 2] 7893[914 4]", notice: "use --transpose"},
-		{name: "null", file: series + "7894\tnull\t1\n" + seriesEnd, opts: turned, fault: `line 7, column "GSM1": the value is missing`},
+		{name: "a series of numbered probes", file: series + endMark + "\n", opts: turned, want: "7892,7893 GSM1[1.232 914] GSM2[2 4]"},
+		{name: "gzipped, with CRLF", file: gzipped(strings.ReplaceAll(series+endMark, "\n", "\r\n")), opts: turned, want: "7892,7893 GSM1[1.232 914] GSM2[2 4]"},
+		{name: "not transposed", file: series + endMark, want: "GSM1,GSM2 7892[1.232 2] 7893[914 4]", notice: "use --transpose"},
+		{name: "null", file: series + "7894\tnull\t1\n" + endMark, opts: turned, fault: `line 7, column "GSM1": the value is missing`},
 		{name: "a series cut short", file: series, opts: turned, fault: "cut short"},
-		{name: "a series without values", file: seriesBegin + "\nID_REF\tGSM1\n" + seriesEnd, fault: "supplementary"},
+		{name: "a series without values", file: beginMark + "\nID_REF\tGSM1\n" + endMark, fault: "supplementary"},
 		{name: "GCT 1.2", file: gct, opts: turned, want: "g1,g2 101[1 3] 102[2 4]"},
 		{name: "GCT joined", file: gct, targets: "id,y\n102,8\n101,7\n", opts: turned, want: "g1,g2 101[1 3] 102[2 4] y=[7 8]", notice: "names"},
 		{name: "GCT 1.3", file: "#1.3\n2\t2\t2\t1\nid\tsymbol\tmass\ta\tb\ndose\tna\tna\t5\t6\ng1\tA\t9\t1\t2\ng2\tB\t8\t3\t4\n", opts: turned,
@@ -138,7 +145,7 @@ func TestARFF(t *testing.T) {
 		{name: "names join", file: "@relation r\n@attribute s string\n@attribute a numeric\n@data\np,1\nq,2\n", targets: "s,y\nq,8\np,7\n", want: "a p[1] q[2] y=[7 8]", notice: "row names"},
 		{name: "sparse names join", file: "@relation r\n@attribute s string\n@attribute a numeric\n@data\n{0 p}\n{0 q,1 2}\n", targets: "s,y\nq,8\np,7\n", want: "a p[0] q[2] y=[7 8]", notice: "joins"},
 		{name: "a sparse row of targets", file: "a,b\n1,2\n3,4\n", targets: "@relation r\n@attribute p real\n@attribute q real\n@data\n{1 5}\n", want: "a,b [1 2] [3 4] y=[0 5]", notice: "in order"},
-		{name: "--skip reads a plain table", file: "@relation r\n@attribute a real\n@attribute b real\n@data\n1.5,2\n3,4\n", opts: Options{Dialect: Dialect{Skip: 4}}, want: "[1.5 2] [3 4]", notice: "no header"},
+		{name: "--skip reads a plain table", file: "@relation r\n@attribute a real\n@attribute b real\n@data\n1.5,2\n3,4\n", opts: Options{Dialect: format.Dialect{Skip: 4}}, want: "[1.5 2] [3 4]", notice: "no header"},
 		{name: "missing", file: header + "1,0,no\n?,1,no\n", opts: target("y"), fault: `line 9, column "leaf size": the value is missing (?)`},
 		{name: "cut in a label", file: header + "1,0,n", fault: `"n" is none of the labels`},
 		{name: "cut in a row", file: header + "1,0", fault: "line 8: it has 2 values"},
@@ -156,10 +163,10 @@ func TestWorkbooks(t *testing.T) {
 	trial := filepath.Join(fixtures, "trial.xlsx")
 	for sheet, e := range map[string]example{
 		":run 1":  {opts: Options{Targets: []string{"y", "treated"}, Group: "sown"}, notice: "above line 4 as a title", want: "share,mass\n(g) p1[0.12345 1.232] p2[0.5 914]" + ` y=[3 4.5] treated=["TRUE" "FALSE"] groups=[2024-02-29 2024-03-01]`},
-		":Run 1":  {opts: Options{Dialect: Dialect{Skip: 3}}, notice: "without any number: sown", want: "share,mass\n(g),treated,y p1[0.12345 1.232 1 3] p2[0.5 914 0 4.5]"},
+		":Run 1":  {opts: Options{Dialect: format.Dialect{Skip: 3}}, notice: "without any number: sown", want: "share,mass\n(g),treated,y p1[0.12345 1.232 1 3] p2[0.5 914 0 4.5]"},
 		":Errors": {fault: `line 4, column "b": "#DIV/0!" is not a number`},
 		":Commas": {fault: "may be a decimal mark"},
-		":commas": {opts: Options{Dialect: Dialect{Decimal: ','}}, want: "a,b [1 2] [3 1.234]", notice: "1 empty row"},
+		":commas": {opts: Options{Dialect: format.Dialect{Decimal: ','}}, want: "a,b [1 2] [3 1.234]", notice: "1 empty row"},
 		":None":   {fault: "pick one of its sheets"},
 		"":        {fault: "(Run 1, Errors, Commas) with FILE.xlsx:SHEET"},
 	} {
@@ -237,7 +244,7 @@ func TestParquetAsJavaAndRWriteIt(t *testing.T) {
 	if withoutValue == footer {
 		t.Fatal("the file lacks the key")
 	}
-	file := whole[:len(whole)-8-len(footer)] + withoutValue + string(binary.LittleEndian.AppendUint32(nil, uint32(len(withoutValue)))) + parquetMagic
+	file := whole[:len(whole)-8-len(footer)] + withoutValue + string(binary.LittleEndian.AppendUint32(nil, uint32(len(withoutValue)))) + parquet.Magic
 	data, err := read(t, write(t, "x", file), Options{Targets: []string{"name"}, Covariates: []string{"batch"}})
 	if err != nil {
 		t.Fatal(err)
@@ -301,14 +308,14 @@ func TestParquetOfManyPages(t *testing.T) {
 
 func TestParquetThatClaimsTooMuch(t *testing.T) {
 	withFooter := func(footer string) string {
-		return parquetMagic + footer + string(binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))) + parquetMagic
+		return parquet.Magic + footer + string(binary.LittleEndian.AppendUint32(nil, uint32(len(footer)))) + parquet.Magic
 	}
 	const thousand, billion = "\x16\xd0\x0f", "\x16\x80\xa8\xd6\xb9\x07" // as the next field of a record
 	long := fixture(t, "long.parquet")
 	run(t, []example{
 		{name: "a list", file: withFooter("\x15\x02\x19\xfc\xff\xff\xff\xff\x07"), fault: "damaged"},
 		{name: "depth", file: withFooter(strings.Repeat("\xfc", 100) + strings.Repeat("\x00", 101)), fault: "its metadata nests"},
-		{name: "a footer", file: parquetMagic + "\xff\xff\xff\xff" + parquetMagic, fault: "damaged"},
+		{name: "a footer", file: parquet.Magic + "\xff\xff\xff\xff" + parquet.Magic, fault: "damaged"},
 		{name: "rows", file: withFooter(strings.Replace(footerOf(long), thousand, billion, 1)), fault: "counts of rows disagree"},
 		{name: "past the memory", file: long, opts: Options{Memory: 1 << 16}, fault: "--memory"},
 	})
@@ -347,7 +354,7 @@ func TestPLINKCountsAsPlinkDoes(t *testing.T) {
 
 func TestPLINKSets(t *testing.T) {
 	const (
-		bed = plinkHeader + "\x38\x0f" // 2 1 0, and 0 0 2
+		bed = bedHeader + "\x38\x0f" // 2 1 0, and 0 0 2
 		bim = "1 v 0 5 A G\n1 . 0 6 0 T\n"
 		fam = "f p 0 0 1 1.5\nf q 0 0 1 0\ng r 0 0 2 2\n"
 	)
@@ -370,11 +377,11 @@ func TestPLINKSets(t *testing.T) {
 		"a name twice":       {bed, "1 v 0 5 A G\n1 v 0 5 T G\n", fam, example{opts: model(table.Alleles{"T", "G"}, table.Alleles{"A", "G"}), want: "v,v p[0 2] q[0 1] r[2 0]"}},
 		"the other strand":   {bed, bim, fam, example{opts: named(table.Alleles{"C", "T"}, table.Alleles{"T", "C"}), fault: "v is A/G, and T/C in the model"}},
 		"a variant absent":   {bed, bim, fam, example{opts: model(table.Alleles{"A", "G"}, table.Alleles{"A", "T"}), fault: "lacks 1 of the model's 2 variants"}},
-		"missing":            {plinkHeader + "\x38\x07", bim, fam, example{fault: `row 2, column "1:6": the value is missing`}},
+		"missing":            {bedHeader + "\x38\x07", bim, fam, example{fault: `row 2, column "1:6": the value is missing`}},
 		"cut short":          {bed[:4], bim, fam, example{fault: "call for 5"}},
 		"a sample too few":   {bed, bim, fam[:strings.Index(fam, "g r")], example{fault: "more samples than the 2"}},
 		"a short line":       {bed, bim[:len(bim)-3], fam, example{fault: "x.bim: line 2 has 5 fields"}},
-		"by samples":         {plinkMagic + "\x00\x00\x00\x00", bim, fam, example{fault: "--make-bed"}},
+		"by samples":         {bedHeader[:2] + "\x00\x00\x00\x00", bim, fam, example{fault: "--make-bed"}},
 		"past the memory":    {bed, strings.Repeat(bim, 1000), fam, example{opts: Options{Memory: 1 << 16}, fault: "--memory"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -383,56 +390,6 @@ func TestPLINKSets(t *testing.T) {
 		})
 	}
 	run(t, []example{{name: "alone", file: bed, fault: "x.fam: there is no such file"}})
-}
-
-func randomGenotypes(n, d int) (*genotypes, []byte) {
-	g := &genotypes{samples: n, swapped: make([]bool, d)}
-	file := make([]byte, g.offset(n*d))
-	rand.NewChaCha8([32]byte{}).Read(file)
-	g.content = inMemory(file)
-	return g, file
-}
-
-func TestGenotypesFromAnyPlace(t *testing.T) {
-	const d = 3
-	for n := 1; n < 14; n++ {
-		g, file := randomGenotypes(n, d)
-		var want []float64
-		for at := range n * d {
-			i, j := at%n, at/n
-			want = append(want, []float64{2, math.NaN(), 1, 0}[file[3+j*((n+3)/4)+i/4]>>(2*(i%4))&3])
-		}
-		for start := range n * d {
-			for end := start + 1; end <= n*d; end++ {
-				got := make([]float64, end-start)
-				if err := g.read(got, start); err != nil || slices.Compare(got, want[start:end]) != 0 {
-					t.Fatalf("%d samples, [%d, %d): got %v, %v", n, start, end, got, err)
-				}
-			}
-		}
-	}
-}
-
-// BenchmarkGenotypes decodes the same number of values from .bed and from an int8 .npy file.
-func BenchmarkGenotypes(b *testing.B) {
-	const n, d = 2000, 500
-	g, _ := randomGenotypes(n, d)
-	header := strings.Replace(npyOf(make([]float64, n*d), npy.C, n, d), "<f8", "|i1", 1)
-	s, err := parseArray(inMemory([]byte(header)), request{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	for name, read := range map[string]func([]float64, int) error{"bed": g.read, "int8": s.Store.(table.Array).Read} {
-		b.Run(name, func(b *testing.B) {
-			batch := make([]float64, 25*n)
-			b.SetBytes(n * d)
-			for b.Loop() {
-				for at := 0; at < n*d; at += len(batch) {
-					read(batch, at)
-				}
-			}
-		})
-	}
 }
 
 // A file that states its own size is refused wherever it is cut. Any may be damaged without a crash, or much memory.

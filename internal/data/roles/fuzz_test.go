@@ -1,15 +1,13 @@
 package roles
 
 import (
-	"bytes"
-	"encoding/csv"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/npy"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -18,7 +16,7 @@ import (
 // mustReadOrRefuse wants consistent data or a message of one line, whatever the content.
 func mustReadOrRefuse(t *testing.T, content, targets string, flags uint8) {
 	folder := t.TempDir()
-	opts := Options{Memory: 1 << 24, Transpose: flags&1 != 0, Dialect: Dialect{Header: Header(flags >> 1 & 3)}}
+	opts := Options{Memory: 1 << 24, Transpose: flags&1 != 0, Dialect: format.Dialect{Header: format.Header(flags >> 1 & 3)}}
 	switch flags >> 3 & 7 {
 	case 1:
 		opts.Targets = []string{"y"}
@@ -84,18 +82,4 @@ func FuzzArrays(f *testing.F) {
 		}
 	}
 	f.Fuzz(mustReadOrRefuse)
-}
-
-// The fields that encoding/csv writes come back, but for the space around them.
-func FuzzQuoting(f *testing.F) {
-	f.Add(`a "b", c`, "two\nlines")
-	f.Fuzz(func(t *testing.T, a, b string) {
-		var file bytes.Buffer
-		csv.NewWriter(&file).WriteAll([][]string{{a, "x", b}, {b, "x", a}})
-		records, _, err := splitRecords(file.String(), 1, 0)
-		want := []string{strings.TrimSpace(a), "x", strings.TrimSpace(b)}
-		if err != nil || len(records) != 2 || !slices.Equal(records[0].fields(','), want) {
-			t.Fatalf("%q gave %+v, %v", &file, records, err)
-		}
-	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -96,9 +97,9 @@ func (s *sheet) measured(j int, values []float64, rows []int, codes table.Missin
 
 func (s *sheet) noticeDoubtful(word string, j int, isClass bool) {
 	if isClass {
-		s.Noticef("took %s in column %s for a class (--missing %s says otherwise)", word, phrase.Printable(s.Name(j)), word)
+		s.Noticef("took %s in column %s for a class (%v says otherwise)", word, phrase.Printable(s.Name(j)), option.Missing.Set(word))
 	} else {
-		s.Noticef("took %s in column %s for a missing value (--missing '' makes it a class)", word, phrase.Printable(s.Name(j)))
+		s.Noticef("took %s in column %s for a missing value (%v makes it a class)", word, phrase.Printable(s.Name(j)), option.Missing.Set(""))
 	}
 }
 

@@ -64,25 +64,20 @@ func fullNames(levels []level, separator string) []string {
 	return names
 }
 
-// setIndex names the samples by the levels of a pandas index. If the file is to be
-// transposed, the first level names the features and the others are no samples.
-func (s *sheet) setIndex(headings []string, r request) {
-	if r.transpose {
-		s.annotations = headings[1:]
-		return
-	}
+// setIndex names the samples by the levels of a pandas index.
+func (s *sheet) setIndex(headings []string, opts Options) {
 	s.index = s.levels(headings)
-	s.setAside(headings, r)
-	if s.index != nil && !r.asksForNames(s.ID) {
+	s.setAside(headings, opts)
+	if s.index != nil && !opts.asksForNames(s.ID) {
 		s.ID, s.RowNames = strings.Join(headings, "_"), fullNames(s.index, "_")
 	}
 }
 
 // setAside keeps the columns that describe a sample from being features or targets, unless they are asked for by name.
-func (s *sheet) setAside(headings []string, r request) {
-	wanted := r.features
-	if r.layout != nil {
-		wanted = r.layout.Names
+func (s *sheet) setAside(headings []string, opts Options) {
+	wanted := opts.Features
+	if opts.Layout != nil {
+		wanted = opts.Layout.Names
 	}
 	for _, heading := range headings {
 		for _, j := range s.Named(heading) {
@@ -92,10 +87,10 @@ func (s *sheet) setAside(headings []string, r request) {
 }
 
 // asksForNames reports whether the user, or else the model, names the samples by the column with a heading.
-func (r request) asksForNames(heading string) bool {
-	id := r.id
-	if r.layout != nil {
-		id = cmp.Or(id, r.layout.ID)
+func (opts Options) asksForNames(heading string) bool {
+	id := opts.ID
+	if opts.Layout != nil {
+		id = cmp.Or(id, opts.Layout.ID)
 	}
 	return id != "" && table.SameHeading(id, heading)
 }
@@ -111,7 +106,7 @@ func indexKeys(samples, other *sheet) (a, b *key) {
 		return nil, nil
 	}
 	keyOf := func(s *sheet, levels []level) *key {
-		s.setAside(headings, request{})
+		s.setAside(headings, Options{})
 		cells := fullNames(levels, " ")
 		return &key{sheet: s, column: ownNames, heading: strings.Join(headings, " and "), cells: cells, distinct: lists.AllDifferent(cells), isNames: true}
 	}

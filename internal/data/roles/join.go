@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -65,8 +67,8 @@ func (j *joiner) join(targets []int) (joined, error) {
 	}
 	for _, other := range rivals {
 		if !other.equal(best.links) {
-			return joined{}, badinput.Errorf("the samples can be joined to %s in two ways that disagree, by %s and by %s; name the right column with --id",
-				j.labels.Path, best.describeBeside(other), other.describeBeside(best))
+			return joined{}, badinput.Errorf("the samples can be joined to %s in two ways that disagree, by %s and by %s; name the right column with %v",
+				j.labels.Path, best.describeBeside(other), other.describeBeside(best), option.ID)
 		}
 	}
 	if byNames == nil {
@@ -107,7 +109,7 @@ func (j *joiner) byCount() []pairing {
 		}
 		return s.countingKey()
 	}
-	if j.samples.countsRows == j.labels.countsRows {
+	if j.samples.CountsRows == j.labels.CountsRows {
 		return nil
 	}
 	a, b := indexOf(j.samples, j.sampleKeys), indexOf(j.labels, j.labelKeys)
@@ -115,7 +117,7 @@ func (j *joiner) byCount() []pairing {
 		return nil
 	}
 	// In tables of two lengths, a count may have been dealt again after rows were dropped.
-	pickedFromLabels := j.labels.countsRows && a.isNumbers && !a.isRanking()
+	pickedFromLabels := j.labels.CountsRows && a.isNumbers && !a.isRanking()
 	l := lookUp(a.cells, b.cells)
 	if !l.found() || len(a.cells) != len(b.cells) && !pickedFromLabels {
 		return nil
@@ -146,7 +148,7 @@ func (j *joiner) findKeys(targets []int) (err error) {
 			searched = append(searched, samples.Named(k.heading)...)
 		}
 	}
-	if !samples.sparse {
+	if !samples.Sparse {
 		searched = slices.Concat(samples.identifiers(lists.Positions(len(samples.Names))), searched, []int{0}, samples.TextColumns(), samples.columnsBeginningIn(j.labelKeys))
 	}
 	j.sampleKeys, err = samples.keys(searched)
@@ -303,7 +305,7 @@ func (j *joiner) unmatched(a, b *key) error {
 	case l.absent == nil && l.clash:
 		return badinput.Errorf("%s: two rows are named %s, so it cannot be joined by name", j.labels.Path, phrase.Quote(l.twice))
 	case l.absent == nil:
-		return badinput.Errorf("%v and %v may both name the samples; if they do, say so with --id", a, b)
+		return badinput.Errorf("%v and %v may both name the samples; if they do, say so with %v", a, b, option.ID)
 	}
 	if err := j.checkOnlySamples(pairing{sample: a}); err != nil {
 		return err
@@ -318,11 +320,11 @@ func (j *joiner) unmatched(a, b *key) error {
 // checkOnlySamples refuses a row of units or totals, which has no row in the other file because it is no sample.
 func (j *joiner) checkOnlySamples(p pairing) error {
 	last := len(p.sample.cells) - 1
-	switch name := p.sample.cells[last]; {
+	switch total := guess.CheckLastRow(p.sample.cells[last]); {
 	case j.samples.HasSecondHeader() && !slices.Contains(p.samples, 0):
 		return badinput.Errorf("%s: line %d: %s", j.samples.Path, j.samples.Line(0, 0), table.SecondHeader)
-	case isTotal(name) && !slices.Contains(p.samples, last):
-		return table.InFile(j.samples.Path, totalsRow(name))
+	case total != nil && !slices.Contains(p.samples, last):
+		return table.InFile(j.samples.Path, total)
 	}
 	return nil
 }
@@ -401,16 +403,16 @@ func (j *joiner) adopt(best pairing, all []pairing) error {
 func mismatch(s, labels *sheet, problem string) error {
 	namesAreColumns := len(labels.RowNames) > 0 && table.IsText(labels.RowNames[0]) && slices.Contains(s.Names, labels.RowNames[0])
 	crosswise := s.Cols == labels.Rows || namesAreColumns
-	hint := ""
+	var hint option.Message
 	switch {
 	case crosswise && s.Transposed:
-		hint = "; try it without --transpose"
+		hint = option.Messagef("; try it without %v", option.Transpose)
 	case crosswise || s.Cols == labels.Rows+1 && !s.Transposed:
-		hint = "; if the features are in rows, use --transpose"
+		hint = option.Messagef("; if the features are in rows, use %v", option.Transpose)
 	case s.Transposed && s.RowNames != nil && s.Rows > labels.Rows:
-		hint = "; --ignore drops a column that is no sample"
+		hint = option.Messagef("; %v drops a column that is no sample", option.Ignore)
 	case s.Text != nil && (s.Names == nil || labels.Names == nil) && (s.Rows-labels.Rows == 1 || labels.Rows-s.Rows == 1):
-		hint = "; --header or --no-header says whether the first line of the data is a sample"
+		hint = option.Messagef("; %v or %v says whether the first line of the data is a sample", option.Header, option.NoHeader)
 	}
 	shape := func(s *sheet) string { return fmt.Sprintf("%s is %d × %d", s.Path, s.Rows, s.Cols) }
 	return badinput.Errorf("%s and %s: %s%s", shape(s), shape(labels), problem, hint)

@@ -3,11 +3,11 @@ package roles
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
@@ -33,19 +33,9 @@ type key struct {
 	isTarget   bool
 }
 
-var namesHeading = regexp.MustCompile(`(?i:^(id|index|key|barcode|accession|[eifu]id|(sample|subject|patient|specimen|participant|individual|animal)s?[ ._-]?(id|no\.?|nr\.?|number|name|code)?)$|[ ._-]id$)|[a-z]I[Dd]$`)
-
-// headsNames reports whether a heading is one that people give to the samples' names.
-func headsNames(heading string) bool {
-	return endsInLetter(strings.TrimSuffix(heading, ".")) && namesHeading.MatchString(heading)
-}
-
-// endsInLetter spares most features, such as x17 and nm900, the cost of a pattern.
-func endsInLetter(name string) bool { return name != "" && name[len(name)-1] >= 'A' }
-
 // hasRowNumbers reports whether the rows' names are only an index.
 func (s *sheet) hasRowNumbers() bool {
-	return s.RowNames != nil && !s.Transposed && s.Names != nil && blankHeading.MatchString(s.ID) && !slices.ContainsFunc(s.RowNames, table.IsText)
+	return s.RowNames != nil && !s.Transposed && s.Names != nil && guess.IsBlank(s.ID) && !slices.ContainsFunc(s.RowNames, table.IsText)
 }
 
 // keys returns the row names of a sheet and some of its columns. A column named by --id is the only key.
@@ -57,7 +47,7 @@ func (s *sheet) keys(columns []int) ([]*key, error) {
 			distinct: lists.AllDifferent(s.RowNames), isNames: true, isNumbers: s.hasRowNumbers() && !s.namedByUser,
 		})
 	}
-	if s.namedByUser || s.sparse {
+	if s.namedByUser || s.Sparse {
 		return keys, nil
 	}
 	columns = lists.Distinct(columns)
@@ -75,7 +65,7 @@ func (s *sheet) keys(columns []int) ([]*key, error) {
 
 // countingKey returns the index that a sheet states without storing it, or nil.
 func (s *sheet) countingKey() *key {
-	if !s.countsRows || s.Transposed || s.namedByUser {
+	if !s.CountsRows || s.Transposed || s.namedByUser {
 		return nil
 	}
 	k := &key{sheet: s, column: ownNames, cells: make([]string, s.Rows), distinct: true, isNames: true, isNumbers: true}
@@ -89,7 +79,7 @@ func hasText(values []float64) bool {
 	return slices.ContainsFunc(values, func(value float64) bool { return math.IsInf(value, 0) })
 }
 
-func areFractional(values []float64) bool { return !hasText(values) && !integers(values) }
+func areFractional(values []float64) bool { return !hasText(values) && !guess.AreWhole(values) }
 
 func (s *sheet) key(j int, values []float64) *key {
 	k := &key{sheet: s, column: j, cells: make([]string, s.Rows)}
@@ -104,8 +94,8 @@ func (s *sheet) key(j int, values []float64) *key {
 		}
 	}
 	k.distinct, k.fractional = lists.AllDifferent(k.cells), areFractional(values)
-	k.isNumbers = s.Names != nil && !s.Transposed && blankHeading.MatchString(k.heading) && !hasText(values) && !k.fractional
-	k.isNames = k.isNumbers || !k.fractional && headsNames(k.heading) || k.distinct && slices.Contains(s.TextColumns(), j)
+	k.isNumbers = s.Names != nil && !s.Transposed && guess.IsBlank(k.heading) && !hasText(values) && !k.fractional
+	k.isNames = k.isNumbers || !k.fractional && guess.HeadsSamples(k.heading) || k.distinct && slices.Contains(s.TextColumns(), j)
 	return k
 }
 
@@ -128,7 +118,7 @@ func (k *key) String() string {
 
 // sharesHeading passes over the headings that programs make up: none, and numbers.
 func (k *key) sharesHeading(other *key) bool {
-	return table.IsText(k.heading) && !blankHeading.MatchString(k.heading) && table.SameHeading(k.heading, other.heading)
+	return table.IsText(k.heading) && !guess.IsBlank(k.heading) && table.SameHeading(k.heading, other.heading)
 }
 
 // leadsItsFile reports whether the key is a first column of whole numbers, so
@@ -141,14 +131,12 @@ func (k *key) mayBeNames() bool {
 }
 
 func (k *key) countsInOrder() bool {
-	values := table.ParseCells(k.cells)
-	return counts(values, 0) || counts(values, 1)
+	return guess.Enumerates(table.ParseCells(k.cells))
 }
 
 // isRanking reports whether the cells count, in any order.
 func (k *key) isRanking() bool {
-	values := slices.Sorted(slices.Values(table.ParseCells(k.cells)))
-	return counts(values, 0) || counts(values, 1)
+	return guess.Enumerates(slices.Sorted(slices.Values(table.ParseCells(k.cells))))
 }
 
 // listsMostOf reports whether the key names the cells of a row, but for a few headings and slips.
@@ -161,18 +149,7 @@ func (k *key) listsMostOf(row []string) bool {
 
 // numberIn returns the 101 of S101 or 101_a, and a name without digits as it is.
 func numberIn(name string) string {
-	return looseName(cmp.Or(strings.TrimFunc(name, func(r rune) bool { return r < '0' || r > '9' }), name))
-}
-
-var paddedNumber = regexp.MustCompile(`^X?0*(\d+?)(\.0*)?$`)
-
-// looseName is a name without what programs and people change in passing:
-// case, the zeros of 007 and 7.0, and the X that R puts before a number.
-func looseName(name string) string {
-	if strings.HasPrefix(name, "0") || strings.HasPrefix(name, "X") || strings.Contains(name, ".") {
-		name = paddedNumber.ReplaceAllString(name, "$1")
-	}
-	return strings.ToLower(name)
+	return guess.LooseName(cmp.Or(strings.TrimFunc(name, func(r rune) bool { return r < '0' || r > '9' }), name))
 }
 
 // A lookup is the outcome of finding each of some names among others.
@@ -191,7 +168,7 @@ func lookUp(names, among []string) lookup {
 	if exact.absent == nil {
 		return exact
 	}
-	return lookUpAs(names, among, looseName)
+	return lookUpAs(names, among, guess.LooseName)
 }
 
 func lookUpAs(names, among []string, spell func(string) string) (l lookup) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -51,7 +52,7 @@ func spellingFor(samples, rows []string) func(string) string {
 	loose := func(name string) string {
 		words := strings.Fields(name)
 		for k, word := range words {
-			words[k] = looseName(word)
+			words[k] = guess.LooseName(word)
 		}
 		return strings.Join(words, " ")
 	}

@@ -6,16 +6,17 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 func layoutOf(s *sheet, columns []int) table.Layout {
-	l := table.Layout{Count: s.Cols, Names: s.Names, ID: s.ID, Width: s.Cols, Columns: columns, FirstNumber: s.FirstNumber, Sparse: s.sparse}
+	l := table.Layout{Count: s.Cols, Names: s.Names, ID: s.ID, Width: s.Cols, Columns: columns, FirstNumber: s.FirstNumber, Sparse: s.Sparse}
 	if s.Transposed && !slices.Contains(s.Names, s.ID) {
 		l.ID = "" // it headed the features' names
 	}
-	if s.genotypes != nil {
-		l.Alleles = s.genotypes.alleles
+	if s.Genotypes != nil {
+		l.Alleles = s.Genotypes.Alleles
 	}
 	if columns != nil {
 		l.Count, l.Names, l.Alleles = len(columns), lists.Pick(s.Names, columns), lists.Pick(l.Alleles, columns)
@@ -26,10 +27,10 @@ func layoutOf(s *sheet, columns []int) table.Layout {
 // locate returns the columns of s that hold the layout's features: by name if
 // both have names, else by position among the free columns.
 func locate(l table.Layout, s *sheet, free []int) ([]int, error) {
-	if l.Sparse && s.sparse && l.Columns != nil {
+	if l.Sparse && s.Sparse && l.Columns != nil {
 		return l.Columns, nil
 	}
-	if l.Alleles != nil && s.genotypes != nil {
+	if l.Alleles != nil && s.Genotypes != nil {
 		return locateVariants(l, s, free)
 	}
 	noticeUncheckedAlleles(l, s)
@@ -37,9 +38,9 @@ func locate(l table.Layout, s *sheet, free []int) ([]int, error) {
 	if l.Names != nil && s.Names != nil {
 		columns, absent := l.Find(here.Names)
 		if absent != nil {
-			hint := ""
+			var hint option.Message
 			if _, absent := l.Find(s.RowNames); absent == nil {
-				hint = "; its rows have those names, so try --transpose"
+				hint = option.Messagef("; its rows have those names, so try %v", option.Transpose)
 			}
 			return nil, badinput.Errorf("%s lacks %d of the model's %d features (%s)%s", s.Path, len(absent), l.Count, phrase.Abridge(absent), hint)
 		}
@@ -58,11 +59,11 @@ func locate(l table.Layout, s *sheet, free []int) ([]int, error) {
 		s.noticeLeftOut(text, "without any number")
 		return lists.Without(free, text), nil
 	}
-	hint := ""
+	var hint option.Message
 	if s.Rows == l.Count || s.Rows == l.Width {
-		hint = "; if the features are in rows, use --transpose"
+		hint = option.Messagef("; if the features are in rows, use %v", option.Transpose)
 	} else if here.Count > l.Count {
-		hint = "; --ignore drops a column"
+		hint = option.Messagef("; %v drops a column", option.Ignore)
 	}
 	return nil, badinput.Errorf("%s is %d × %d, and the model has %s%s", s.Path, s.Rows, here.Count, phrase.Count(l.Count, "feature"), hint)
 }

@@ -1,15 +1,19 @@
 package roles
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -87,4 +91,46 @@ func picked(m *mat.Dense, rows, columns []int) *mat.Dense {
 		part.SetRow(i, lists.Pick(m.RawRowView(row), columns))
 	}
 	return part
+}
+
+// ReadMatrix reads a square matrix or a vector over the features. If both have names,
+// the entries are picked by name.
+func ReadMatrix(path string, features []string) (*mat.Dense, error) {
+	m, err := ReadNamed(path)
+	if err != nil {
+		return nil, err
+	}
+	return m.Over(features, "the data")
+}
+
+// ReadNamed reads a file that holds only numbers, and perhaps names for its rows and its
+// columns. A one-dimensional array becomes a single column.
+func ReadNamed(path string) (Named, error) {
+	m, err := readNamed(path)
+	if err == nil {
+		return m, nil
+	}
+	// The options that say how to read a file are for the data alone.
+	if plain := option.Spelling(option.None).Of(err); plain != err.Error() {
+		return m, badinput.Errorf("%s", plain)
+	}
+	return m, err
+}
+
+func readNamed(path string) (Named, error) {
+	ctx := context.Background()
+	data, err := Open(ctx, path, Options{Dialect: format.Dialect{Header: format.HeaderIfText}, Missing: []string{""}, EmptyColumns: true})
+	if err != nil {
+		return Named{}, err
+	}
+	defer data.Close()
+	x := data.X
+	if n, d := x.Dims(); 16*int64(n)*int64(d) > format.DefaultMemory {
+		return Named{}, badinput.Errorf("%s: a %d × %d matrix is too large to hold", path, n, d)
+	}
+	if err := x.CheckComplete(ctx); err != nil {
+		return Named{}, err
+	}
+	values, err := x.Dense()
+	return Named{Values: values, path: path, rows: data.RowNames, columns: data.Layout.Names}, cmp.Or(x.Err(), err)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -29,7 +30,7 @@ func (j *joiner) byIndex() (*pairing, error) {
 		return nil, nil
 	}
 	if j.samples.RowNames == nil {
-		j.samples.setIndex(headingsOf(j.labels.index), request{})
+		j.samples.setIndex(headingsOf(j.labels.index), Options{})
 	}
 	if j.samples.isPLINK {
 		j.noticeOtherFamilies(l)
@@ -43,12 +44,12 @@ func (j *joiner) noticeOtherFamilies(byBoth links) {
 	other, _ := j.labels.level("IID")
 	byIID, _ := linkByName(own.cells, other.cells)
 	if more := len(byIID.rows) - len(byBoth.rows); more > 0 && lists.AllDifferent(own.cells) {
-		j.labels.Noticef("a sample's IID comes with another FID in %s, and PLINK joins on both; --id IID ignores the FID", phrase.Count(more, "row"))
+		j.labels.Noticef("a sample's IID comes with another FID in %s, and PLINK joins on both; %v ignores the FID", phrase.Count(more, "row"), option.ID.Set("IID"))
 	}
 }
 
 func repeatedInBoth(a, b *key, name string) error {
-	return badinput.Errorf("%v and %v both hold %s more than once, so their rows do not pair up; give both files a column that tells those rows apart, and name it with --id", a, b, phrase.Quote(name))
+	return badinput.Errorf("%v and %v both hold %s more than once, so their rows do not pair up; give both files a column that tells those rows apart, and name it with %v", a, b, phrase.Quote(name), option.ID)
 }
 
 // overlaps returns the pairings of the keys that most plainly name the samples, and share some.
@@ -74,7 +75,7 @@ func (j *joiner) overlaps() (best []pairing, err error) {
 	}
 	if most == textOfNames && j.samples.Rows == j.labels.Rows {
 		b := best[0].label
-		return nil, badinput.Errorf("%v names some of the samples, and may instead describe each sample in order, as a parent would; to join on it, give --id %s, and to pair by order, delete it", b, phrase.Printable(b.sheet.Name(b.column)))
+		return nil, badinput.Errorf("%v names some of the samples, and may instead describe each sample in order, as a parent would; to join on it, give %v, and to pair by order, delete it", b, option.ID.Set(phrase.Printable(b.sheet.Name(b.column))))
 	}
 	return best, nil
 }

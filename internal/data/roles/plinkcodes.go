@@ -7,6 +7,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -16,23 +17,25 @@ const (
 	plinkMissing    = -9
 	plinkNoCategory = "NONE"
 	statusCodes     = "PLINK's codes are 0 for missing, 1 for a control and 2 for a case"
-	keepZeros       = "--missing '' keeps 0, 1 and 2 as numbers"
 )
 
+var keepZeros = option.Messagef("%v keeps 0, 1 and 2 as numbers", option.Missing.Set(""))
+
 // phenotypeSheet holds the phenotypes of a .fam or .raw file, in which all text is missing. It returns nil if there are none.
-func phenotypeSheet(cells []string) *sheet {
-	labels, hasAny := make([]record, len(cells)), false
+func (s *sheet) phenotypeSheet(cells []string) *sheet {
+	numbers, hasAny := make([]string, len(cells)), false
 	for i, value := range table.ParseCells(cells) {
 		if finite.Is(value) && value != plinkMissing {
-			labels[i].text, hasAny = cells[i], hasAny || value != 0
+			numbers[i] = cells[i]
+			hasAny = hasAny || value != 0
 		}
 	}
 	if !hasAny {
 		return nil
 	}
-	s := labelSheet(labels, nil)
-	s.Names, s.isPLINK = []string{"phenotype"}, true
-	return s
+	labels := s.labelSheet(numbers, nil)
+	labels.Names, labels.isPLINK = []string{"phenotype"}, true
+	return labels
 }
 
 func isStatus(values []float64) bool {
@@ -60,7 +63,7 @@ func (s *sheet) decodePhenotype(j int, ofGenotypes bool, opts Options) error {
 	case hasCases:
 		s.Noticef("took 0 in %s for a missing value, since %s; %s", name, statusCodes, keepZeros)
 	case ofGenotypes:
-		return badinput.Errorf("%s: the phenotypes are 0 and 1, so there is no case: %s; %s, and --classify then takes them for classes", s.Path, statusCodes, keepZeros)
+		return badinput.Errorf("%s: the phenotypes are 0 and 1, so there is no case: %s; %s, and %v then takes them for classes", s.Path, statusCodes, keepZeros, option.Classify)
 	default:
 		keepsZeros = true // PLINK's reading would leave nothing to fit
 		s.Noticef("%s holds 0 and 1, and no 2, so 0 is read as a number and not as PLINK's code for a missing value", name)
@@ -97,7 +100,7 @@ func (s *sheet) blankPLINKCodes(j int, values []float64, opts Options) {
 		return
 	}
 	if words, _ := s.Cells(j); slices.Contains(words, plinkNoCategory) {
-		s.Noticef("took NONE in %s for a missing value, as PLINK does; --missing '' keeps it as a label", name)
+		s.Noticef("took NONE in %s for a missing value, as PLINK does; %v keeps it as a label", name, option.Missing.Set(""))
 		s.Rewrite([]int{j}, func(cell string) string {
 			if cell == plinkNoCategory {
 				return ""

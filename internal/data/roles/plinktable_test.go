@@ -14,7 +14,7 @@ import (
 
 // The three samples of oneVariant have 2, 1 and 0 copies.
 const (
-	oneVariant = plinkHeader + "\x38"
+	oneVariant = bedHeader + "\x38"
 	unrelated  = "f p 0 0 1 -9\nf q 0 0 1 -9\ng r 0 0 2 -9\n"
 	numbered   = "1 1 0 0 1 -9\n1 2 0 0 1 -9\n2 1 0 0 2 -9\n"
 )
@@ -192,7 +192,7 @@ func TestFileOfCovariates(t *testing.T) {
 			}
 			data, err := read(t, write(t, "x", c.file), opts)
 			if err != nil {
-				if !strings.Contains(err.Error(), c.want) {
+				if !strings.Contains(inFlags.Of(err), c.want) {
 					t.Errorf("got the error %v, want %q", err, c.want)
 				}
 				return

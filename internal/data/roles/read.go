@@ -1,28 +1,26 @@
-// Package roles reads samples from delimited text, and from the formats that formats.go lists.
-//
-// A file first becomes a sheet of rows and columns, whatever its format. The
-// options then give each column its role: feature, target, name or group.
+// Package roles reads samples from files, and gives each column its role: feature, target,
+// name, group, fold, weight or covariate. It joins files of targets and covariates to the samples.
 package roles
 
 import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/table"
-	"github.com/ridgeless/ridgeless/internal/util/badinput"
-	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // Options say how to read a file, and which of its columns to use. A column is
 // given by its name or, where the file has no names, by its number from 1.
 type Options struct {
-	Dialect
+	format.Dialect
 	Transpose bool     // each row of the file is a feature
 	Features  []string // patterns of the columns to keep; none keeps all
 	Ignore    []string // columns, or patterns of columns, to drop
-	ID        string   // the column that names the samples
+	ID        string   // the column that names the samples; in a transposed file, see guess.NoID too
 	Group     string   // the column that ties samples together
 
 	Fold       string   // the column of the user's own folds
@@ -58,81 +56,84 @@ type Data struct {
 	Folds      []string  // nil without Options.Fold
 	Weights    []float64 // nil without Options.Weight
 	Covariates []Covariate
-	FileRows   []int    // the row of the file that each sample is, from 0; nil if none was left out or repeated
-	Notices    []string // what was assumed or passed over
-	Held       int64    // bytes of memory that X takes
-	GroupDoubt error    // asks about an identifier that repeats, before any row is held out alone; or nil
+	FileRows   []int            // the row of the file that each sample is, from 0; nil if none was left out or repeated
+	Notices    []option.Message // what was assumed or passed over
+	Held       int64            // bytes of memory that X takes
+	GroupDoubt error            // asks about an identifier that repeats, before any row is held out alone; or nil
 
-	path      string
-	options   Options
-	firstPart *sheet // nil unless more parts follow
-	close     func() error
+	path    string
+	options Options
+	rest    *format.Parts // nil unless more parts follow
+	close   func() error
 }
 
 // Close releases the file, which a large X is read from on demand.
 func (d *Data) Close() error { return d.close() }
 
-// Open reads the file at path, but leaves [Matrix.Check] to the caller, who can
+// Open reads the file at path, but leaves [table.Matrix.Check] to the caller, who can
 // first see whether the job will fit. FILE.npz:KEY picks one array of an archive,
 // and "-" is standard input.
 func Open(ctx context.Context, path string, opts Options) (*Data, error) {
 	if opts.Layout != nil {
 		opts.Missing = slices.Concat(opts.Layout.Missing, opts.Missing)
 	}
-	s, err := open(ctx, path, opts.request())
+	file, err := format.Open(ctx, path, opts.forReader())
 	if err != nil {
 		return nil, err
 	}
-	data := &Data{path: s.Path, options: opts, close: s.close}
-	if err := data.fill(ctx, s, opts); err != nil {
-		_ = s.close() // it was only read
-		return nil, s.Watches.Explain(err)
+	if opts.Transpose && opts.ID == guess.NoID {
+		opts.ID = ""
 	}
-	if s.rest != nil {
-		data.firstPart = s
+	data := &Data{path: file.Path, options: opts, rest: file.Rest, close: file.Close}
+	if err := data.assign(ctx, file, opts); err != nil {
+		_ = file.Close() // it was only read
+		return nil, file.Watches.Explain(err)
 	}
 	return data, nil
 }
 
-func (o Options) request() request {
-	r := request{Dialect: o.Dialect, transpose: o.Transpose, id: o.ID, layout: o.Layout, memory: cmp.Or(o.Memory, defaultMemory)}
-	r.missing, r.parts, r.emptyColumns = o.Missing, o.InParts, o.EmptyColumns
-	r.joins, r.features = o.TargetFile != "", o.Features
-	r.claimed = slices.Concat(o.Ignore, o.roleNames())
+// forReader returns what a reader needs for the samples' own file.
+func (o Options) forReader() format.Options {
+	hints := guess.Hints{ID: o.ID, Columns: slices.Concat(o.Ignore, o.roleNames()), Model: o.Layout}
 	if o.TargetFile == "" {
-		r.claimed = append(r.claimed, o.Targets...)
+		hints.Columns = append(hints.Columns, o.Targets...)
 	}
 	if o.Layout != nil {
-		r.claimed = append(r.claimed, o.Layout.Targets...)
+		hints.Columns = append(hints.Columns, o.Layout.Targets...)
 	}
-	return r
+	return format.Options{
+		Dialect: o.Dialect, Transpose: o.Transpose, Missing: o.Missing, Hints: hints,
+		EmptyColumns: o.EmptyColumns, InParts: o.InParts, Memory: o.memory(),
+		Provisional: o.Transpose && o.TargetFile != "",
+	}
 }
 
-func (d *Data) fill(ctx context.Context, s *sheet, opts Options) (err error) {
-	ignored := opts.Ignore
-	s.recognisePLINK(opts.request())
-	opts.Ignore = s.dropNonSamples(slices.Concat(s.annotations, ignored), opts.Layout)
+func (o Options) memory() int64 { return cmp.Or(o.Memory, format.DefaultMemory) }
+
+// assign gives every column of a file, and of those beside it, its role.
+func (d *Data) assign(ctx context.Context, file *format.File, opts Options) error {
+	s, err := samplesOf(file, opts)
+	if err != nil {
+		return err
+	}
 	f := files{samples: s, labels: s}
 	if opts.TargetFile != "" {
-		if f.labels, err = openBeside(ctx, s, opts.TargetFile, "--y", opts); err != nil {
+		if f.labels, err = openBeside(ctx, s, opts.TargetFile, option.TargetFile, opts); err != nil {
 			return err
 		}
-		defer f.labels.close()
-		reread, err := s.settleHeader(f.labels, opts.Targets)
-		if err != nil {
+		defer f.labels.Close()
+		if err := s.settleDoubts(f.labels, opts); err != nil {
 			return err
-		}
-		if reread {
-			opts.Ignore = s.dropNonSamples(ignored, opts.Layout)
 		}
 	} else if s.labels != nil && len(opts.Targets) == 0 {
 		f.labels = s.labels
 	}
+	opts.Ignore = s.ignored
 	if opts.CovariateFile != "" {
 		if f.covariates, err = openCovariates(ctx, s, opts); err != nil {
 			return err
 		}
-		defer f.covariates.close()
+		defer f.covariates.Close()
 	}
 	if err := f.takeID(opts); err != nil {
 		return err
@@ -145,13 +146,35 @@ func (d *Data) fill(ctx context.Context, s *sheet, opts Options) (err error) {
 	}
 	d.RowNames, d.FileRows, d.Held = s.RowNames, s.FileRows, s.Held
 	for _, file := range f.all() {
-		d.Notices = append(d.Notices, file.Notices...)
+		for _, notice := range file.Notices {
+			d.Notices = appendNew(d.Notices, option.Messagef("%s: %v", file.Path, notice))
+		}
 	}
-	d.Notices = lists.Distinct(d.Notices)
 	if f.labels == s {
 		d.Layout.Targets = targetNames(s, d.Targets)
 	}
 	return nil
+}
+
+// samplesOf returns the sheet of the samples' own file, in which every row is a sample.
+func samplesOf(file *format.File, opts Options) (*sheet, error) {
+	s := newSheet(file, opts)
+	if s.Sparse {
+		if err := s.pickSparseColumns(opts); err != nil {
+			return nil, err
+		}
+	}
+	s.recognisePLINK(opts, guess.Hints{})
+	s.dropNonSamples(opts)
+	return s, nil
+}
+
+// appendNew appends a notice, unless it has been given.
+func appendNew(notices []option.Message, notice option.Message) []option.Message {
+	if slices.ContainsFunc(notices, func(given option.Message) bool { return given.String() == notice.String() }) {
+		return notices
+	}
+	return append(notices, notice)
 }
 
 // takeID names the rows by the column that the user or the model gives. One of the sheets must have it.
@@ -170,83 +193,4 @@ func (f files) takeID(opts Options) error {
 		}
 	}
 	return err
-}
-
-func (d *Data) takeFeatures(s *sheet, opts Options) error {
-	columns, err := chosenColumns(s, opts)
-	if err != nil {
-		return err
-	}
-	if opts.Layout != nil {
-		columns, err = locate(*opts.Layout, s, columns)
-		s.readLetters(columns, opts.Missing)
-	} else {
-		s.readLetters(lists.Without(columns, s.identifiers(columns)), opts.Missing)
-		columns, err = s.dropStrays(columns, opts.Features != nil)
-	}
-	if err != nil {
-		return err
-	}
-	firstColumn := columns[0]
-	if len(columns) == s.Cols && slices.IsSorted(columns) {
-		columns = nil
-	}
-	codes := table.NewMissingCodes(opts.Missing, s.Decimal)
-	d.X = codes.Matrix(s.Table, columns, opts.Layout)
-	if s.genotypes != nil { // two bits hold no other code
-		d.X.SkipCodeSearch()
-	}
-	d.Layout = layoutOf(s, columns)
-	d.Layout.Missing = codes.Remembered()
-	if opts.Layout == nil {
-		s.noticeCounter(firstColumn)
-	}
-	return nil
-}
-
-// chosenColumns returns the columns that the options leave for features, in ascending order.
-func chosenColumns(s *sheet, opts Options) ([]int, error) {
-	for _, pattern := range opts.Ignore {
-		ignored, err := s.match(pattern, "--ignore")
-		if err != nil && (s.ID == "" || !strings.EqualFold(pattern, s.ID)) { // the rows' names are no feature anyway
-			return nil, err
-		}
-		for _, j := range ignored {
-			s.used[j] = true
-		}
-	}
-	var kept []int
-	for _, pattern := range opts.Features {
-		matches, err := s.match(pattern, "--features")
-		if err != nil {
-			return nil, err
-		}
-		kept = append(kept, matches...)
-	}
-	columns := s.freeColumns()
-	if kept != nil {
-		slices.Sort(kept)
-		columns = lists.Intersection(columns, kept)
-	}
-	if len(columns) == 0 {
-		return nil, badinput.Errorf("%s: no column is left for the features", s.Path)
-	}
-	return columns, nil
-}
-
-// match returns the columns that a name or a shell pattern picks. A name comes
-// first, since it may hold a pattern's characters.
-func (s *sheet) match(pattern, flag string) ([]int, error) {
-	columns := s.Named(pattern)
-	if len(columns) == 0 && strings.ContainsAny(pattern, "*?[") {
-		for _, j := range s.allColumns() {
-			if table.MatchesPattern(pattern, s.Name(j)) {
-				columns = append(columns, j)
-			}
-		}
-	}
-	if len(columns) == 0 {
-		return nil, s.noSuchColumn(pattern, flag)
-	}
-	return columns, nil
 }

@@ -10,7 +10,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
+
+var inFlags = option.Spelling(option.Flag)
 
 // write puts a file in the present folder, which is the test's own, and returns its name.
 func write(t testing.TB, name, content string) string {
@@ -90,7 +93,7 @@ func (e example) check(t *testing.T, path string) {
 		err = data.Targets[0].Doubt
 	}
 	if e.fault != "" {
-		if !errors.Is(err, badinput.Err) || !strings.Contains(err.Error(), e.fault) {
+		if !errors.Is(err, badinput.Err) || !strings.Contains(inFlags.Of(err), e.fault) {
 			t.Fatalf("got the error %v, want bad input with %q", err, e.fault)
 		}
 		return
@@ -101,7 +104,7 @@ func (e example) check(t *testing.T, path string) {
 	if got := render(t, data); got != e.want {
 		t.Errorf("got  %s\nwant %s", got, e.want)
 	}
-	if notices := strings.Join(data.Notices, "\n"); !strings.Contains(notices, e.notice) || e.notice == "" && notices != "" {
+	if notices := strings.Join(inFlags.Texts(data.Notices), "\n"); !strings.Contains(notices, e.notice) || e.notice == "" && notices != "" {
 		t.Errorf("got the notices %q, want %q", notices, e.notice)
 	}
 }

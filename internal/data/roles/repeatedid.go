@@ -4,9 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -23,7 +25,7 @@ func (f files) checkRepeatedIDs(rows selection, opts Options) error {
 			}
 			return s != f.samples || !slices.ContainsFunc(slices.Concat(opts.Ignore, opts.Features), picks)
 		}
-		if (s.namedByUser || headsNames(s.ID)) && !s.Transposed && isOpen(s.ID) {
+		if (s.namedByUser || guess.HeadsSamples(s.ID)) && !s.Transposed && isOpen(s.ID) {
 			if err := f.checkRepeats(s, s.ID, lists.Pick(s.RowNames, rows[s])); err != nil {
 				return err
 			}
@@ -51,11 +53,11 @@ func (f files) checkRepeats(s *sheet, heading string, cells []string) error {
 	if count < 2 || count == len(cells) {
 		return nil
 	}
-	unrelated := "--independent"
+	unrelated := option.Independent
 	if s == f.samples && !s.namedByUser {
-		unrelated = "--ignore " + phrase.Printable(heading)
+		unrelated = option.Ignore.Set(phrase.Printable(heading))
 	}
 	return badinput.Errorf("%s: the identifier %s has only %d values in %d rows. If the rows that share one belong together, as replicates do, "+
-		"they would give each other away: give --group %[2]s. If they do not, give %[5]s",
-		s.Path, phrase.Printable(heading), count, len(cells), unrelated)
+		"they would give each other away: give %v. If they do not, give %v",
+		s.Path, phrase.Printable(heading), count, len(cells), option.Group.Set(phrase.Printable(heading)), unrelated)
 }

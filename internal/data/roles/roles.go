@@ -11,6 +11,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -61,14 +62,19 @@ func (o Options) roleNames() []string {
 // findRoles keeps the columns from being features or targets.
 func (f files) findRoles(opts Options) (r roles, err error) {
 	for _, single := range []struct {
-		role       *role
-		name, flag string
-	}{{&r.group, opts.Group, "--group"}, {&r.fold, opts.Fold, "--fold"}, {&r.weight, opts.Weight, "--sample-weight"}} {
+		role *role
+		name string
+		by   option.Option
+	}{
+		{&r.group, opts.Group, option.Group},
+		{&r.fold, opts.Fold, option.Fold},
+		{&r.weight, opts.Weight, option.SampleWeight},
+	} {
 		if single.name == "" {
 			continue
 		}
 		single.role.holder = holderOf(f.all(), single.name)
-		if single.role.column, err = single.role.holder.take(single.name, single.flag); err != nil {
+		if single.role.column, err = single.role.holder.take(single.name, single.by); err != nil {
 			return r, err
 		}
 	}
@@ -87,7 +93,7 @@ func (f files) findRoles(opts Options) (r roles, err error) {
 // A later one's column of that name then has no other role.
 func holderOf(sheets []*sheet, pattern string) (holder *sheet) {
 	for _, s := range sheets {
-		columns, _ := s.match(pattern, "")
+		columns := s.Match(pattern, s.occurring)
 		switch {
 		case columns == nil:
 		case holder == nil:
@@ -108,29 +114,24 @@ func (f files) findCovariates(pattern string, layout *table.Layout) (found []rol
 	if holder == nil || layout != nil || !holder.has(pattern) {
 		holder = holderOf(f.all(), pattern)
 	}
-	columns, err := holder.match(pattern, "--covariate")
+	columns, err := holder.match(pattern, option.Covariate)
 	switch {
 	case err != nil && f.covariates != nil && layout == nil:
-		return nil, f.covariates.noSuchColumn(pattern, "--covariate")
+		return nil, f.covariates.noSuchColumn(pattern, option.Covariate)
 	case err != nil && f.covariates != nil:
 		return nil, badinput.Errorf("neither %s nor %s has the model's covariate %s", s.Path, f.covariates.Path, phrase.Printable(pattern))
 	case layout != nil && err != nil:
-		return nil, badinput.Errorf("%s lacks the model's covariate %s; if it is in another file, give that to --covariates", s.Path, phrase.Printable(pattern))
+		return nil, badinput.Errorf("%s lacks the model's covariate %s; if it is in another file, give that to %v", s.Path, phrase.Printable(pattern), option.CovariateFile)
 	case layout != nil && holder.Names == nil && holder.Cols != layout.Width:
 		return nil, badinput.Errorf("%s has %d columns without names, and needs the %d of the fitted file for the covariate in column %s to be found", holder.Path, holder.Cols, layout.Width, pattern)
 	case len(holder.Named(pattern)) > 1:
-		_, err = holder.take(pattern, "--covariate")
+		_, err = holder.take(pattern, option.Covariate)
 		return nil, err
 	}
 	for _, j := range columns {
 		found, holder.used[j] = append(found, role{holder, j, levels}), true
 	}
 	return found, err
-}
-
-func (s *sheet) has(pattern string) bool {
-	columns, _ := s.match(pattern, "")
-	return columns != nil
 }
 
 // checkApart refuses a target that has another role as well, which would give it away.

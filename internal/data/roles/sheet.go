@@ -1,53 +1,71 @@
 package roles
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
-// A sheet is a file's table, with what its format tells and the roles that its columns have so far.
+// A sheet is a file whose columns are getting their roles.
 type sheet struct {
-	*table.Table
+	*format.File
 
-	categories map[int]int // the number of levels of each column that the format declares to hold categories
-	unread     []string    // the rows about the samples that a GCT file has beside its features
-
-	namedByUser bool
-	index       []level                // the columns that name the samples together; nil if one does
-	countsRows  bool                   // the file says that its index is 0, 1, 2 and so on, and stores none
-	annotations []string               // the headings of a transposed file that are no samples, where its format tells
-	headerDoubt error                  // stands unless the file of targets lists the first row of the file
-	withHeader  func() (*sheet, error) // reads a transposed file again, if its first row was taken for data
-	sparse      bool                   // a LIBSVM file
-	labels      *sheet                 // its first field
-	occurring   []int                  // its columns that have an entry; nil if all columns count
-
-	genotypes *genotypes // of a .bed file
-	isPLINK   bool       // so that PLINK's IDs and codes apply
-
-	used  map[int]bool // columns that are no features
-	close func() error
-
-	grid *grid       // how the rows of a text are written
-	rest *partReader // those that are still to be read; nil if there are none
+	used        map[int]bool // the columns that are no features
+	occurring   []int        // the columns of a sparse matrix that count; nil if all do
+	index       []level      // the columns that name the samples together; nil if one does
+	namedByUser bool         // the rows' names come from the column that the user gave
+	isPLINK     bool         // PLINK's IDs and codes apply
+	ignored     []string     // the patterns of Options.Ignore that are left for the features
+	labels      *sheet       // the column that the format keeps for a target; or nil
 }
 
 // keepSamples drops all but some rows, and the index that covered them all.
 func (s *sheet) keepSamples(rows []int) {
 	if len(rows) != s.Rows || lists.Repeats(rows) {
-		s.index, s.countsRows = nil, false
+		s.index, s.CountsRows = nil, false
 		s.KeepRows(rows)
 	}
 }
 
-func newSheet(rows, cols int, values table.Store) *sheet {
-	return &sheet{Table: table.New(rows, cols, values), used: map[int]bool{}}
+// newSheet gives the roles that a file's format defines.
+func newSheet(f *format.File, opts Options) *sheet {
+	s := &sheet{File: f, used: map[int]bool{}}
+	if f.IndexHeadings != nil && !f.Transposed {
+		s.setIndex(f.IndexHeadings, opts)
+	}
+	if g := f.Genotypes; g != nil {
+		s.isPLINK, s.index = true, []level{{"FID", g.FIDs}, {"IID", g.IIDs}}
+		s.nameIndividuals()
+		if !slices.Equal(s.RowNames, g.IIDs) {
+			s.Noticef("individual IDs repeat, so the samples are named FID_IID")
+		}
+	}
+	switch {
+	case opts.Layout != nil:
+	case s.isPLINK:
+		s.labels = s.phenotypeSheet(f.Labels)
+	default:
+		s.labels = s.labelSheet(f.Labels, f.Line)
+	}
+	f.Labels = nil
+	return s
+}
+
+// labelSheet makes a sheet of one column of a file. It returns nil if all the cells are empty.
+func (s *sheet) labelSheet(cells []string, line func(i, j int) int) *sheet {
+	if !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+		return nil
+	}
+	t := table.New(len(cells), 1, table.InMemory(len(cells), 1, true, table.ParseCells(cells)))
+	t.Path, t.Line = s.Path, line
+	t.Text = func(i, _ int) string { return cells[i] }
+	return &sheet{File: &format.File{Table: t}, used: map[int]bool{}}
 }
 
 func (s *sheet) allColumns() []int {
@@ -63,35 +81,36 @@ func (s *sheet) freeColumns() []int {
 }
 
 // take returns the one column of that name, and keeps it from the features.
-func (s *sheet) take(name, flag string) (int, error) {
+func (s *sheet) take(name string, by option.Option) (int, error) {
 	columns := s.Named(name)
 	switch {
 	case len(columns) == 0:
-		return 0, s.noSuchColumn(name, flag)
+		return 0, s.noSuchColumn(name, by)
 	case len(columns) > 1:
-		return 0, badinput.Errorf("%s: %s %q fits %d columns; rename all but one", s.Path, flag, name, len(columns))
+		return 0, badinput.Errorf("%s: %s %q fits %d columns; rename all but one", s.Path, by, name, len(columns))
 	}
 	s.used[columns[0]] = true
 	return columns[0], nil
 }
 
-func (s *sheet) noSuchColumn(name, flag string) error {
-	hint := "there are " + phrase.Abridge(s.Names)
+func (s *sheet) noSuchColumn(name string, by option.Option) error {
+	takesOne := slices.Contains([]option.Option{option.ID, option.Group, option.Fold, option.SampleWeight}, by)
+	hint := option.Messagef("there are %s", phrase.Abridge(s.Names))
 	switch {
-	case slices.Contains(s.unread, name) && !s.Transposed:
-		hint = "a row about the samples has that name, so try --transpose"
-	case s.unread != nil:
-		hint += ", and the annotations " + phrase.Abridge(s.unread)
+	case slices.Contains(s.Unread, name) && !s.Transposed:
+		hint = option.Messagef("a row about the samples has that name, so try %v", option.Transpose)
+	case s.Unread != nil:
+		hint = option.Messagef("%v, and the annotations %s", hint, phrase.Abridge(s.Unread))
 	case slices.Contains(s.RowNames, name) && s.Transposed:
-		hint = "a sample has that name, so leave out --transpose"
+		hint = option.Messagef("a sample has that name, so leave out %v", option.Transpose)
 	case slices.Contains(s.RowNames, name):
-		hint = "a row has that name, so try --transpose"
-	case strings.Contains(name, ",") && !slices.Contains([]string{"--id", "--group", "--fold", "--sample-weight"}, flag):
-		hint = "repeat " + flag + " for each of several"
+		hint = option.Messagef("a row has that name, so try %v", option.Transpose)
+	case strings.Contains(name, ",") && !takesOne:
+		hint = option.Messagef("repeat %v for each of several", by)
 	case s.Names == nil:
-		hint = fmt.Sprintf("they have no names, so give a number from %d to %d", s.FirstNumber, s.FirstNumber+s.Cols-1)
+		hint = option.Messagef("they have no names, so give a number from %d to %d", s.FirstNumber, s.FirstNumber+s.Cols-1)
 	}
-	return badinput.Errorf("%s: %s %q fits no column; %s", s.Path, flag, name, hint)
+	return badinput.Errorf("%s: %s %q fits no column; %s", s.Path, by, name, hint)
 }
 
 // nameRows takes the rows' names from a column.
@@ -100,7 +119,7 @@ func (s *sheet) nameRows(column string) error {
 		s.namedByUser = true
 		return nil
 	}
-	j, err := s.take(column, "--id")
+	j, err := s.take(column, option.ID)
 	if err != nil {
 		return err
 	}
@@ -119,3 +138,14 @@ func (s *sheet) setRowNames(j int, words []string) {
 		s.ID = s.Names[j]
 	}
 }
+
+// match returns the columns that an option picks by a name or a shell pattern. There must be some.
+func (s *sheet) match(pattern string, by option.Option) ([]int, error) {
+	columns := s.Match(pattern, s.occurring)
+	if columns == nil {
+		return nil, s.noSuchColumn(pattern, by)
+	}
+	return columns, nil
+}
+
+func (s *sheet) has(pattern string) bool { return s.Match(pattern, s.occurring) != nil }

@@ -1,101 +1,17 @@
 package roles
 
 import (
-	"regexp"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
-// This file finds the rows and columns that are neither samples nor features.
-
-// dropNonSamples drops the columns of a transposed file that are no samples. It returns the patterns that name none of them.
-func (s *sheet) dropNonSamples(ignored []string, model *table.Layout) []string {
-	others := s.dropIgnoredSamples(ignored)
-	s.dropAnnotations(model)
-	return others
-}
-
-// dropIgnoredSamples drops the columns of a transposed file that patterns name, such as
-// a gene's length, which would be samples. It returns the other patterns.
-func (s *sheet) dropIgnoredSamples(patterns []string) (others []string) {
-	if !s.Transposed || s.RowNames == nil {
-		return patterns
-	}
-	header, rows := &sheet{Table: &table.Table{Names: s.RowNames, Cols: s.Rows}}, lists.Positions(s.Rows)
-	for _, pattern := range patterns {
-		dropped, _ := header.match(pattern, "")
-		_, noFeature := s.match(pattern, "")
-		if noFeature == nil || dropped == nil || len(dropped) >= len(rows) {
-			others = append(others, pattern)
-			continue
-		}
-		rows = lists.Without(rows, dropped)
-	}
-	s.keepSamples(rows)
-	return others
-}
-
-// The headings of the numbers that gene tables hold beside the samples. Samples too
-// may be called start and end, so a place counts only after a chromosome.
-var (
-	geneHeading       = regexp.MustCompile(`(?i)^(((gene|transcript|effective)[ ._]?)?length|entrez([ ._]?gene)?([ ._]?id)?|gene[ ._]?id)$`)
-	chromosomeHeading = regexp.MustCompile(`(?i)^(chr|chrom|chromosome|seqnames?)$`)
-	placeHeading      = regexp.MustCompile(`(?i)^(start|end|stop|strand|pos|position|width)$`)
-)
-
-// dropAnnotations drops the columns of a transposed file that describe the features.
-func (s *sheet) dropAnnotations(model *table.Layout) {
-	if !s.Transposed || s.Text == nil {
-		return
-	}
-	var dropped []int
-	if s.MayHoldText() {
-		dropped = table.WithoutNumbers(lists.Positions(s.Rows), s.Cols, s.Text)
-	}
-	placed := false
-	for i, name := range s.RowNames {
-		isChromosome := chromosomeHeading.MatchString(name)
-		placed = placed || isChromosome
-		annotates := isChromosome || geneHeading.MatchString(name) || placed && placeHeading.MatchString(name)
-		if annotates && !slices.Contains(dropped, i) {
-			dropped = append(dropped, i)
-		}
-	}
-	if len(dropped) == 0 || len(dropped) == s.Rows {
-		return
-	}
-	s.nameFeaturesByOneOf(dropped, model)
-	slices.Sort(dropped)
-	s.Noticef("left out %s with no sample's numbers: %s", phrase.Count(len(dropped), "column"), phrase.AbridgeFunc(len(dropped), func(k int) string { return s.SampleName(dropped[k]) }))
-	s.keepSamples(lists.Without(lists.Positions(s.Rows), dropped))
-}
-
-// nameFeaturesByOneOf names features that have at most numbers by the first of some
-// annotations that tells them all apart, or that holds a model's names.
-func (s *sheet) nameFeaturesByOneOf(annotations []int, model *table.Layout) {
-	isIndex := s.RowNames != nil && blankHeading.MatchString(s.ID) && !slices.ContainsFunc(s.Names, table.IsText)
-	if s.Names != nil && !isIndex {
-		return
-	}
-	for _, i := range annotations[:min(len(annotations), mostKeys)] {
-		names := make([]string, s.Cols)
-		for j := range names {
-			names[j] = table.Normalize(s.Text(i, j))
-		}
-		canName := lists.AllDifferent(names) && (table.IsText(names[0]) || featuresHeading.MatchString(s.SampleName(i)))
-		if model == nil && canName || model != nil && model.Positions(names) != nil {
-			s.Names = names
-			return
-		}
-	}
-}
-
-// What htseq-count and STAR write below or above the genes.
-var readCounter = regexp.MustCompile(`^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$`)
+// This file finds the columns that are no features. Each is left out with a notice. One that
+// may be a feature stays, with a notice of the option that drops it.
 
 // dropStrays returns those of some columns that are features, and lets one of the
 // others name the samples. If the user chose the columns, only text is dropped.
@@ -103,7 +19,8 @@ func (s *sheet) dropStrays(columns []int, chosen bool) ([]int, error) {
 	var indexes, names, counters []int
 	text := lists.Intersection(s.TextColumns(), columns)
 	if !chosen {
-		indexes, counters = s.leadingIndexes(columns), s.readCounters(columns)
+		indexes = s.leadingIndexes(columns)
+		counters = s.alignersTotals(columns)
 		names = lists.Without(s.identifiers(columns), text)
 	}
 	features := lists.Without(columns, slices.Concat(text, indexes, names, counters))
@@ -129,7 +46,7 @@ func (s *sheet) dropStrays(columns []int, chosen bool) ([]int, error) {
 	return s.withoutCategories(features)
 }
 
-func (s *sheet) noticeLeftOut(columns []int, what string) {
+func (s *sheet) noticeLeftOut(columns []int, why string, args ...any) {
 	if len(columns) == 0 {
 		return
 	}
@@ -137,38 +54,35 @@ func (s *sheet) noticeLeftOut(columns []int, what string) {
 	if s.Transposed {
 		thing = "row"
 	}
-	s.Noticef("left out %s %s: %s", phrase.Count(len(columns), thing), what, phrase.AbridgeFunc(len(columns), func(k int) string { return s.Name(columns[k]) }))
+	s.Noticef("left out %s %s: %s", phrase.Count(len(columns), thing), option.Messagef(why, args...), phrase.AbridgeFunc(len(columns), func(k int) string { return s.Name(columns[k]) }))
 }
 
 // leadingIndexes returns the unheaded columns that follow the rows' names, of which
 // pandas adds one each time that it reads and saves a table.
 func (s *sheet) leadingIndexes(columns []int) (indexes []int) {
-	for j := 0; j < len(s.Names)-1 && !s.Transposed && blankHeading.MatchString(s.Names[j]); j++ {
+	for j := 0; j < len(s.Names)-1 && !s.Transposed && guess.IsBlank(s.Names[j]); j++ {
 		indexes = append(indexes, j)
 	}
 	return lists.Intersection(indexes, columns)
 }
 
-// readCounters returns the columns that count the reads of no gene. They come several at a time.
-func (s *sheet) readCounters(columns []int) (counters []int) {
-	for _, j := range columns {
-		if s.Names != nil && endsInLetter(s.Names[j]) && readCounter.MatchString(s.Names[j]) {
-			counters = append(counters, j)
-		}
-	}
-	if len(counters) == 1 && s.Names[counters[0]] == "ambiguous" {
+// alignersTotals returns the columns that surely count the reads of no gene.
+func (s *sheet) alignersTotals(columns []int) []int {
+	totals, answer := guess.AlignersTotals(s.Names, columns)
+	if answer == guess.Ambiguous {
+		s.Noticef("%s is used as a feature; if it is an aligner's total, drop it with %v", s.Name(totals[0]), option.Ignore)
 		return nil
 	}
-	return counters
+	return totals
 }
 
 // identifiers returns the columns that are headed as names are, and hold no fractions.
 func (s *sheet) identifiers(columns []int) (found []int) {
 	for _, j := range columns {
-		if s.Names == nil || !headsNames(s.Names[j]) {
+		if s.Names == nil || !guess.HeadsSamples(s.Names[j]) {
 			continue
 		}
-		if values, err := s.Numbers(j); err == nil && integers(values) {
+		if values, err := s.Numbers(j); err == nil && guess.AreWhole(values) {
 			found = append(found, j)
 		}
 	}
@@ -202,26 +116,21 @@ func (s *sheet) checkNoTotal(columns []int) error {
 	}
 	last := s.Rows - 1
 	for _, j := range columns {
-		word := s.Text(last, j)
-		if !isTotal(word) {
+		cell := s.Text(last, j)
+		total := guess.CheckLastRow(cell)
+		if total == nil {
 			continue
 		}
-		if words, _ := s.Cells(j); slices.Index(words, word) == last {
-			return badinput.Errorf("%s: %s: %w", s.Path, s.Place(last, j), totalsRow(word))
+		if cells, _ := s.Cells(j); slices.Index(cells, cell) == last {
+			return badinput.Errorf("%s: %s: %w", s.Path, s.Place(last, j), total)
 		}
 	}
 	return nil
 }
 
-// noticeCounter points out a feature that may only number the samples. It may also be a time or a dose.
+// noticeCounter points out a feature that may only number the samples.
 func (s *sheet) noticeCounter(j int) {
-	const long = 8 // so many values in step are no accident
-	values, err := s.Numbers(j)
-	if err != nil || s.Cols <= 2 || s.Rows < long {
-		return
-	}
-	slices.Sort(values)
-	if counts(values, 0) || counts(values, 1) {
-		s.Noticef("column %s seems to number the samples, and is used as a feature; if it is none, name it with --id", phrase.Printable(s.Name(j)))
+	if values, err := s.Numbers(j); err == nil && s.Cols > 2 && guess.NumbersRows(values) == guess.Ambiguous {
+		s.Noticef("column %s seems to number the samples, and is used as a feature; if it is none, name it with %v", phrase.Printable(s.Name(j)), option.ID)
 	}
 }

@@ -3,6 +3,7 @@ package roles
 import (
 	"testing"
 
+	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 )
 
@@ -28,7 +29,7 @@ func TestColumnsThatAreNoFeatures(t *testing.T) {
 		{name: "genes named by numbers", file: csvOf("gene,p,q 30,1,2 20,3,4"), opts: genes, want: "30,20 p[1 3] q[2 4]", notice: "row names"},
 		{name: "samples called start and end", file: csvOf("gene,start,end a,1,2"), opts: genes, want: "a start[1] end[2]", notice: "row names"},
 		{name: "a row of text in a gene table", file: csvOf("gene,p,q site,u,u a,1,2"), opts: genes, want: "a p[1] q[2]", notice: "left out 1 row without any number: site"},
-		{name: "a bad cell after a dropped column", file: csvOf("a,u,1,2 b,v,3,oops"), opts: Options{Transpose: true, Dialect: Dialect{Header: HeaderAbsent}}, fault: `line 2, column 4: "oops"`},
+		{name: "a bad cell after a dropped column", file: csvOf("a,u,1,2 b,v,3,oops"), opts: Options{Transpose: true, Dialect: format.Dialect{Header: format.HeaderAbsent}}, fault: `line 2, column 4: "oops"`},
 		{name: "new samples with a column of notes", file: csvOf("1.5,u,2 3,u,4"), opts: Options{Layout: &table.Layout{Count: 2, Width: 2, FirstNumber: 1}}, want: "[1.5 2] [3 4]", notice: "without any number"},
 		{name: "a model's feature is never left out", file: csvOf("a,b 1,NA"), opts: Options{Layout: &table.Layout{Count: 2, Width: 2, Names: []string{"a", "b"}}}, fault: "the value is missing"},
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -18,34 +19,6 @@ type Target struct {
 	Labels []string  // the cells, if Values is nil
 	// Doubt is set if the text looks like numbers gone wrong. It explains the first bad cell.
 	Doubt error
-}
-
-// settleHeader takes the first row of a transposed file for its header, if that
-// holds numbers which a column of labels lists, and the column is no target.
-func (s *sheet) settleHeader(labels *sheet, targets []string) (changed bool, err error) {
-	if s.withHeader == nil || labels.Cols < 2 && labels.RowNames == nil {
-		return false, s.headerDoubt
-	}
-	columns, err := namedTargets(labels, targets)
-	if err != nil {
-		return false, err
-	}
-	keys, err := labels.keys(lists.Without(lists.Positions(labels.Cols), columns))
-	if err != nil {
-		return false, err
-	}
-	firstRow := s.grid.rows[0].fields(s.grid.Delimiter)
-	if !slices.ContainsFunc(keys, func(k *key) bool { return k.listsMostOf(firstRow) }) {
-		return false, s.headerDoubt
-	}
-	headed, err := s.withHeader()
-	if err != nil {
-		return false, table.InFile(s.Path, err)
-	}
-	headed.Watches = s.Watches
-	headed.attach(s.Path, true, s.close)
-	*s = *headed
-	return true, nil
 }
 
 // takeTargets reads the targets and the other roles. It leaves in the samples' sheet
@@ -117,10 +90,10 @@ func namedTargets(s *sheet, patterns []string) ([]int, error) {
 	var columns []int
 	for _, pattern := range patterns {
 		if len(s.Named(pattern)) > 1 {
-			_, err := s.take(pattern, "--target")
+			_, err := s.take(pattern, option.Target)
 			return nil, err
 		}
-		matches, err := s.match(pattern, "--target")
+		matches, err := s.match(pattern, option.Target)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +110,7 @@ func (s *sheet) defaultTargets() ([]int, error) {
 	names := slices.Concat(s.leadingIndexes(free), s.identifiers(free))
 	if len(free) == 1 && len(names) == 1 {
 		if words, err := s.Cells(free[0]); err != nil || lists.AllDifferent(words) {
-			return nil, cmp.Or(err, badinput.Errorf("%s holds only names; if column %s is to be predicted, say so with --target", s.Path, phrase.Printable(s.Name(free[0]))))
+			return nil, cmp.Or(err, badinput.Errorf("%s holds only names; if column %s is to be predicted, say so with %v", s.Path, phrase.Printable(s.Name(free[0])), option.Target))
 		}
 	}
 	var remarks []int
@@ -205,8 +178,8 @@ func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 	}
 	mayBeNumbers := len(words) < len(rows) || len(rows) > 2 && lists.AllDifferent(t.Labels)
 	if mayBeNumbers && !s.isCategory(j) {
-		t.Doubt = badinput.Errorf("%s: %s: %s is not a finite number; if the target holds labels, add --classify, and if this marks a missing value, give it to --missing",
-			s.Path, s.Place(words[0], j), phrase.Quote(s.Cell(words[0], j, 0)))
+		t.Doubt = badinput.Errorf("%s: %s: %s is not a finite number; if the target holds labels, add %v, and if this marks a missing value, give it to %v",
+			s.Path, s.Place(words[0], j), phrase.Quote(s.Cell(words[0], j, 0)), option.Classify, option.Missing)
 		if s.HasSecondHeader() {
 			t.Doubt = s.BadCell(0, j, values[0])
 		}

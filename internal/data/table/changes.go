@@ -31,17 +31,17 @@ func (w watch) differs(now fs.FileInfo, err error) bool {
 	return err == nil && (now.Size() != w.before.Size() || !now.ModTime().Equal(w.before.ModTime()))
 }
 
-// watches are those of all the files that a table was made from.
-type watches []watch
+// Watches are those of all the files that a table was made from.
+type Watches []watch
 
 // Watch begins to watch an open file, of which info is the present state.
-func Watch(path string, file *os.File, info fs.FileInfo) watches { return watches{{path, file, info}} }
+func Watch(path string, file *os.File, info fs.FileInfo) Watches { return Watches{{path, file, info}} }
 
 // SameFile reports whether both began with the same file.
-func (all watches) SameFile(others watches) bool { return os.SameFile(all[0].before, others[0].before) }
+func (all Watches) SameFile(others Watches) bool { return os.SameFile(all[0].before, others[0].before) }
 
 // Check returns an error if any of the files has changed.
-func (all watches) Check() error {
+func (all Watches) Check() error {
 	for _, w := range all {
 		if err := w.check(); err != nil {
 			return err
@@ -51,4 +51,6 @@ func (all watches) Check() error {
 }
 
 // Explain returns a change, which may be the cause of err, or else err.
-func (all watches) Explain(err error) error { return cmp.Or(all.Check(), err) }
+func (all Watches) Explain(err error) error { return cmp.Or(all.Check(), err) }
+
+type watches = Watches

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -42,32 +43,44 @@ func (t *Table) Place(i, j int) string {
 
 // BadCell explains why a cell's value is not finite.
 func (t *Table) BadCell(i, j int, value float64) error {
-	word := t.Cell(i, j, value)
-	_, syntax := strconv.ParseFloat(strings.ReplaceAll(word, "_", " "), 64)
-	_, digits := ScanNumber(word, t.Decimal)
-	cause := phrase.Quote(word) + " is not a number"
+	where := t.Path + ": " + t.Place(i, j)
+	cell := t.Cell(i, j, value)
+	_, syntax := strconv.ParseFloat(strings.ReplaceAll(cell, "_", " "), 64)
+	_, digits := ScanNumber(cell, t.Decimal)
+	spellsInfinity := syntax == nil && strings.ContainsAny(cell, "iI")
 	switch {
 	case i == 0 && t.HasSecondHeader():
-		cause = SecondHeader
-	case word == "":
-		cause = "the cell is empty"
+		return badinput.Errorf("%s: %v", where, SecondHeader)
+	case cell == "":
+		return badinput.Errorf("%s: the cell is empty", where)
 	case math.IsNaN(value):
-		cause = fmt.Sprintf("the value is missing (%s)", word)
-	case digits == len(word), syntax == nil && strings.ContainsAny(word, "iI"):
-		cause = phrase.Quote(word) + " is not a finite number"
-	case strings.Trim(word, "+-0123456789.,' \u00a0\u202f") == "" && strings.ContainsAny(word, ".,") && strings.ContainsAny(word, "0123456789"):
-		cause += fmt.Sprintf(" with the decimal mark %q (--decimal)", string(t.Decimal))
-	case t.Transposed && t.RowNames != nil && t.isTextRow(i):
-		cause += "; if the column is no sample, drop it with --ignore"
-	case t.holdsText(j):
-		cause += "; if the column is no feature, name it with --id, --ignore, --group or --target"
-	case !IsMalformedNumber(word):
-		cause += "; if it marks a missing value, give it to --missing"
+		return badinput.Errorf("%s: the value is missing (%s)", where, cell)
+	case digits == len(cell), spellsInfinity:
+		return badinput.Errorf("%s: %s is not a finite number", where, phrase.Quote(cell))
 	}
-	return badinput.Errorf("%s: %s: %s", t.Path, t.Place(i, j), cause)
+	return badinput.Errorf("%s: %s is not a number%v", where, phrase.Quote(cell), t.adviceOnText(i, j, cell))
 }
 
-const SecondHeader = "the row below the header holds no number; the header must be a single row, so delete one, or drop the upper with --skip"
+// adviceOnText says how a cell that is no number may be meant.
+func (t *Table) adviceOnText(i, j int, cell string) option.Message {
+	onlyDigitsAndMarks := strings.Trim(cell, "+-0123456789.,' \u00a0\u202f") == ""
+	switch {
+	case onlyDigitsAndMarks && strings.ContainsAny(cell, ".,") && strings.ContainsAny(cell, "0123456789"):
+		return option.Messagef(" with the decimal mark %q%v", string(t.Decimal),
+			option.Advicef(" (%v)", option.Decimal))
+	case t.Transposed && t.RowNames != nil && t.isTextRow(i):
+		return option.Advicef("; if the column is no sample, drop it with %v", option.Ignore)
+	case t.holdsText(j):
+		return option.Advicef("; if the column is no feature, name it with %v, %v, %v or %v", option.ID, option.Ignore, option.Group, option.Target)
+	case !IsMalformedNumber(cell):
+		return option.Advicef("; if it marks a missing value, give it to %v", option.Missing)
+	}
+	return option.Message{}
+}
+
+// SecondHeader is the message for a table of which [Table.HasSecondHeader] holds.
+var SecondHeader = option.Messagef("the row below the header holds no number; the header must be a single row, so delete one%v",
+	option.Advicef(", or drop the upper with %v", option.Skip))
 
 // HasSecondHeader reports whether the first row, such as one of units, lacks the numbers that
 // the next has. Where that has only one, the first row is a sample with a bad cell.

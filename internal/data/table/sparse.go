@@ -80,3 +80,13 @@ func (c compressedColumns) copyTo(dst panel, i0, j0 int) error {
 	}
 	return nil
 }
+
+// Occurring returns the columns that have an entry.
+func (s Sparse) Occurring() (columns []int) {
+	for k, e := range s.Entries {
+		if k == 0 || e.Index != s.Entries[k-1].Index {
+			columns = append(columns, int(e.Index)-s.Base)
+		}
+	}
+	return columns
+}

@@ -3,12 +3,12 @@
 package table
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // A Table is rows and columns of cells, before any has a role. As a number, a
@@ -30,8 +30,8 @@ type Table struct {
 	Line    func(i, j int) int    // nil if the file has no lines
 	Decimal byte
 
-	Notices []string // what was assumed or passed over
-	Watches watches
+	Notices []option.Message // what was assumed or passed over
+	Watches Watches
 
 	scanned    bool // whether specials is known; a store in a file is spared the pass
 	specials   Specials
@@ -52,10 +52,7 @@ func (t *Table) Scanned() bool { return t.scanned }
 
 // Noticef tells the user what was assumed about the file.
 func (t *Table) Noticef(format string, args ...any) {
-	if t.Path != "" {
-		format, args = "%s: "+format, append([]any{t.Path}, args...)
-	}
-	t.Notices = append(t.Notices, fmt.Sprintf(format, args...))
+	t.Notices = append(t.Notices, option.Messagef(format, args...))
 }
 
 // Transpose exchanges rows and columns. The store must be an array.

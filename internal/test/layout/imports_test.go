@@ -40,7 +40,10 @@ var layers = [][]string{
 	{"estimators"},
 	{"labelled"},
 
-	{"internal/data"},
+	{"internal/data/parquet", "internal/data/record"},
+	{"internal/data/guess"},
+	{"internal/data/format"},
+	{"internal/data/roles"},
 	{"internal/sim"},
 	{"sweep"},
 	{"internal/job"},

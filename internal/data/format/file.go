@@ -1,0 +1,89 @@
+// Package format turns the bytes of a file into a table. It knows a format by its content,
+// and formats.go lists them all. It asks package guess whatever a file leaves unsaid.
+package format
+
+import (
+	"github.com/ridgeless/ridgeless/internal/data/guess"
+	"github.com/ridgeless/ridgeless/internal/data/table"
+)
+
+// DefaultMemory is the bytes that reading may hold, unless the options say otherwise.
+const DefaultMemory = 16 << 30
+
+// Options say how to read a file.
+type Options struct {
+	Dialect
+	Transpose    bool     // each row of the file is a feature
+	Missing      []string // the user's codes for a missing value
+	Dense        bool     // write out the zeros of a sparse matrix
+	EmptyColumns bool     // count the memory that the empty columns of a sparse matrix will take
+	InParts      bool     // hold only the start of a long text, and leave the rest to [File.Rest]
+	Provisional  bool     // read a transposed table although its first row or column is ambiguous
+	Memory       int64    // bytes that reading may hold
+
+	Hints guess.Hints // for the rules of package guess
+}
+
+// A Dialect settles how a delimited file is written. What is left at zero is
+// found from the file, which is refused where it could be read in two ways.
+type Dialect struct {
+	Header    Header
+	Skip      int    // lines to drop from the top
+	Delimiter byte   // a space stands for any run of spaces and tabs
+	Decimal   byte   // '.' or ','
+	Encoding  string // of text without a byte-order mark; UTF-8 by default
+}
+
+// Header says whether the first row names the columns.
+type Header int
+
+// The ways to tell.
+const (
+	HeaderDetect Header = iota
+	HeaderPresent
+	HeaderAbsent
+	HeaderIfText // detect it, but in doubt take a row of numbers for data
+)
+
+// A File is a table, with what its format states beside the cells.
+type File struct {
+	*table.Table
+
+	Labels        []string    // the column that LIBSVM and PLINK keep for a target; or nil
+	IndexHeadings []string    // the columns of a pandas index that has several levels
+	CountsRows    bool        // its index is 0, 1, 2 and so on, and is not stored
+	Categories    map[int]int // the number of levels of each column that is declared to hold categories
+	Unread        []string    // the rows about the samples that a GCT file has beside its features
+	Sparse        bool        // a matrix without names, of which the store is a [table.Sparse]
+	OpenEnded     bool        // it states neither its first index nor its width, as in LIBSVM
+	Genotypes     *genotypes  // of a .bed file
+
+	Rest   *Parts // the rows that are still to be read; nil if there are none
+	Doubts Doubts
+	Close  func() error
+}
+
+// Doubts are what a provisional reading leaves open, for another file to settle.
+type Doubts struct {
+	Header error // the first row was taken for data, and may be a header
+	Names  error // the first column was taken for names, and may be a sample
+
+	// Whenever the first row was taken for data: its cells, and a way to read the file with them as its header.
+	FirstRow   []string
+	WithHeader func() (*File, error)
+}
+
+func newFile(rows, cols int, values table.Store) *File {
+	return &File{Table: table.New(rows, cols, values)}
+}
+
+// attach tells a table that has been parsed which file it is, and transposes it on request.
+func (f *File) attach(path string, watches table.Watches, release func() error, r Options) {
+	if r.Transpose && !f.Transposed { // a sparse matrix is turned as it is read
+		f.Transpose()
+	}
+	f.Path, f.Watches, f.Close = path, watches, release
+	if f.Rest != nil {
+		f.Rest.path, f.Rest.watches = path, watches
+	}
+}

@@ -1,0 +1,112 @@
+package format
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/data/record"
+	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/option"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
+)
+
+// A GCT file begins with its version, and then the counts of genes and samples. Version 1.3
+// adds those of the columns about each gene, and of the rows about each sample.
+var gctStart = regexp.MustCompile(`^\s*"?#1\.[23]"?[ \t]*[\r\n]+"?(\d+)"?[ \t]+"?(\d+)"?(?:[ \t]+"?(\d+)"?[ \t]+"?(\d+))?`)
+
+func isGCT(text string, r Options) bool { return r.Skip == 0 && gctStart.MatchString(text) }
+
+type gctShape struct{ genes, samples, aboutGenes, aboutSamples int }
+
+func gctShapeOf(text string) (gctShape, error) {
+	shape := gctShape{aboutGenes: 1} // Description
+	counts := gctStart.FindStringSubmatch(text)[1:]
+	for k, count := range []*int{&shape.genes, &shape.samples, &shape.aboutGenes, &shape.aboutSamples} {
+		if counts[k] == "" {
+			break
+		}
+		value, err := strconv.Atoi(counts[k])
+		if err != nil || value > len(text) {
+			return shape, fmt.Errorf("the GCT file is cut short or damaged: line 2 has the count %s", phrase.Quote(counts[k]))
+		}
+		*count = value
+	}
+	if shape.genes == 0 || shape.samples == 0 {
+		return shape, errors.New("the GCT file has no values")
+	}
+	return shape, nil
+}
+
+func parseGCT(ctx context.Context, text string, r Options) (*File, error) {
+	shape, err := gctShapeOf(text)
+	if err != nil {
+		return nil, err
+	}
+	held := record.Size(text) + int64(len(text)) // the rows are copied
+	if err := r.afford(held); err != nil {
+		return nil, err
+	}
+	const header = 3 // after the version and the counts
+	var records, annotations []record.Record
+	var unused []string
+	seen := 0
+	for number, span := range record.Lines(text) {
+		line := text[span[0]:span[1]]
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		seen++
+		row := record.Record{Text: withoutAnnotations(line, shape.aboutGenes), Line: number}
+		switch {
+		case seen < header:
+		case seen == header || seen > header+shape.aboutSamples:
+			records = append(records, row)
+		default:
+			if cells := annotationCells(row.Text); r.Transpose && r.Hints.AsksFor(cells[0]) {
+				annotations = append(annotations, record.Join(cells, number))
+			} else {
+				unused = append(unused, cells[0])
+			}
+		}
+	}
+	if genes := max(len(records)-1, 0); genes != shape.genes {
+		return nil, option.Errorf("line 2 calls for %s, and there are %d: the file is cut short, or has been edited%v", phrase.Count(shape.genes, "row"), genes,
+			option.Advicef("; %v reads it as a plain table", option.Skip.Set("2")))
+	}
+	if samples := record.ProfileOf(records[0], '\t').Extent - 1; samples != shape.samples {
+		return nil, fmt.Errorf("line 2 calls for %s, and line %d names %d", phrase.Count(shape.samples, "sample"), records[0].Line, max(samples, 0))
+	}
+	r.Delimiter = '\t'
+	f, err := parseGeneTable(ctx, slices.Insert(records, 1, annotations...), held, r)
+	if err == nil && unused != nil {
+		f.Unread = unused
+		f.Noticef("left out %s about the samples: %s", phrase.Count(len(unused), "row"), phrase.Abridge(unused))
+	}
+	return f, err
+}
+
+// annotationCells splits a row about the samples. The format's own tools write na or -666 for a missing annotation.
+func annotationCells(row string) []string {
+	cells := strings.Split(row, "\t")
+	for k, cell := range cells {
+		cells[k] = strings.Trim(cell, `" `)
+		if cells[k] == "na" || table.ParseCell(cells[k], '.') == -666 {
+			cells[k] = ""
+		}
+	}
+	return cells
+}
+
+// withoutAnnotations drops so many fields after the first. They are free text, whose quotes need not pair up.
+func withoutAnnotations(line string, count int) string {
+	name, values, _ := strings.Cut(line, "\t")
+	for ; count > 0 && values != ""; count-- {
+		_, values, _ = strings.Cut(values, "\t")
+	}
+	return name + "\t" + values
+}

@@ -1,0 +1,38 @@
+package guess
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// What heads an index: nothing, or the name that pandas gives to that when it reads it back.
+var blankHeading = regexp.MustCompile(`^(Unnamed: \d+(\.\d+)*)?$`)
+
+var namesHeading = regexp.MustCompile(`(?i:^(id|index|key|barcode|accession|[eifu]id|(sample|subject|patient|specimen|participant|individual|animal)s?[ ._-]?(id|no\.?|nr\.?|number|name|code)?)$|[ ._-]id$)|[a-z]I[Dd]$`)
+
+// HeadsSamples reports whether a heading is one that people give to the samples' names.
+func HeadsSamples(heading string) bool {
+	return endsInLetter(strings.TrimSuffix(heading, ".")) && namesHeading.MatchString(heading)
+}
+
+// endsInLetter spares most features, such as x17 and nm900, the cost of a pattern.
+func endsInLetter(name string) bool { return name != "" && name[len(name)-1] >= 'A' }
+
+var featuresHeading = regexp.MustCompile(`(?i)^(name|(gene|probe|feature|transcript|protein|marker|snp)s?[ ._-]?(id|name|symbol)?|id_ref|entrez|wavelength|wavenumber)$`)
+
+// IsBlank reports whether a heading is that of an index.
+func IsBlank(heading string) bool { return blankHeading.MatchString(heading) }
+
+// HeadsFeatures reports whether a heading is one that people give to the features' names.
+func HeadsFeatures(heading string) bool { return featuresHeading.MatchString(heading) }
+
+// CheckLastRow refuses a last row whose name marks it as a summary of the others.
+func CheckLastRow(name string) error {
+	summaries := []string{"total", "totals", "grand total", "sum", "mean", "average"}
+	if !slices.Contains(summaries, strings.ToLower(strings.TrimSuffix(name, ":"))) {
+		return nil
+	}
+	return fmt.Errorf("the last row, %q, looks like a summary of the others; delete it, or rename it if it is a sample", name)
+}
