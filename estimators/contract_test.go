@@ -165,7 +165,7 @@ func TestBadSettings(t *testing.T) {
 		"no parameter rho":  {Name: "empirical", Covariance: covariance.Spec{Parameters: map[string]float64{"rho": 1}}},
 		"not an estimate":   {Name: "empirical-prior", Prior: covariance.Spec{Kind: "eigen", Parameters: map[string]float64{"last": 1}}},
 		"groups for 2":      {Groups: []int{1, 2}},
-		"or two groups":     {Groups: []int{1, 1, 1}},
+		"more than one sample or group":     {Groups: []int{1, 1, 1}},
 		"ties for 2":        {Ties: []int{0, 0}},
 		"needs two classes": {Name: "svm"},
 	} {

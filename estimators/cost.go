@@ -2,7 +2,8 @@ package estimators
 
 import (
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/fit/problem"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
@@ -21,24 +22,21 @@ type Traits struct {
 // CostWith is Cost for data of which more is known.
 func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	const penalties, passes, flopsByEntries = 50, 3, 40
-	definition, known := e.definition()
-	if !known {
+	if _, known := e.definition(); !known {
 		return backend.Cost{}
 	}
-	spectra := 1.0
-	if definition.Stages != nil {
-		spectra = float64(max(len(e.stages(definition)), 1))
-	}
+	r := e.rule()
+	spectra := float64(max(len(r.Stages), 1))
 	rows, columns, order, k := float64(n), float64(d), float64(min(n, d)), float64(targets)
 	cost, entries := solve.Cost(n, d, int(spectra)), rows*columns
 	switch {
 	case traits.Density > 0:
 		entries *= traits.Density
 		cost = solve.SparseCost(n, d, int(entries), int(spectra))
-	case e.triesMixed(n, d):
+	case e.Precision == Mixed && problem.TriesMixed(r, n, d):
 		cost.Mixed = spectra * rows * entries
 		cost.Memory += backend.Bytes(spectra * rows * rows)
-	case traits.Integers && gram.Float32Pays(n, d) && !e.Standardize && !definition.Takes.Covariance:
+	case traits.Integers && gram.Float32Pays(n, d) && !e.Standardize && !r.Takes.Covariance:
 		cost.Mixed = rows * entries
 	}
 	cost.Flops -= cost.Mixed
@@ -53,19 +51,22 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	cost.Memory += backend.Bytes(ofSpectra + ofPenalties + ofTargets + 6*columns)
 	if n > d {
 		cost.Flops += spectra * min(2*rows*columns, flopsByEntries*entries) * columns // of the leverages
-		copies := count(e.Standardize && traits.Density == 0) + 2*count(definition.Solver != nil) + 2*count(e.Groups != nil)
+		copies := count(e.Standardize && traits.Density == 0) + 2*count(r.Solver != nil) + 2*count(e.Groups != nil)
 		cost.Memory += backend.Bytes(copies * rows * columns)
 	}
-	if definition.Solver != nil {
-		cost = cost.With(definition.Solver.Cost(n, d, targets))
+	if r.Solver != nil {
+		cost = cost.With(r.Solver.Cost(n, d, targets))
 	}
-	return cost.With(e.estimateCost(n, d)).With(e.reductionCost(n, d, targets)).With(e.covariateCost(traits, n, targets))
+	if r.TunedByRefits() {
+		cost = cost.With(holdout.TuningCost(r.Traits, r.Solver, n, d, targets))
+	}
+	return cost.With(r.EstimateCost(n, d)).With(e.reductionCost(n, d, targets)).With(e.covariateCost(traits, n, targets))
 }
 
 // copiesOfWeights counts those that a fit holds at once, with a share for the garbage collector.
 func (e Estimator) copiesOfWeights(traits Traits, n, targets int) float64 {
 	isPlain := e.covariates(traits) == 0 && e.Kernel.Kind == "" && e.Bands == nil && !traits.Gaps
-	if kind, _ := e.Kind(); targets > n && isPlain && !kind.Classifier && traits.Density == 0 {
+	if targets > n && isPlain && e.rule().Solver == nil && traits.Density == 0 {
 		return 1.25
 	}
 	return 4
@@ -97,10 +98,27 @@ func count(holds bool) float64 {
 	return 0
 }
 
-// estimateCost returns the work of estimating Σ, if the settings ask for that.
-func (e Estimator) estimateCost(n, d int) backend.Cost {
-	if options, estimated := estimate.Named(e.sigma()); estimated {
-		return options.Cost(n, d)
+// reductionCost returns the work that a kernel, weights or bands add to a plain fit.
+func (e Estimator) reductionCost(n, d, targets int) (cost backend.Cost) {
+	const gammas, stepsOfBands = 8, 20
+	rows, columns, order := float64(n), float64(d), float64(min(n, d))
+	plain := e
+	plain.Kernel, plain.Bands, plain.SampleWeights = Kernel{}, nil, nil
+	if e.Kernel.Kind != "" {
+		cost = plain.Cost(n, n, targets)
+		if e.Kernel.Gamma == 0 {
+			cost = cost.Times(gammas)
+		}
+		cost.Memory += backend.Bytes(3*rows*columns + 6*rows*rows)
 	}
-	return backend.Cost{}
+	if e.Bands != nil {
+		cost = plain.Cost(n, d, 1)
+		cost.Flops += stepsOfBands * 3 * rows * order * order
+		cost = cost.Times(float64(targets))
+		cost.Memory += backend.Bytes(float64(len(e.Bands)+3)*order*order + 6*rows*order)
+	}
+	if e.SampleWeights != nil {
+		cost = cost.With(plain.Cost(n, d, targets))
+	}
+	return cost
 }

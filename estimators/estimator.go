@@ -4,15 +4,14 @@ package estimators
 
 import (
 	"cmp"
-	"math"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/fit/kernel"
+	"github.com/ridgeless/ridgeless/internal/fit/problem"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
-	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
@@ -72,150 +71,49 @@ type Estimator struct {
 	// Quick skips what only the report needs: the leave-one-out residuals where
 	// nothing is tuned, and the rank under a classifier.
 	Quick bool
-	// NoRefits skips only a classifier's held-out residuals, for a caller with folds of its own.
+	// NoRefits skips only the held-out residuals that take refits and tune nothing, for a caller with folds of its own.
 	NoRefits bool
 	// Budget is the flops after which the graphical lasso gives up; 0 means no limit.
 	Budget float64
-
-	ranks []int // of the rows by their content, which a reduction hands down; see [fit.rankRows]
-
-	leastPenalty float64 // the n·λ at which the candidates start
 }
+
+// The values of [Estimator.Precision].
+const (
+	// Double gives the answer of float64. It is the default.
+	Double = "double"
+	// Mixed sums the Gram matrices of wide data in float32, and goes back to float64
+	// where that would move the answer by more than 1e-4.
+	Mixed = "mixed"
+)
+
+// A Kernel replaces the inner product of two samples. Its Kind is "rbf" for
+// exp(−γ·‖x − x′‖²), "laplace" for exp(−γ·‖x − x′‖), or "polynomial" for
+// (γ·⟨x, x′⟩ + 1)^Degree. A Gamma of 0 is tuned for each target. The zero value is no kernel.
+type Kernel = kernel.Kernel
+
+// A Band is a set of Columns of X, numbered from 0, that share a penalty. It has a Name.
+type Band = problem.Band
+
+// A Structure is how the rows depend on each other, so that some would give away
+// others that are held out. Its zero value says that they do not.
+type Structure = holdout.Structure
 
 // An InputError is a fault in the settings or the data, and not in the device or
 // the library. Every package of ridgeless marks such faults with it, for errors.As.
 type InputError = badinput.Error
 
-// A Kind describes one rule, and says which settings it takes.
-type Kind struct {
-	Name, Summary                  string
-	Classifier                     bool // its targets must be ±1
-	Lambda, SNR, Covariance, Prior bool
-	C, Kernel, Bands               bool
-	SampleWeights                  bool   // under its other settings: the SVM takes them with C
-	Estimate                       string // the estimate of the covariance that it takes by default
-}
+// A ColumnError names a column of X that cannot be fitted. It counts as bad input.
+type ColumnError = problem.ColumnError
 
-// Kinds lists the rules. Those that are not classifiers classify too, by fitting ±1.
-var Kinds = allKinds()
-
-func allKinds() (kinds []Kind) {
-	for _, d := range rule.All(rule.Data) {
-		kinds = append(kinds, kindOf(d))
-	}
-	return kinds
-}
-
-func kindOf(d *rule.Definition) Kind {
-	takes := d.Takes
-	return Kind{
-		Name: d.Name, Summary: d.Summary, Classifier: d.Solver != nil, Estimate: d.Estimate,
-		Lambda: takes.Lambda, SNR: takes.SNR, Covariance: takes.Covariance, Prior: takes.Prior,
-		C: d.Soft != nil, Kernel: d.RotationInvariant, Bands: d.RotationInvariant && takes.Lambda, SampleWeights: d.Solver == nil,
-	}
-}
+// A TargetError is a failure to fit the rows that one column of y has.
+type TargetError = problem.TargetError
 
 func (e Estimator) definition() (*rule.Definition, bool) {
-	d, known := rule.Find(cmp.Or(e.Name, "ridge"), rule.Data)
-	if known && e.C != nil && d.Soft != nil {
-		soft := *d
-		soft.Solver = d.Soft
-		d = &soft
-	}
-	return d, known
+	return rule.Find(cmp.Or(e.Name, "ridge"), rule.Data)
 }
 
-// Kind returns the description of the rule, and whether there is such a rule.
-func (e Estimator) Kind() (Kind, bool) {
-	d, known := e.definition()
-	if !known {
-		return Kind{}, false
-	}
-	kind := kindOf(d)
-	kind.SampleWeights = kind.SampleWeights || kind.C && e.C != nil
-	return kind, true
-}
-
-// Validate reports what is wrong with the settings, as far as that needs no data.
-// A setting that the rule would ignore is wrong.
-func (e Estimator) Validate() error {
-	kind, known := e.Kind()
-	if !known {
-		return badinput.Errorf("%q is not an estimator that can be fitted to data: choose %s", e.Name, names(func(Kind) bool { return true }))
-	}
-	for _, setting := range []struct {
-		name  string
-		given bool
-		takes func(Kind) bool
-	}{
-		{"lambda", e.Lambda != nil, func(k Kind) bool { return k.Lambda }},
-		{"snr", e.SNR != nil, func(k Kind) bool { return k.SNR }},
-		{"covariance", e.Covariance.Kind != "", func(k Kind) bool { return k.Covariance }},
-		{"prior", e.Prior.Kind != "", func(k Kind) bool { return k.Prior }},
-		{"cost", e.C != nil, func(k Kind) bool { return k.C }},
-		{"kernel", e.Kernel != Kernel{}, func(k Kind) bool { return k.Kernel }},
-		{"band", e.Bands != nil, func(k Kind) bool { return k.Bands }},
-	} {
-		if setting.given && !setting.takes(kind) {
-			return badinput.Errorf("%s takes no %s, which is for %s", kind.Name, setting.name, names(setting.takes))
-		}
-	}
-	if e.Lambda != nil && !(*e.Lambda >= 0 && *e.Lambda <= math.MaxFloat64) {
-		return badinput.Errorf("lambda must be a finite number that is not negative, not %v", *e.Lambda)
-	}
-	if e.Precision != "" && e.Precision != Double && e.Precision != Mixed {
-		return badinput.Errorf("precision must be %s or %s, not %q", Double, Mixed, e.Precision)
-	}
-	if e.SNR != nil && !(*e.SNR >= 0) {
-		return badinput.Errorf("snr must be a number that is not negative, not %v", *e.SNR)
-	}
-	switch {
-	case e.C != nil && !(*e.C > 0 && gram.InRange(*e.C)):
-		return badinput.Errorf("cost must be a positive number, from 1e-100 to 1e100, not %v", *e.C)
-	case e.SampleWeights != nil && !kind.SampleWeights:
-		return badinput.Errorf("%s takes no sample weights or class weights, which are for the regressions, and for svm with a cost", kind.Name)
-	case e.Bands != nil && e.Kernel != Kernel{}:
-		return badinput.Errorf("give bands or a kernel, not both: a kernel has no weights of the columns to penalise")
-	case e.Bands != nil && e.Lambda != nil:
-		return badinput.Errorf("give bands or a lambda, not both: the bands' penalties are tuned")
-	}
-	return cmp.Or(e.Kernel.Validate(), estimate.ValidateSpec(e.sigma()))
-}
-
-func names(keep func(Kind) bool) string {
-	var list []string
-	for _, kind := range Kinds {
-		if keep(kind) {
-			list = append(list, kind.Name)
-		}
-	}
-	return strings.Join(list, ", ")
-}
-
-// sigma returns the spec of Σ, which is the rule's own estimate unless another is given.
-func (e Estimator) sigma() covariance.Spec {
-	kind, _ := e.Kind()
-	e.Covariance.Kind = cmp.Or(e.Covariance.Kind, kind.Estimate)
-	return e.Covariance
-}
-
-// stages returns those of a rule that is no classifier, under the settings.
-func (e Estimator) stages(d *rule.Definition) []rule.Stage {
-	known := rule.NewKnown()
-	known.Lambda, known.SNR = givenOrTuned(e.Lambda), givenOrTuned(e.SNR)
-	if options, estimated := estimate.Named(e.sigma()); estimated {
-		known.Precision.Estimate = options
-	}
-	stages := d.Stages(known)
-	for k, stage := range stages {
-		stages[k] = stage.Simplest()
-	}
-	return stages
-}
-
-func givenOrTuned(value *float64) rule.Choice {
-	if value == nil {
-		return rule.Choice{By: rule.LeaveOneOut}
-	}
-	return rule.Choice{Value: *value}
+// rule returns the rule under the settings. Its name must be known.
+func (e Estimator) rule() rule.Rule {
+	d, _ := e.definition()
+	return d.With(rule.Settings{Lambda: e.Lambda, SNR: e.SNR, Covariance: e.Covariance, Prior: e.Prior, C: e.C, Budget: e.Budget})
 }

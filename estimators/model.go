@@ -1,13 +1,14 @@
 package estimators
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/kernel"
+	"github.com/ridgeless/ridgeless/internal/fit/problem"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
@@ -22,57 +23,21 @@ type Model struct {
 	intercepts []float64
 }
 
-// A Report tells how a fit went.
-type Report struct {
-	Estimator string
-	Rank      int    // of X, centred if there is an intercept; -1 where a quick fit skipped it
-	Solver    string // "gram-eigh", "qr-svd", "qr", "gram-cholesky", or a classifier's or descent's own
-	Targets   []Target
-	Structure Structure // that the held-out residuals respect
-	Folds     int       // how many the rows were left out in, where those are not the fit's usual ones; else 0
-	Notices   []string  // what the user should know, a sentence each
-}
+// A Report tells how a fit went: the Rank of X, the Solver, the Structure of the rows, a
+// [Target] for each column of y, and Notices for the user.
+type Report = problem.Report
 
-// A Target is the part of a report on one column of y.
-type Target struct {
-	// Lambda and SNR are those used, and NaN for a rule that has none. SNR is
-	// infinite where no shrinkage did best.
-	Lambda, SNR float64
-	// Gamma is the kernel's, and NaN without one.
-	Gamma float64
-	// BandLambdas takes the place of Lambda under bands: the λ of each, and then that of
-	// any columns in none.
-	BandLambdas []float64
-	// Residuals are y less the prediction for each row when it, or its group, is
-	// left out. They are nil where they were skipped or would mislead. One is NaN in a
-	// gap, and where the other rows cannot tell the effect of the row's covariates.
-	Residuals []float64
-	// Weights says how much each residual counts. It is nil where they count alike.
-	Weights []float64
-	// Baseline is Residuals for the constant that is the mean of the other rows.
-	Baseline []float64
-	// Curve has the error at each candidate, if the value was chosen. A candidate that
-	// shrinks less than the chosen one may have a smaller error, if it lies below the floor.
-	Curve []Candidate
-}
+// A Target is the part of a report on one column of y: the settings chosen for it, its
+// held-out Residuals with their RMSE, and the Curve of that error over the candidates.
+type Target = problem.Target
 
-// A Candidate is a value of λ or δ, with its leave-one-out error.
-type Candidate struct{ Value, RMSE float64 }
+// A Candidate is a Value of the tuned setting, with its held-out RMSE.
+type Candidate = problem.Candidate
 
-// RMSE returns the weighted root mean square of the residuals, or NaN if there are none.
-func (t Target) RMSE() float64 {
-	var squares, total float64
-	for i, residual := range t.Residuals {
-		weight := 1.0
-		if t.Weights != nil {
-			weight = t.Weights[i]
-		}
-		if !math.IsNaN(residual) {
-			squares, total = squares+weight*residual*residual, total+weight
-		}
-	}
-	return math.Sqrt(squares / total)
-}
+// An Expansion is what a kernel model has in place of weights. With z = (x − Center)∘Scales,
+// the score of target k is its intercept plus Σ_i Coefficients[i, k]·kernel(z, Samples[i]),
+// at γ = Gammas[k].
+type Expansion = kernel.Expansion
 
 // NewModel returns the model of d × targets weights and an intercept for each
 // target, with an empty report. It copies both.
@@ -83,10 +48,24 @@ func NewModel(weights mat.Matrix, intercepts []float64) *Model {
 	return &Model{weights: mat.DenseCopyOf(weights), intercepts: slices.Clone(intercepts)}
 }
 
+// NewKernelModel returns the model of an expansion, with an empty report. It keeps the
+// expansion's arrays, which must not change.
+func NewKernelModel(e Expansion, intercepts []float64) *Model {
+	if _, targets := e.Coefficients.Dims(); targets != len(intercepts) || targets != len(e.Gammas) {
+		panic(mat.ErrShape)
+	}
+	return &Model{expansion: &e, intercepts: slices.Clone(intercepts)}
+}
+
+// Expansion returns that of a kernel model, for reading only, and nil for any other model.
+func (m *Model) Expansion() *Expansion { return m.expansion }
+
 // Dims returns the numbers of features and of targets.
 func (m *Model) Dims() (d, targets int) {
 	if m.expansion != nil {
-		return m.expansion.columns(), len(m.intercepts)
+		n, d := m.expansion.Samples.Dims()
+		covariates := m.expansion.Coefficients.RawMatrix().Rows - n
+		return d + covariates, len(m.intercepts)
 	}
 	return m.weights.Dims()
 }
@@ -114,7 +93,7 @@ func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
 		return nil, err
 	}
 	if m.expansion != nil {
-		return m.finish(m.expansion.scoresOnHost(x))
+		return m.finish(kernel.ScoresOnHost(m.expansion, x))
 	}
 	predictions, row := mat.NewDense(n, len(m.intercepts), nil), make([]float64, d)
 	for i := range n {
@@ -134,7 +113,7 @@ func (m *Model) PredictSource(s *backend.Scope, x gram.Source) (*mat.Dense, erro
 	defer t.Release()
 	var predictions *mat.Dense
 	if m.expansion != nil {
-		predictions = m.expansion.scoresOn(t, x)
+		predictions = kernel.Scores(t, m.expansion, x)
 	} else {
 		predictions = t.ToGonum(gram.Product(t, x, gram.Host(len(m.intercepts), d, m.weights.RawMatrix().Data)))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // A study is a fit's settings, with data whose last rows are new samples.
@@ -97,7 +98,7 @@ func (st study) byHand(t *testing.T, k *mat.Dense, target int, out []int) []floa
 	if free == nil && !st.NoIntercept {
 		free = check.Entries(st.n+newRows, 1, func(int, int) float64 { return 1 })
 	}
-	terms := sideBySide(mat.DenseCopyOf(check.Pick(k, rows).T()), free)
+	terms := dense.SideBySide(mat.DenseCopyOf(check.Pick(k, rows).T()), free)
 	m, order := len(rows), terms.RawMatrix().Cols
 	system, side := mat.NewDense(order, order, nil), mat.NewVecDense(order, nil)
 	for at, row := range rows {
@@ -115,7 +116,7 @@ func (st study) byHand(t *testing.T, k *mat.Dense, target int, out []int) []floa
 
 // verify checks predictions against the dense formula, and held-out residuals against real refits.
 func (st study) verify(t *testing.T, foldOf func(row int) []int, tolerance float64) *Model {
-	model, all := st.fit(t), sideBySide(st.x, st.covariates)
+	model, all := st.fit(t), dense.SideBySide(st.x, st.covariates)
 	predictions, err := model.Predict(all)
 	check.OK(t, err)
 	s := check.Scope(t)

@@ -17,6 +17,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
@@ -121,10 +122,10 @@ func (o Options) prepare(ctx context.Context, data Data, candidates ...estimator
 // rows returns the problem of some samples, which tunes on folds of its own.
 func (p problem) rows(rows []int) problem {
 	p.x, p.groups, p.targets, p.givenFolds = p.x.Rows(rows), lists.Pick(p.groups, rows), slices.Clone(p.targets), nil
-	p.covariates = holdout.PickRows(p.covariates, rows)
+	p.covariates = dense.PickRows(p.covariates, rows)
 	p.structure = estimators.Structure{
 		Repeats:   lists.Pick(p.structure.Repeats, rows),
-		Relations: holdout.PickRows(p.structure.Relations, rows),
+		Relations: dense.PickRows(p.structure.Relations, rows),
 		Reach:     min(p.structure.Reach, holdout.LongestReach(len(rows))),
 	}
 	for k, target := range p.targets {

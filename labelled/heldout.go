@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // heldOut is the rows that a fold scores.
@@ -68,7 +69,7 @@ func (h heldOut) constantScores() *mat.Dense {
 
 // restore takes the effect of the relations out of a regression's scores.
 func (h heldOut) restore(scores *mat.Dense, intercept bool) {
-	truth, given := holdout.PickRows(h.y, h.rows), targetMatrix(h.targets)
+	truth, given := dense.PickRows(h.y, h.rows), targetMatrix(h.targets)
 	for column := range h.means {
 		y := mat.Col(nil, column, truth)
 		residuals := floats.SubTo(make([]float64, len(y)), y, mat.Col(nil, column, scores))

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // An assessment is a target beside its held-out scores, for the samples that have both.
@@ -25,7 +25,7 @@ func (c coded) assess(scores *mat.Dense) (assessment, bool) {
 	if len(rows) == 0 {
 		return assessment{}, false
 	}
-	return assessment{c.rows(rows), holdout.PickRows(scores, rows)}, true
+	return assessment{c.rows(rows), dense.PickRows(scores, rows)}, true
 }
 
 func (c coded) assessedRows(scores *mat.Dense) []int {

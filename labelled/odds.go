@@ -11,6 +11,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -103,7 +104,7 @@ func (c coded) heldOutDecisions(scores *mat.Dense) []float64 {
 	if c.Classes == nil || len(rows) < 2 {
 		return c.decisions(calibration{}, scores)
 	}
-	a := assessment{c.rows(rows), holdout.PickRows(scores, rows)}
+	a := assessment{c.rows(rows), dense.PickRows(scores, rows)}
 	units := a.units()
 	if len(units) < 2 || len(units)*len(rows)*c.Columns() > mostWork {
 		return c.decisions(a.calibrateClasses(), scores)
@@ -111,9 +112,9 @@ func (c coded) heldOutDecisions(scores *mat.Dense) []float64 {
 	decided := slices.Repeat([]float64{math.NaN()}, len(c.values))
 	for _, unit := range units {
 		kept := without(unit, len(rows))
-		others := assessment{a.rows(kept), holdout.PickRows(a.scores, kept)}
+		others := assessment{a.rows(kept), dense.PickRows(a.scores, kept)}
 		others.weights = a.sharesKept(kept) // or the odds would lean against each held-out class
-		for at, class := range c.decisions(others.calibrateClasses(), holdout.PickRows(a.scores, unit)) {
+		for at, class := range c.decisions(others.calibrateClasses(), dense.PickRows(a.scores, unit)) {
 			decided[rows[unit[at]]] = class
 		}
 	}

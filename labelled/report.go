@@ -65,7 +65,7 @@ type TargetReport struct {
 	SeriesRMSE  *float64 `json:"series_rmse,omitempty"`
 	SeriesError *float64 `json:"series_error,omitempty"`
 
-	// Curve is the leave-one-out RMSE at each λ or δ, if one was chosen by it. For
+	// Curve is the held-out RMSE at each value of the setting that it chose, if any. For
 	// classes it is that of the scores against ±1.
 	Curve []estimators.Candidate `json:"-"`
 
@@ -79,6 +79,8 @@ type Choice struct {
 	SNR    *float64     `json:"snr,omitempty"`
 	Gamma  *float64     `json:"gamma,omitempty"`
 	Bands  []BandChoice `json:"bands,omitempty"`
+	// Tuned has any other setting by its name, such as "components".
+	Tuned map[string]float64 `json:"tuned,omitempty"`
 }
 
 func newReport(p problem, e estimators.Estimator, model *estimators.Model, b backend.Backend, outerFolds string) *Report {
@@ -106,6 +108,9 @@ func newReport(p problem, e estimators.Estimator, model *estimators.Model, b bac
 		heldOut.Targets = append(heldOut.Targets, target.target(decided))
 		report, notices := target.report(ofTarget, own, decided)
 		report.Bands = bandChoices(e.Bands, ofTarget[0].BandLambdas)
+		if kind, _ := e.Kind(); kind.Tunes != "" {
+			report.Tuned = map[string]float64{kind.Tunes: ofTarget[0].Tuned}
+		}
 		r.Targets, r.Notices = append(r.Targets, report), append(r.Notices, notices...)
 	}
 	if slices.ContainsFunc(r.Targets, func(t TargetReport) bool { return t.HeldOut > 0 }) {

@@ -40,7 +40,10 @@ func settingsOf(e estimators.Estimator, options Options, report *Report) setting
 		s.ClassWeight = "balanced"
 	}
 	for _, target := range report.Targets {
-		s.Choices = append(s.Choices, Choice{copyOf(target.Lambda), copyOf(target.SNR), copyOf(target.Gamma), slices.Clone(target.Bands)})
+		s.Choices = append(s.Choices, Choice{
+			Lambda: copyOf(target.Lambda), SNR: copyOf(target.SNR), Gamma: copyOf(target.Gamma),
+			Bands: slices.Clone(target.Bands), Tuned: maps.Clone(target.Tuned),
+		})
 	}
 	return s
 }

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -63,7 +63,7 @@ func (u usedRows) estimator(e estimators.Estimator) estimators.Estimator {
 		given.Repeats = lists.Pick(given.Repeats, u.rows)
 	}
 	if given.Relations != nil && given.Relations.RawMatrix().Rows == u.n {
-		given.Relations = holdout.PickRows(given.Relations, u.rows)
+		given.Relations = dense.PickRows(given.Relations, u.rows)
 	}
 	e.Structure = &given
 	return e

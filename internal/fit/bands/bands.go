@@ -17,6 +17,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // A Problem is what all targets share.
@@ -53,12 +54,12 @@ func New(s *backend.Scope, design *solve.Design, free *mat.Dense, bandOf []int, 
 	defer t.Release()
 	basis := t.ToGonum(design.Lift(t, t.Identity(design.Rows())))
 	for _, rows := range folds {
-		f := fold{Fold: rows, basis: holdout.PickRows(basis, rows.Out)}
+		f := fold{Fold: rows, basis: dense.PickRows(basis, rows.Out)}
 		if design.Rows() < design.Freedom() {
 			if len(rows.Out) > max(largestFold, design.Rows()) {
 				return nil, badinput.Errorf("with more samples than features, bands are tuned on folds of at most %d rows, and one has %d", largestFold, len(rows.Out))
 			}
-			f.outside = complement(f.basis, holdout.PickRows(free, rows.Out))
+			f.outside = complement(f.basis, dense.PickRows(free, rows.Out))
 		}
 		p.folds = append(p.folds, f)
 	}

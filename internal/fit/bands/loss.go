@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // A loss is the log of the sum of squared held-out residuals of some targets. Its
@@ -55,8 +55,8 @@ func (l *loss) at(strengths, gradient []float64) float64 {
 
 	sum, duals, targets := 0.0, t.ToGonum(dual.T()), dual.Cols
 	for g, f := range l.folds {
-		own := holdout.PickRows(a, f.Out)
-		e, v, squares := f.holdOut(own, holdout.PickRows(residuals, f.Out))
+		own := dense.PickRows(a, f.Out)
+		e, v, squares := f.holdOut(own, dense.PickRows(residuals, f.Out))
 		if e == nil {
 			return math.Inf(1)
 		}

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // blindSpots returns the combinations of the orthonormal columns q that are 0 but on some
@@ -16,7 +18,7 @@ func blindSpots(q *mat.Dense, rows []int) (spots [][]float64) {
 	if len(rows) == 0 {
 		return nil
 	}
-	own := PickRows(q, rows)
+	own := dense.PickRows(q, rows)
 	if own.Norm(2) < whole {
 		return nil
 	}
@@ -32,10 +34,10 @@ func blindSpots(q *mat.Dense, rows []int) (spots [][]float64) {
 	return spots
 }
 
-// Predictable returns the folds beside the orthonormal free columns q, and how many rows
+// predictable returns the folds beside the orthonormal free columns q, and how many rows
 // they no longer score since those lie in a blind spot. One row of each spot stays in
 // the fit: its own free column takes all of it, so that it tells nothing about the rest.
-func Predictable(folds []Fold, q *mat.Dense) (kept []Fold, unscored int) {
+func predictable(folds []Fold, q *mat.Dense) (kept []Fold, unscored int) {
 	const rounding = 1e-7
 	for _, fold := range folds {
 		unscored += len(fold.Scored)
@@ -59,16 +61,16 @@ func Predictable(folds []Fold, q *mat.Dense) (kept []Fold, unscored int) {
 	return kept, unscored
 }
 
-// AcrossFolds returns the relations without those that lie within one fold, which give
+// acrossFolds returns the relations without those that lie within one fold, which give
 // nothing away. q is an orthonormal basis of all the free columns, the relations included.
-func AcrossFolds(relations, q *mat.Dense, folds []Fold) *mat.Dense {
+func acrossFolds(relations, q *mat.Dense, folds []Fold) *mat.Dense {
 	const rounding = 1e-7
 	_, count := relations.Dims()
 	var within []float64 // a row of coordinates for each blind spot
 	for _, fold := range folds {
 		for _, spot := range blindSpots(q, fold.Out) {
 			var along mat.VecDense
-			along.MulVec(PickRows(relations, fold.Out).T(), mat.NewVecDense(len(spot), spot))
+			along.MulVec(dense.PickRows(relations, fold.Out).T(), mat.NewVecDense(len(spot), spot))
 			within = append(within, along.RawVector().Data...)
 		}
 	}

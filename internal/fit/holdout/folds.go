@@ -24,6 +24,16 @@ func Alone(n int) []Fold {
 	return folds
 }
 
+// Without returns the rows below n that are not among some, which ascend.
+func Without(some []int, n int) (rows []int) {
+	for row := range n {
+		if _, found := slices.BinarySearch(some, row); !found {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
 // Consecutive divides n rows into so many runs, and returns the number of each row's run.
 func Consecutive(n, count int) (runs []int) {
 	for k := range count {

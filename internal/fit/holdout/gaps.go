@@ -4,6 +4,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // undilute raises each target's lag-1 correlation to that among its measured neighbours.
@@ -26,7 +28,7 @@ func (f *search) undilute(lags []float64) {
 func (f *search) measuredTargetsRepeat(twins []int) bool {
 	plain := f.s.ToGonum(f.plain)
 	for k, rows := range f.Measured {
-		values, ofTwins := mat.Col(nil, 0, PickRows(plain.Slice(0, f.n, k, k+1).(*mat.Dense), rows)), map[int][]float64{}
+		values, ofTwins := mat.Col(nil, 0, dense.PickRows(plain.Slice(0, f.n, k, k+1).(*mat.Dense), rows)), map[int][]float64{}
 		for at, row := range rows {
 			ofTwins[twins[row]] = append(ofTwins[twins[row]], values[at])
 		}
@@ -40,16 +42,4 @@ func (f *search) measuredTargetsRepeat(twins []int) bool {
 		}
 	}
 	return false
-}
-
-// PickRows returns some rows of m, which may be nil.
-func PickRows(m *mat.Dense, rows []int) *mat.Dense {
-	if m == nil {
-		return nil
-	}
-	picked := mat.NewDense(len(rows), m.RawMatrix().Cols, nil)
-	for k, row := range rows {
-		picked.SetRow(k, m.RawRowView(row))
-	}
-	return picked
 }

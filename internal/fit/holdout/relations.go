@@ -9,6 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // leastGap is the ratio of singular values that sets relations apart from the rest.
@@ -130,7 +131,7 @@ func (f *search) leaks(c cut, relations backend.Matrix) bool {
 // in the other rows is made exactly constant, so that no fit takes its rounding for a covariate.
 func RelationsOn(relations *mat.Dense, rows []int) *mat.Dense {
 	const rounding = 1e-9
-	picked := PickRows(relations, rows)
+	picked := dense.PickRows(relations, rows)
 	for j := 0; picked != nil && j < picked.RawMatrix().Cols; j++ {
 		switch column := mat.Col(nil, j, picked); {
 		case floats.Norm(column, math.Inf(1)) < rounding:

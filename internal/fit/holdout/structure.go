@@ -1,7 +1,3 @@
-// Package holdout finds what ties the rows of a data set together, so that some
-// would give away others that are held out: repeated rows, linear relations that were
-// put there by regressing something out, and an order in time. Only the last depends on
-// the order of the rows, and folds respect it only where the user has declared it.
 package holdout
 
 import (

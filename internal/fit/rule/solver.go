@@ -16,6 +16,8 @@ type Solver struct {
 	// Path takes the place of Fit where a setting is tuned, and Tunes names that setting.
 	Path  func(s *backend.Scope, samples Samples) (Path, error)
 	Tunes string
+	// Loss is what tuning minimises on held-out samples. If nil, it is the squared error.
+	Loss func(y, score float64) float64
 
 	Method string // names it in a report
 	// Cost is that of a fit or a path on n × d data, beyond X·Xᵀ and an estimate of Σ.
@@ -45,10 +47,34 @@ type Path interface {
 	At(s *backend.Scope, points []Point) (Solution, error)
 }
 
+// PathOn returns the solver's path. A solver with nothing to tune has one fit at every value.
+func (v *Solver) PathOn(s *backend.Scope, samples Samples) (Path, error) {
+	if v.Path != nil {
+		return v.Path(s, samples)
+	}
+	found, err := v.Fit(s, samples)
+	return onlyFit(found), err
+}
+
+// onlyFit must be asked for each target once, in order.
+type onlyFit Solution
+
+func (onlyFit) Grid() []float64 { return []float64{0} }
+
+func (f onlyFit) At(*backend.Scope, []Point) (Solution, error) { return Solution(f), nil }
+
 // A Point is one target at one value of the tuned setting.
 type Point struct {
 	Target int
 	Value  float64
+}
+
+// Points returns a point for each target, at its own value.
+func Points(values []float64) (points []Point) {
+	for target, value := range values {
+		points = append(points, Point{target, value})
+	}
+	return points
 }
 
 // Margins are the limits of ⟨θ, w⟩/√(wᵀΣw) that have a closed form.
@@ -72,8 +98,8 @@ type Samples struct {
 	// ExactProduct returns X·Xᵀ·c for such coefficients, from a pass over X. It is nil
 	// unless InnerProducts has only the digits of float32, and the answer must have all.
 	ExactProduct func(c backend.Matrix) backend.Matrix
-	// Design is that of X, where a fit to wide data has one whose work can be shared. Otherwise it is nil.
-	Design *solve.Design
+	// SharedDesign returns the caller's design of X, beside any covariates. It may be nil: see [Samples.Design].
+	SharedDesign func() *solve.Design
 	// Covariance returns Σ: the known one, or an estimate from the rows that it asks for.
 	Covariance func(noise func() gram.Source) (covariance.Matrix, error)
 
@@ -95,10 +121,32 @@ func SamplesOf(s *backend.Scope, x gram.Source, y [][]float64) Samples {
 	}
 }
 
+// Targets returns Y with a column for each target.
+func (samples Samples) Targets(s *backend.Scope) backend.Matrix {
+	return s.FromValues(len(samples.Y[0]), len(samples.Y), slices.Concat(samples.Y...))
+}
+
+// Design returns that of X, which shares the caller's work where there is any.
+func (samples Samples) Design(s *backend.Scope) *solve.Design {
+	if samples.SharedDesign != nil {
+		return samples.SharedDesign()
+	}
+	return solve.New(s, samples.X, samples.Intercept)
+}
+
 // A Solution scores a row x as ⟨w, x⟩ + b. It has a row of weights and a bias for each target.
 type Solution struct {
 	Weights gram.Source
-	Biases  []float64
+	Biases  []float64 // nil means zeros
+}
+
+// Scores returns a row for each row of x, and a column for each row of weights.
+func (w Solution) Scores(s *backend.Scope, x gram.Source) backend.Matrix {
+	scores := gram.Product(s, x, w.Weights)
+	if w.Biases != nil {
+		s.AddScaled(scores, 1, s.FromVector(w.Biases).T())
+	}
+	return scores
 }
 
 // oneClass reports whether all labels agree, as they may in a refit.

@@ -66,12 +66,10 @@ func marginOfAll(s *backend.Scope, samples Samples) (Solution, error) {
 	if failure != ErrMarginLost && (failure != margin.ErrNotSeparable || n > tallestForCaps*d) {
 		return found, failure
 	}
-	design := samples.Design
-	if design == nil {
-		design = solve.New(s, samples.X, samples.Intercept)
-	} else if hasTwins(s, samples) { // which spares the spectrum, a slow one where rows are dependent
+	if samples.SharedDesign != nil && hasTwins(s, samples) { // which spares the spectrum, a slow one where rows are dependent
 		return found, ErrTwins
 	}
+	design := samples.Design(s)
 	sp, err := design.Spectrum(covariance.Identity)
 	if err != nil || sp.Rank() == 0 {
 		return found, cmp.Or(err, failure)

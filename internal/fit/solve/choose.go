@@ -6,6 +6,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// Best returns the position of each target's least error. Targets that share a number in
+// ties, which may be nil, get that of their least total.
+func Best(errors [][]float64, ties []int) []int { return (&Validation{Ties: ties}).best(errors) }
+
 // best returns, for each target, the penalty with the least error over all that are tied
 // to it. It respects the floor, if there is one.
 func (v *Validation) best(errors [][]float64) []int {

@@ -123,14 +123,23 @@ func (sp *Spectrum) Penalized(mus ...float64) Solver {
 	return f
 }
 
-// Filtered returns the solver that fits a share of y along each eigenvector, as
-// gradient descent does when it is stopped early.
-func (sp *Spectrum) Filtered(share func(eigenvalue float64) float64) Solver {
-	f := filtered{Spectrum: sp, filters: 1}
-	for _, value := range sp.Values {
-		f.shares = append(f.shares, share(value))
+// Filtered returns the solver that fits a share of y along each eigenvector, as gradient
+// descent does when it is stopped early. It takes one filter for all targets, or one for each.
+func (sp *Spectrum) Filtered(shares ...func(eigenvalue float64) float64) Solver {
+	f := filtered{Spectrum: sp, filters: len(shares)}
+	for _, share := range shares {
+		for _, value := range sp.Values {
+			f.shares = append(f.shares, share(value))
+		}
 	}
 	return f
+}
+
+// Coordinates returns the samples in the basis of the eigenvectors. Their inner products
+// are those of the design, in at most as many columns as there are samples.
+func (sp *Spectrum) Coordinates(s *backend.Scope) gram.Source {
+	roots := s.Sqrt(s.FromVector(sp.Values))
+	return gram.Resident(s.Hadamard(sp.design.Lift(s, sp.U), roots.T()))
 }
 
 type filtered struct {

@@ -1,4 +1,4 @@
-package estimators
+package problem
 
 import (
 	"github.com/ridgeless/ridgeless/backend"

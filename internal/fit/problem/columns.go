@@ -1,4 +1,4 @@
-package estimators
+package problem
 
 import (
 	"fmt"
@@ -21,6 +21,33 @@ type columns struct {
 	deviations []float64 // nil for ordinary columns, until they are standardised
 	sizes      []float64 // the largest magnitude
 	spreads    []float64 // the largest distance from the mean; nil unless it came with the deviations
+}
+
+// totals holds the sum and the largest magnitude of each column, which is all that ordinary data needs.
+type totals struct {
+	n    int
+	seen backend.Matrix // a row for each column
+}
+
+func newTotals(s *backend.Scope, x gram.Source) totals {
+	n, d := x.Dims()
+	return totals{n, s.Full(d, 2, math.NaN())}
+}
+
+func (t totals) add(s *backend.Scope, first int, panel backend.Matrix) {
+	out := t.seen.RowRange(first, first+panel.Cols).T()
+	s.Reduce(backend.Sum, panel, panel, out.Row(0))
+	s.Reduce(backend.AbsMax, panel, panel, out.Row(1))
+}
+
+// ifOrdinary returns the statistics, or nil if the columns must be measured with more care.
+func (t totals) ifOrdinary(s *backend.Scope) *columns {
+	s.Scale(t.seen.Col(0), 1/float64(t.n))
+	values, d := s.Values(t.seen), t.seen.Rows
+	if c := (&columns{means: values[:d], sizes: values[d:]}); c.ordinary() {
+		return c
+	}
+	return nil
 }
 
 // measure reads x once. It squares nothing until it is scaled.

@@ -1,4 +1,4 @@
-package estimators
+package problem
 
 import (
 	"slices"
@@ -19,38 +19,32 @@ const onMargin = 1e-4
 
 // ownMargins returns label × score for each row and target of an SVM, where its refits have a
 // use for them. It is nil elsewhere, which spares a pass over x.
-func (f *fit) ownMargins(s *backend.Scope, x gram.Source, found rule.Solution) *mat.Dense {
-	fewSupportVectors := f.n > f.d && f.Covariates == nil
-	if !f.definition.Solver.HasMargin || f.C == nil && !fewSupportVectors {
+func (f *Fit) ownMargins(s *backend.Scope, x gram.Source, found rule.Solution) *mat.Dense {
+	fewSupportVectors := f.N > f.D && f.Covariates == nil
+	if !f.Rule.Solver.HasMargin || f.Rule.C == nil && !fewSupportVectors {
 		return nil
 	}
 	t := s.Temp()
 	defer t.Release()
-	return t.ToGonum(t.Hadamard(scoresOf(t, x, found), t.FromGonum(f.y)))
-}
-
-func scoresOf(s *backend.Scope, x gram.Source, found rule.Solution) backend.Matrix {
-	scores := gram.Product(s, x, found.Weights)
-	s.AddScaled(scores, 1, s.FromVector(found.Biases).T())
-	return scores
+	return t.ToGonum(t.Hadamard(found.Scores(t, x), t.FromGonum(f.Filled)))
 }
 
 // changesFit reports whether a refit without a fold may differ from the fit. A hard margin
 // stays where it is unless the fold holds a support vector.
-func (f *fit) changesFit(fold holdout.Fold, margins *mat.Dense) bool {
-	if margins == nil || f.C != nil || f.leaveOut.relations != nil {
+func (f *Fit) changesFit(fold holdout.Fold, margins *mat.Dense) bool {
+	if margins == nil || f.Rule.C != nil || f.Holdout.Relations != nil {
 		return true
 	}
 	return slices.ContainsFunc(fold.Out, func(row int) bool { return slices.Min(margins.RawRowView(row)) < 1+onMargin })
 }
 
 // costs returns what each row's shortfall from a soft margin costs, or nil without one.
-func (f *fit) costs() (costs []float64) {
-	if f.C == nil {
+func (f *Fit) costs() (costs []float64) {
+	if f.Rule.C == nil {
 		return nil
 	}
-	for row := range f.n {
-		costs = append(costs, *f.C*f.sampleWeight(row, 0))
+	for row := range f.N {
+		costs = append(costs, *f.Rule.C*f.sampleWeight(row, 0))
 	}
 	return costs
 }
@@ -61,12 +55,12 @@ func (f *fit) costs() (costs []float64) {
 // Leaving a row out tips the total cost towards the other classes. Where nearly all rows fall
 // short of the margin, those totals set the intercept, and every refit would name the wrong class.
 // There, and where the weights balance the classes, each class keeps its share of the cost.
-func (f *fit) refitCosts(margins *mat.Dense) func(rows []int) [][]float64 {
-	if f.C == nil {
+func (f *Fit) refitCosts(margins *mat.Dense) func(rows []int) [][]float64 {
+	if f.Rule.C == nil {
 		return func([]int) [][]float64 { return nil }
 	}
-	costs, keptClasses := f.costs(), make([][]int, len(f.report.Targets))
-	for _, targets := range f.tied() {
+	costs, keptClasses := f.costs(), make([][]int, len(f.Report.Targets))
+	for _, targets := range f.Tied() {
 		classes := f.classes(targets)
 		balanced := f.SampleWeights != nil && margin.Balanced(classes, costs)
 		if balanced || slices.ContainsFunc(targets, func(k int) bool { return nearlyAllFallShort(mat.Col(nil, k, margins), costs) }) {
@@ -88,12 +82,12 @@ func (f *fit) refitCosts(margins *mat.Dense) func(rows []int) [][]float64 {
 }
 
 // classes numbers the rows by their labels in some tied targets, which code one set of classes.
-func (f *fit) classes(targets []int) []int {
-	classes := make([]int, f.n)
+func (f *Fit) classes(targets []int) []int {
+	classes := make([]int, f.N)
 	for _, k := range targets {
 		for row := range classes {
 			classes[row] *= 2
-			if f.y.At(row, k) > 0 {
+			if f.Filled.At(row, k) > 0 {
 				classes[row]++
 			}
 		}
@@ -106,7 +100,9 @@ func nearlyAllFallShort(margins, costs []float64) bool {
 	const nearlyAll = 0.8 // below this share, enough rows lie beyond the margin to hold the intercept
 	short := make([]float64, len(margins))
 	for row, value := range margins {
-		short[row] = count(value < 1-onMargin)
+		if value < 1-onMargin {
+			short[row] = 1
+		}
 	}
 	return stat.Mean(short, costs) > nearlyAll
 }

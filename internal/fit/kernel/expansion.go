@@ -1,4 +1,4 @@
-package estimators
+package kernel
 
 import (
 	"slices"
@@ -8,7 +8,6 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
-	"github.com/ridgeless/ridgeless/internal/fit/kernel"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
@@ -24,26 +23,8 @@ type Expansion struct {
 	Coefficients *mat.Dense
 }
 
-// NewKernelModel returns the model of an expansion, with an empty report. It keeps the
-// expansion's arrays, which must not change.
-func NewKernelModel(e Expansion, intercepts []float64) *Model {
-	if _, targets := e.Coefficients.Dims(); targets != len(intercepts) || targets != len(e.Gammas) {
-		panic(mat.ErrShape)
-	}
-	return &Model{expansion: &e, intercepts: slices.Clone(intercepts)}
-}
-
-// Expansion returns that of a kernel model, for reading only, and nil for any other model.
-func (m *Model) Expansion() *Expansion { return m.expansion }
-
-// columns returns how many the model takes: those of X, and the covariates.
-func (e *Expansion) columns() int {
-	n, d := e.Samples.Dims()
-	return d + e.Coefficients.RawMatrix().Rows - n
-}
-
-// place centres and scales some rows of X, and returns them without the covariates.
-func (e *Expansion) place(x *mat.Dense) *mat.Dense {
+// Place centres and scales some rows of X, and returns them without the covariates.
+func Place(e *Expansion, x *mat.Dense) *mat.Dense {
 	rows, _ := x.Dims()
 	z := x.Slice(0, rows, 0, len(e.Center)).(*mat.Dense)
 	for i := range rows {
@@ -58,10 +39,11 @@ func (e *Expansion) place(x *mat.Dense) *mat.Dense {
 func (e *Expansion) scores(x *mat.Dense, between func(z *mat.Dense) *mat.Dense) *mat.Dense {
 	const rowsAtOnce = 512
 	rows, columns := x.Dims()
-	scores, byGamma := mat.NewDense(rows, len(e.Gammas), nil), holdout.Members(holdout.Numbered(e.Gammas))
+	scores := mat.NewDense(rows, len(e.Gammas), nil)
+	byGamma := holdout.Members(holdout.Numbered(e.Gammas))
 	for first := 0; first < rows; first += rowsAtOnce {
 		block := x.Slice(first, min(first+rowsAtOnce, rows), 0, columns).(*mat.Dense)
-		arguments := between(e.place(block))
+		arguments := between(Place(e, block))
 		for i := range block.RawMatrix().Rows {
 			e.score(scores.RawRowView(first+i), arguments.RawRowView(i), block.RawRowView(i)[len(e.Center):], byGamma)
 		}
@@ -76,7 +58,7 @@ func (e *Expansion) score(scores, arguments, covariates []float64, byGamma [][]i
 		k := e.Kernel
 		k.Gamma = e.Gammas[targets[0]]
 		for i, argument := range arguments {
-			terms[i] = kernel.Value(k, argument)
+			terms[i] = Value(k, argument)
 		}
 		for _, target := range targets {
 			scores[target] = mat.Dot(e.Coefficients.ColView(target), mat.NewVecDense(len(terms), terms))
@@ -84,16 +66,18 @@ func (e *Expansion) score(scores, arguments, covariates []float64, byGamma [][]i
 	}
 }
 
-func (e *Expansion) scoresOnHost(x mat.Matrix) *mat.Dense {
+// ScoresOnHost returns the scores of x without the intercepts, each row alone.
+func ScoresOnHost(e *Expansion, x mat.Matrix) *mat.Dense {
 	return e.scores(mat.DenseCopyOf(x), func(z *mat.Dense) *mat.Dense {
 		arguments := mat.NewDense(z.RawMatrix().Rows, e.Samples.RawMatrix().Rows, nil)
 		arguments.Apply(func(i, j int, _ float64) float64 {
-			return kernel.Argument(e.Kernel.Kind, z.RawRowView(i), e.Samples.RawRowView(j))
+			return Argument(e.Kernel.Kind, z.RawRowView(i), e.Samples.RawRowView(j))
 		}, arguments)
 		return arguments
 	})
 }
 
-func (e *Expansion) scoresOn(s *backend.Scope, x gram.Source) *mat.Dense {
-	return e.scores(s.ToGonum(gram.Whole(s, x)), func(z *mat.Dense) *mat.Dense { return kernel.Arguments(s, e.Kernel.Kind, z, e.Samples) })
+// Scores returns the scores of x without the intercepts.
+func Scores(s *backend.Scope, e *Expansion, x gram.Source) *mat.Dense {
+	return e.scores(s.ToGonum(gram.Whole(s, x)), func(z *mat.Dense) *mat.Dense { return Arguments(s, e.Kernel.Kind, z, e.Samples) })
 }

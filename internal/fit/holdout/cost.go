@@ -1,0 +1,41 @@
+package holdout
+
+import (
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+)
+
+// RefitCost returns the work of one refit to n × d data.
+func RefitCost(traits rule.Traits, solver *rule.Solver, n, d, targets int) backend.Cost {
+	if traits.RotationInvariant {
+		d = min(n, d)
+	}
+	cost := solver.Cost(n, d, targets)
+	if solver.UsesInnerProducts {
+		cost.Flops += float64(n) * float64(n) * float64(d)
+	}
+	return cost
+}
+
+// TuningCost returns the work of tuning a path on [FewFolds] folds of n × d data.
+func TuningCost(traits rule.Traits, solver *rule.Solver, n, d, targets int) backend.Cost {
+	const values, copies = 100, 3 // of a usual grid; of a fold's rows
+	cost := RefitCost(traits, solver, n, d, targets)
+	if traits.RotationInvariant {
+		d = min(n, d)
+	}
+	entries, points := float64(n)*float64(d), values*float64(targets)
+	cost.Flops += 4 * points * entries
+	cost.Memory += backend.Bytes(copies*entries + (points+copies*pointsAtOnce)*float64(n))
+	return cost.Times(FewFolds)
+}
+
+// RuleCost returns the work of [FitRule], with its passes over X.
+func RuleCost(traits rule.Traits, solver *rule.Solver, choice rule.Choice, n, d, targets int) backend.Cost {
+	cost := solve.Cost(n, d, 1).With(solver.Cost(n, d, targets))
+	if solver.Path == nil || choice.By == rule.Given {
+		return cost
+	}
+	return cost.With(TuningCost(traits, solver, n, d, targets))
+}
