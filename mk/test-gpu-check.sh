@@ -71,8 +71,8 @@ run 2 --only
 
 echo "a failing doctor"
 CUDA_DOUBLE_WRONG=cublasDgemm_v2_64 run 1 --only first,profile
-has log.txt 'Gemm FAILED' '^first +FAILED' '^profile +passed'
-has profile.txt 'Gemm FAILED'
+has log.txt 'Gemm FAILED' '^first +FAILED' 'FAILED: a path of penalties' # a sweep refuses the card, but bench still times it
+has profile.txt 'Gemm FAILED' '^cell .* by operation' '^sweep .* by operation' '^fit .* by operation'
 CUDA_DOUBLE_DEVICES=0 run 1
 has log.txt 'sees no GPU' '^first +FAILED' '^bench +FAILED'
 
