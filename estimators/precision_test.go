@@ -68,7 +68,24 @@ func TestSmallIntegersKeepTheirDigits(t *testing.T) {
 	}
 }
 
-// A quick fit stays in float64 throughout.
+// gramSums notes in which precisions a stream has summed Gram matrices.
+type gramSums struct {
+	backend.Stream
+	inFloat32, inFloat64 bool
+}
+
+func (g *gramSums) AddGrams(x, weights backend.Matrix, grams []backend.Matrix) {
+	g.inFloat64 = true
+	g.Stream.AddGrams(x, weights, grams)
+}
+
+func (g *gramSums) AddGramsMixed(a, b, weights backend.Matrix, grams []backend.Matrix) {
+	g.inFloat32 = true
+	g.Stream.AddGramsMixed(a, b, weights, grams)
+}
+
+// With no Gram matrix in float64, only refinement can give the digits of a quick fit,
+// which stays in float64 throughout. A repeated row sends the fit back to float64.
 func TestALargeSVMIsRefinedToTheAnswerOfFloat64(t *testing.T) {
 	if check.Backend(t).Device().GPU {
 		t.Skip("a GPU does not refine")
@@ -91,7 +108,14 @@ func TestALargeSVMIsRefinedToTheAnswerOfFloat64(t *testing.T) {
 		"a repeated row": {estimators.Estimator{}, repeated, n - 2},
 	} {
 		c.e.Name = "svm"
-		got := fit(t, c.e, c.x, y)
+		sums := &gramSums{Stream: check.Scope(t).Stream}
+		s := backend.NewScope(sums)
+		got, err := c.e.FitSource(s, gram.Resident(s.FromGonum(c.x)), y)
+		s.Release()
+		check.OK(t, err)
+		if goesBack := c.x == repeated; !sums.inFloat32 || sums.inFloat64 != goesBack {
+			t.Errorf("%s: summed in float32: %v, and in float64: %v", name, sums.inFloat32, sums.inFloat64)
+		}
 		c.e.Quick = true
 		check.Near(t, name, got.Weights(), fit(t, c.e, c.x, y).Weights(), 1e-11)
 		if got.Rank != c.rank {
