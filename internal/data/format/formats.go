@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/data/parquet"
 )
 
 // An input is a file that is ready to be parsed.
@@ -30,12 +31,10 @@ var binaryFormats = []struct {
 	{zipMagic, parseZip},
 	{emptyZipMagic, parseZip},
 	{plinkMagic, parsePLINK},
-	{parquetMagic, parseParquet},
-	{"\xd0\xcf\x11\xe0", refusal("an .xls workbook, or one with a password; save it as .xlsx without one, or as CSV")},
-}
-
-func refusal(reason string) func(context.Context, input, Options) (*File, error) {
-	return func(context.Context, input, Options) (*File, error) { return nil, errors.New(reason) }
+	{parquet.Magic, parseParquet},
+	{"\xd0\xcf\x11\xe0", func(context.Context, input, Options) (*File, error) {
+		return nil, errors.New("an .xls workbook, or one with a password; save it as .xlsx without one, or as CSV")
+	}},
 }
 
 // A textFormat is known by its first lines. Any other text is a delimited table.
@@ -78,7 +77,7 @@ func parseZip(ctx context.Context, in input, r Options) (*File, error) {
 	case has("format.npy") && has("shape.npy") && has("data.npy") && in.key == "":
 		return parseSciPy(archive, in, r)
 	}
-	return parseArchive(in.content, in.key, r)
+	return parseArchive(archive, in, r)
 }
 
 func hasPrefixInAnyCase(text, prefix string) bool {

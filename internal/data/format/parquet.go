@@ -16,8 +16,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
-const parquetMagic = parquet.Magic
-
 func parseParquet(ctx context.Context, in input, r Options) (*File, error) {
 	b := budget{Options: r}
 	file, err := parquet.Open(in.content, in.content.Size(), b.spend)

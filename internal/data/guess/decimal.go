@@ -86,15 +86,14 @@ func (e *markEvidence) add(r record.Record, delimiter byte) {
 			}
 			continue
 		}
-		asComma := table.ParseCell(field, ',')
-		switch {
-		case finite.Is(asPoint) && finite.Is(asComma) && strings.Contains(field, "."):
+		switch fitsPoint, fitsComma := finite.Is(asPoint), finite.Is(table.ParseCell(field, ',')); {
+		case fitsPoint && fitsComma && strings.Contains(field, "."):
 			e.point.addAmbiguous(field, r.Line, j)
-		case finite.Is(asPoint) && finite.Is(asComma):
+		case fitsPoint && fitsComma:
 			e.comma.addAmbiguous(field, r.Line, j)
-		case finite.Is(asPoint):
+		case fitsPoint:
 			e.point.certain++
-		case finite.Is(asComma):
+		case fitsComma:
 			e.comma.certain++
 		default:
 			continue

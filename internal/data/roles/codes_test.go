@@ -88,11 +88,14 @@ func TestNewSamplesAreJudgedByTheModelAlone(t *testing.T) {
 	fitted := func(r table.Range, codes ...string) Options {
 		return Options{Layout: &table.Layout{Count: 1, Width: 1, Names: []string{"a"}, Range: r, Missing: codes}}
 	}
+	withAge := fitted(table.Range{0, 30})
+	withAge.Covariates = []string{"age"}
 	run(t, []example{
 		{name: "one row", file: csvOf("a -999"), opts: fitted(table.Range{0, 30}), fault: "lies far from every value that the model was fitted to"},
 		{name: "within its range", file: csvOf("a 1 2 999 3 4"), opts: fitted(table.Range{0, 800}), want: "a [1] [2] [999] [3] [4]"},
 		{name: "declared a number", file: csvOf("a -999"), opts: fitted(table.Range{0, 30}, ""), want: "a [-999]"},
 		{name: "a model without a range", file: csvOf("a 1 2 -999 3 4"), opts: fitted(table.Range{}), want: "a [1] [2] [-999] [3] [4]"},
+		{name: "a covariate", file: csvOf("a,age 1,50 2,-999 3,61 4,47 5,55"), opts: withAge, fault: `column "age": -999 looks like`},
 		{name: "genotypes", file: csvOf("a -3 -1"), opts: fitted(table.Range{0, 2}), fault: "-1 looks like"},
 		{name: "no genotypes", file: csvOf("a 9 -1"), opts: fitted(table.Range{0, 5}), want: "a [9] [-1]"},
 	})

@@ -239,3 +239,12 @@ var numberSpellings = map[string]func(x float64) string{
 	"savetxt":    func(x float64) string { return fmt.Sprintf("%.18e", x) },
 	"genotypes":  func(x float64) string { return strconv.Itoa(int(x*x) % 3) },
 }
+
+func TestDelimitersThatSplitAlike(t *testing.T) {
+	run(t, []example{
+		{name: "decimal commas", file: "1,5;2,5\n3,5;4,5\n", want: "[1.5 2.5] [3.5 4.5]", notice: "decimal marks"},
+		{name: "names beside them", file: "id;mass, kg\np;1,5\nq;2,5\n", want: "mass, kg p[1.5] q[2.5]", notice: "decimal marks"},
+		{name: "semicolons in names", file: "id;kind,a\np;u,1.5\nq;u,2.5\n", want: "a p;u[1.5] q;u[2.5]", notice: "row names"},
+		{name: "no number tells", file: csvOf("a 1 2"), targets: "p;u,v\nq;v,u\n", fault: `';' and ',' both split the lines evenly`},
+	})
+}

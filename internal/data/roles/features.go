@@ -1,6 +1,8 @@
 package roles
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 func (d *Data) takeFeatures(s *sheet, opts Options) error {
@@ -49,9 +52,7 @@ func chosenColumns(s *sheet, opts Options) ([]int, error) {
 		if err != nil && (s.ID == "" || !strings.EqualFold(pattern, s.ID)) { // the rows' names are no feature anyway
 			return nil, err
 		}
-		for _, j := range ignored {
-			s.used[j] = true
-		}
+		s.use(ignored...)
 	}
 	var kept []int
 	for _, pattern := range opts.Features {
@@ -70,4 +71,106 @@ func chosenColumns(s *sheet, opts Options) ([]int, error) {
 		return nil, badinput.Errorf("%s: no column is left for the features", s.Path)
 	}
 	return columns, nil
+}
+
+func layoutOf(s *sheet, columns []int) table.Layout {
+	l := table.Layout{Count: s.Cols, Names: s.Names, ID: s.ID, Width: s.Cols, Columns: columns, FirstNumber: s.FirstNumber, Sparse: s.Sparse}
+	if s.Transposed && !slices.Contains(s.Names, s.ID) {
+		l.ID = "" // it headed the features' names
+	}
+	if s.Genotypes != nil {
+		l.Alleles = s.Genotypes.Alleles
+	}
+	if columns != nil {
+		l.Count, l.Names, l.Alleles = len(columns), lists.Pick(s.Names, columns), lists.Pick(l.Alleles, columns)
+	}
+	return l
+}
+
+// genotypeLetters are those of R/qtl for a cross of two lines, with the copies of the allele B in each.
+var genotypeLetters = map[string]string{"A": "0", "H": "1", "B": "2", "-": ""}
+
+// readLetters reads the columns of such letters as genotypes, if they are most of some columns and none of those has numbers.
+func (s *sheet) readLetters(columns []int, missing []string) {
+	if len(columns) == 0 || !s.MayHoldText() || len(lists.Intersection(columns, s.TextColumns())) < len(columns) {
+		return
+	}
+	hasLetter, hasOther := false, map[int]bool{}
+	s.EachCell(columns, func(i, j int) {
+		cell := s.Text(i, j)
+		copies, isGenotype := genotypeLetters[cell]
+		hasLetter = hasLetter || copies != ""
+		if !isGenotype && table.IsText(cell) && !slices.Contains(missing, cell) {
+			hasOther[j] = true
+		}
+	})
+	if !hasLetter || 2*len(hasOther) >= len(columns) {
+		return
+	}
+	columns = slices.DeleteFunc(slices.Clone(columns), func(j int) bool { return hasOther[j] })
+	s.Rewrite(columns, func(cell string) string {
+		if slices.Contains(missing, cell) {
+			return ""
+		}
+		return genotypeLetters[cell]
+	})
+	s.Noticef("read the genotypes A, H and B as 0, 1 and 2")
+}
+
+// widestDense is the width up to which empty columns cost too little to be left out.
+const widestDense = 1 << 16
+
+// pickSparseColumns settles which columns of a sparse matrix count: the model's, or else those that are worth a weight.
+func (s *sheet) pickSparseColumns(opts Options) error {
+	model := opts.Layout
+	if model == nil {
+		occurring := s.Store.(table.Sparse).Occurring()
+		if s.Cols > widestDense && s.Cols > 2*len(occurring) && !opts.EmptyColumns {
+			s.occurring = occurring
+			s.Noticef("only %d of its %d columns have an entry, and the others are left out", len(occurring), s.Cols)
+		}
+		return nil
+	}
+	if err := s.fitWidthTo(*model); err != nil {
+		return table.InFile(s.Path, err)
+	}
+	if model.Sparse {
+		s.occurring = slices.Sorted(slices.Values(model.Columns))
+		s.noticeUnseen(s.Store.(table.Sparse).Occurring())
+	}
+	return nil
+}
+
+// fitWidthTo gives a LIBSVM file the first index and the width of a model. Any other must have the model's width.
+func (s *sheet) fitWidthTo(model table.Layout) error {
+	hasModelsWidth := s.Cols == model.Width || !model.Sparse && s.Cols == model.Count
+	switch {
+	case !s.OpenEnded && hasModelsWidth:
+	case !s.OpenEnded:
+		return option.Errorf("it has %s of %s, and the model was fitted to %d; %v exchanges the two", phrase.Count(s.Rows, "sample"), phrase.Count(s.Cols, "feature"), model.Width, option.Transpose)
+	case !model.Sparse && s.Cols > max(model.Width, widestDense):
+		return fmt.Errorf("it has the index %s, and the model has %s", s.Name(s.Cols-1), phrase.Count(model.Count, "feature"))
+	case !model.Sparse:
+		s.Cols = max(s.Cols, model.Count)
+	case s.FirstNumber < model.FirstNumber:
+		return errors.New("it has an index 0, and the model was fitted to indices from 1")
+	default:
+		store := s.Store.(table.Sparse)
+		store.Base = model.FirstNumber
+		s.Store, s.FirstNumber, s.Cols = store, model.FirstNumber, model.Width
+	}
+	return nil
+}
+
+// noticeUnseen tells of the columns of new samples that the model does not have.
+func (s *sheet) noticeUnseen(columns []int) {
+	if s.occurring == nil {
+		if columns[len(columns)-1] >= s.Cols {
+			s.Noticef("indices above %d did not occur in fitting, and get no weight", s.FirstNumber+s.Cols-1)
+		}
+		return
+	}
+	if unseen := lists.Without(columns, s.occurring); len(unseen) > 0 {
+		s.Noticef("some indices are none of the model's, and get no weight: %s", phrase.AbridgeFunc(len(unseen), func(k int) string { return s.Name(unseen[k]) }))
+	}
 }

@@ -2,28 +2,25 @@ package roles
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
-	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // files are the sheets that one reading brings together.
 type files struct {
 	samples    *sheet
-	labels     *sheet // of the targets: another file, samples.labels, or samples itself
+	targets    *sheet // of the targets: another file, samples.labels, or samples itself
 	covariates *sheet // nil if there is no such file
 }
 
 // all returns each of the sheets once.
 func (f files) all() []*sheet {
-	return slices.DeleteFunc(lists.Distinct([]*sheet{f.samples, f.labels, f.covariates}), func(s *sheet) bool { return s == nil })
+	return slices.DeleteFunc(lists.Distinct([]*sheet{f.samples, f.targets, f.covariates}), func(s *sheet) bool { return s == nil })
 }
 
 // openBeside opens a file whose rows are to be joined to the samples of s. Of the dialect
@@ -66,39 +63,40 @@ func openBeside(ctx context.Context, s *sheet, path string, as option.Option, op
 func (f files) join(targets []int, covariates []role, opts Options) (selection, error) {
 	s := f.samples
 	rows := selection{s: lists.Positions(s.Rows)}
-	rows[f.labels] = rows[s]
+	rows[f.targets] = rows[s]
 	var ofTargets, ofCovariates joined
 	var err error
 	if opts.TargetFile != "" {
-		j := joiner{samples: s, labels: f.labels, targetsGiven: targets != nil, byUser: opts.ID != ""}
+		j := joiner{samples: s, other: f.targets, targetsGiven: targets != nil, byUser: opts.ID != ""}
 		if ofTargets, err = j.join(targets); err != nil {
 			return nil, err
 		}
-		rows = selection{s: ofTargets.samples, f.labels: ofTargets.rows}
+		rows = selection{s: ofTargets.samples, f.targets: ofTargets.rows}
 	}
 	if f.covariates == nil {
 		return rows, nil
 	}
-	if opts.TargetFile != "" && sameFile(f.labels, f.covariates) {
-		for j, used := range f.labels.used { // its names
+	if opts.TargetFile != "" && sameFile(f.targets, f.covariates) {
+		for j, used := range f.targets.used { // its names
 			f.covariates.used[j] = f.covariates.used[j] || used
 		}
-		rows[f.covariates] = rows[f.labels]
+		rows[f.covariates] = rows[f.targets]
 		return rows, nil
 	}
 	named := slices.ContainsFunc(covariates, func(r role) bool { return r.holder == f.covariates })
-	j := joiner{samples: s, labels: f.covariates, targetsGiven: named || opts.Layout != nil, ofCovariates: true, byUser: opts.ID != ""}
+	j := joiner{samples: s, other: f.covariates, targetsGiven: named || opts.Layout != nil, ofCovariates: true, byUser: opts.ID != ""}
 	if ofCovariates, err = j.join(nil); err != nil {
 		return nil, err
 	}
-	if a, b := ofTargets.unusedNames, ofCovariates.unusedNames; a != nil && b != nil && !slices.EqualFunc(a, b, func(x, y string) bool { return guess.LooseName(x) == guess.LooseName(y) }) {
-		return nil, badinput.Errorf("the samples of %s have no names, and %s and %s name their rows differently; put both in the order of the samples", s.Path, f.labels.Path, f.covariates.Path)
+	sameName := func(x, y string) bool { return guess.LooseName(x) == guess.LooseName(y) }
+	if a, b := ofTargets.unusedNames, ofCovariates.unusedNames; a != nil && b != nil && !slices.EqualFunc(a, b, sameName) {
+		return nil, badinput.Errorf("the samples of %s have no names, and %s and %s name their rows differently; put both in the order of the samples", s.Path, f.targets.Path, f.covariates.Path)
 	}
 	switch added := rows.add(s, f.covariates, ofCovariates.links); {
 	case !added:
-		return nil, badinput.Errorf("%s and %s both have several rows for a sample, so they do not pair up; put those covariates beside the targets, and name them with %v", f.labels.Path, f.covariates.Path, option.Covariate)
+		return nil, badinput.Errorf("%s and %s both have several rows for a sample, so they do not pair up; put those covariates beside the targets, and name them with %v", f.targets.Path, f.covariates.Path, option.Covariate)
 	case len(rows[s]) == 0:
-		return nil, badinput.Errorf("no sample of %s has a row in both %s and %s", s.Path, f.labels.Path, f.covariates.Path)
+		return nil, badinput.Errorf("no sample of %s has a row in both %s and %s", s.Path, f.targets.Path, f.covariates.Path)
 	}
 	return rows, nil
 }
@@ -108,27 +106,4 @@ func sameFile(a, b *sheet) bool {
 	_, keyOfA := format.SplitKey(a.Path)
 	_, keyOfB := format.SplitKey(b.Path)
 	return keyOfA == keyOfB && a.Watches.SameFile(b.Watches)
-}
-
-// groupRepeats makes each sample a group, if some have several rows. The user's own groups or folds come first.
-func (d *Data) groupRepeats(s *sheet, rows []int, opts Options) {
-	if !lists.Repeats(rows) {
-		return
-	}
-	counts := fmt.Sprintf("its %s have %d rows in all", phrase.Count(len(lists.Distinct(rows)), "sample"), len(rows))
-	switch {
-	case opts.Layout != nil || opts.Independent:
-		s.Noticef("%s", counts)
-		return
-	case d.Groups != nil || d.Folds != nil:
-		s.Noticef("%s; to hold out some rows of a sample while others stay, add %v", counts, option.Independent)
-		return
-	}
-	s.Noticef("%s, and those of a sample are held out together", counts)
-	d.Groups = lists.Pick(s.RowNames, rows)
-	if d.Groups == nil {
-		for _, row := range rows {
-			d.Groups = append(d.Groups, strconv.Itoa(row))
-		}
-	}
 }

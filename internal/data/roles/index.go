@@ -30,8 +30,7 @@ func (s *sheet) level(heading string) (_ level, found bool) {
 	if len(columns) != 1 {
 		return level{}, false
 	}
-	cells, err := s.Cells(columns[0])
-	return level{heading, cells}, err == nil
+	return level{heading, s.Cells(columns[0])}, true
 }
 
 // levels returns the columns with some headings, or nil unless the sheet has them all.

@@ -18,16 +18,16 @@ import (
 // key of one file against every key of the other. Names decide; where there are
 // none, row numbers do; and only where there is no sign of either, the order.
 type joiner struct {
-	samples, labels       *sheet
-	sampleKeys, labelKeys []*key
+	samples, other        *sheet
+	sampleKeys, otherKeys []*key
 	targetsGiven          bool // else every column that is no key will be one
-	ofCovariates          bool // labels is the file of covariates
-	byUser                bool // --id names the key
+	ofCovariates          bool // other is the file of covariates
+	byUser                bool // the user has named the key
 }
 
 // A pairing is a key of each file, with the links that they make.
 type pairing struct {
-	sample, label *key
+	sample, other *key
 	links
 }
 
@@ -50,9 +50,7 @@ func (j *joiner) join(targets []int) (joined, error) {
 			return joined{links: p.links}, nil
 		}
 	}
-	if err := j.findKeys(targets); err != nil {
-		return joined{}, err
-	}
+	j.findKeys(targets)
 	byNames, byNumbers, err := j.candidates()
 	if err != nil {
 		return joined{}, err
@@ -68,7 +66,7 @@ func (j *joiner) join(targets []int) (joined, error) {
 	for _, other := range rivals {
 		if !other.equal(best.links) {
 			return joined{}, badinput.Errorf("the samples can be joined to %s in two ways that disagree, by %s and by %s; name the right column with %v",
-				j.labels.Path, best.describeBeside(other), other.describeBeside(best), option.ID)
+				j.other.Path, best.describeBeside(other), other.describeBeside(best), option.ID)
 		}
 	}
 	if byNames == nil {
@@ -76,7 +74,8 @@ func (j *joiner) join(targets []int) (joined, error) {
 			return joined{}, err
 		}
 	}
-	return joined{links: best.links}, j.adopt(best, all)
+	j.adopt(best, all)
+	return joined{links: best.links}, nil
 }
 
 // candidates returns the pairings that give every sample one row or, failing any by names, those of names that overlap.
@@ -109,50 +108,47 @@ func (j *joiner) byCount() []pairing {
 		}
 		return s.countingKey()
 	}
-	if j.samples.CountsRows == j.labels.CountsRows {
+	if j.samples.CountsRows == j.other.CountsRows {
 		return nil
 	}
-	a, b := indexOf(j.samples, j.sampleKeys), indexOf(j.labels, j.labelKeys)
+	a, b := indexOf(j.samples, j.sampleKeys), indexOf(j.other, j.otherKeys)
 	if a == nil || b == nil || !a.distinct {
 		return nil
 	}
 	// In tables of two lengths, a count may have been dealt again after rows were dropped.
-	pickedFromLabels := j.labels.CountsRows && a.isNumbers && !a.isRanking()
+	pickedFromLabels := j.other.CountsRows && a.isRowNumbers && !a.isRanking()
 	l := lookUp(a.cells, b.cells)
 	if !l.found() || len(a.cells) != len(b.cells) && !pickedFromLabels {
 		return nil
 	}
 	if !slices.Equal(l.rows, lists.Positions(len(b.cells))) {
-		j.labels.Noticef("its rows are joined to those of %s by pandas' index, and not taken in order", j.samples.Path)
+		j.other.Noticef("its rows are joined to those of %s by pandas' index, and not taken in order", j.samples.Path)
 	}
 	return []pairing{{a, b, oneEach(l.rows)}}
 }
 
-func (j *joiner) findKeys(targets []int) (err error) {
-	samples, labels := j.samples, j.labels
-	if samples.isBare() && labels.isBare() && labels.Cols == 1 { // the target is all there is, and many rows take long to spell
-		return nil
+func (j *joiner) findKeys(targets []int) {
+	samples, other := j.samples, j.other
+	if samples.isBare() && other.isBare() && other.Cols == 1 { // the target is all there is, and many rows take long to spell
+		return
 	}
-	searched := lists.Positions(labels.Cols)
-	if labels.Cols > mostKeys {
-		searched = slices.Concat([]int{0}, labels.identifiers(searched), labels.TextColumns(), searched[:mostKeys])
+	searched := lists.Positions(other.Cols)
+	if other.Cols > mostKeys {
+		searched = slices.Concat([]int{0}, other.identifiers(searched), other.TextColumns(), searched[:mostKeys])
 	}
-	j.labelKeys, err = labels.keys(searched)
-	if err != nil {
-		return err
-	}
+	j.otherKeys = other.keys(searched)
 	searched = nil
-	for _, k := range j.labelKeys {
+	for _, k := range j.otherKeys {
 		k.isTarget = slices.Contains(targets, k.column) || j.isLastTarget(k)
 		if table.IsText(k.heading) {
 			searched = append(searched, samples.Named(k.heading)...)
 		}
 	}
 	if !samples.Sparse {
-		searched = slices.Concat(samples.identifiers(lists.Positions(len(samples.Names))), searched, []int{0}, samples.TextColumns(), samples.columnsBeginningIn(j.labelKeys))
+		identifiers := samples.identifiers(lists.Positions(len(samples.Names)))
+		searched = slices.Concat(identifiers, searched, []int{0}, samples.TextColumns(), samples.columnsBeginningIn(j.otherKeys))
 	}
-	j.sampleKeys, err = samples.keys(searched)
-	return err
+	j.sampleKeys = samples.keys(searched)
 }
 
 // isBare reports whether a sheet has numbers and nothing else.
@@ -162,7 +158,7 @@ func (s *sheet) isBare() bool { return s.Names == nil && s.RowNames == nil && s.
 func (s *sheet) columnsBeginningIn(keys []*key) (columns []int) {
 	names := map[float64]bool{}
 	for _, k := range keys {
-		if k.isTarget || k.isNumbers || !k.mayBeNames() {
+		if k.isTarget || k.isRowNumbers || !k.mayBeNames() {
 			continue
 		}
 		for _, value := range table.ParseCells(k.cells) {
@@ -172,8 +168,7 @@ func (s *sheet) columnsBeginningIn(keys []*key) (columns []int) {
 	if len(names) == 0 || !s.Scanned() {
 		return nil
 	}
-	first, _ := s.Row(0) // a text is in memory
-	for j, value := range first {
+	for j, value := range s.Row(0) {
 		if names[value] {
 			columns = append(columns, j)
 		}
@@ -183,15 +178,15 @@ func (s *sheet) columnsBeginningIn(keys []*key) (columns []int) {
 
 // isLastTarget reports whether a key is the only column left to be a target by default.
 func (j *joiner) isLastTarget(k *key) bool {
-	free := j.labels.Cols - len(j.labels.used)
-	return !j.targetsGiven && free == 1 && k.column != ownNames && !j.labels.used[k.column]
+	free := j.other.Cols - len(j.other.used)
+	return !j.targetsGiven && free == 1 && k.column != ownNames && !j.other.used[k.column]
 }
 
 // pairings returns every way to match the rows, those of the likeliest names first.
 func (j *joiner) pairings() (byNames, byNumbers []pairing) {
 	var all []pairing
 	for _, a := range j.sampleKeys {
-		for _, b := range j.labelKeys {
+		for _, b := range j.otherKeys {
 			if order := match(a, b); order != nil {
 				all = append(all, pairing{a, b, oneEach(order)})
 			}
@@ -201,8 +196,9 @@ func (j *joiner) pairings() (byNames, byNumbers []pairing) {
 		all = slices.DeleteFunc(all, func(p pairing) bool { return !p.isDeclared() && p.sample.isRanking() })
 	}
 	for _, p := range all {
-		a, b := p.sample, p.label
-		if a.isNumbers || b.isNumbers || !b.distinct || a.countsInOrder() && b.countsInOrder() {
+		a, b := p.sample, p.other
+		bothCount := a.countsInOrder() && b.countsInOrder()
+		if a.isRowNumbers || b.isRowNumbers || bothCount || !b.distinct {
 			byNumbers = append(byNumbers, p)
 		} else {
 			byNames = append(byNames, p)
@@ -214,15 +210,15 @@ func (j *joiner) pairings() (byNames, byNumbers []pairing) {
 
 // isDeclared reports whether the files themselves say that the two keys belong together.
 func (p pairing) isDeclared() bool {
-	a, b := p.sample, p.label
-	return b.distinct && !a.isNumbers && !b.isNumbers && (a.sharesHeading(b) || a.isNames && b.isNames)
+	a, b := p.sample, p.other
+	return b.distinct && !a.isRowNumbers && !b.isRowNumbers && (a.sharesHeading(b) || a.isNames && b.isNames)
 }
 
 func (p pairing) rank() int {
 	switch {
 	case p.sample.isNames:
 		return 0
-	case p.label.isTarget || p.sample.fractional:
+	case p.other.isTarget || p.sample.fractional:
 		return 2
 	}
 	return 1
@@ -244,17 +240,20 @@ func match(a, b *key) []int {
 	if !related(a, b) {
 		return nil
 	}
-	if !a.distinct && a.isNames && !b.isTarget && slices.Equal(a.cells, b.cells) {
+	replicates := a.isNames && !a.distinct
+	if replicates && !b.isTarget && slices.Equal(a.cells, b.cells) {
 		return lists.Positions(len(a.cells))
 	}
 	// Replicates may share a row of targets, but a feature with a few values is no sign of that.
-	mayRepeat := a.column == ownNames || a.sharesHeading(b) && !b.isTarget && (a.isNames || b.isNames || len(a.cells) != len(b.cells))
+	eitherIsNames := a.isNames || b.isNames
+	sameColumn := a.sharesHeading(b) && !b.isTarget
+	mayRepeat := a.column == ownNames || sameColumn && (eitherIsNames || len(a.cells) != len(b.cells))
 	l := lookUp(a.cells, b.cells)
 	if !l.found() || !a.distinct && !mayRepeat {
 		return nil
 	}
 	// Any two rankings hold the same values, so those alone show nothing.
-	otherSigns := a.sharesHeading(b) || a.isNames || b.isNames || a.leadsItsFile() && b.leadsItsFile()
+	otherSigns := a.sharesHeading(b) || eitherIsNames || a.leadsItsFile() && b.leadsItsFile()
 	if !otherSigns && a.isRanking() {
 		return nil
 	}
@@ -264,12 +263,12 @@ func match(a, b *key) []int {
 // checkUnmatched refuses files that both seem to name the samples, though no names match.
 func (j *joiner) checkUnmatched(byNumbers []pairing) error {
 	settled := func(k *key) bool {
-		paired := slices.ContainsFunc(byNumbers, func(p pairing) bool { return p.sample == k || p.label == k })
-		return paired || k.isTarget || k.isNumbers && byNumbers != nil
+		paired := slices.ContainsFunc(byNumbers, func(p pairing) bool { return p.sample == k || p.other == k })
+		return paired || k.isTarget || k.isRowNumbers && byNumbers != nil
 	}
 	var worst error
 	for _, a := range j.sampleKeys {
-		for _, b := range j.labelKeys {
+		for _, b := range j.otherKeys {
 			if settled(a) || settled(b) || !j.seemNames(a, b) {
 				continue
 			}
@@ -290,20 +289,20 @@ func (j *joiner) seemNames(a, b *key) bool {
 		return true
 	case a.sharesHeading(b):
 		return a.isNames || b.isNames || a.mayBeNames() && b.mayBeNames()
-	case a.isNames && !a.isNumbers && b.leadsItsFile() && j.targetsGiven && !b.countsInOrder():
+	case b.countsInOrder():
+		return false
+	case a.isNames && !a.isRowNumbers && b.leadsItsFile() && j.targetsGiven:
 		return true
 	}
-	if !related(a, b) || !a.mayBeNames() || !b.mayBeNames() || b.countsInOrder() {
-		return false
-	}
-	return 2*len(lookUpAs(a.cells, b.cells, numberIn).absent) < len(a.cells)
+	bothMayBeNames := related(a, b) && a.mayBeNames() && b.mayBeNames()
+	return bothMayBeNames && 2*len(lookUpAs(a.cells, b.cells, numberIn).absent) < len(a.cells)
 }
 
 func (j *joiner) unmatched(a, b *key) error {
 	l := lookUp(a.cells, b.cells)
 	switch {
 	case l.absent == nil && l.clash:
-		return badinput.Errorf("%s: two rows are named %s, so it cannot be joined by name", j.labels.Path, phrase.Quote(l.twice))
+		return badinput.Errorf("%s: two rows are named %s, so it cannot be joined by name", j.other.Path, phrase.Quote(l.twice))
 	case l.absent == nil:
 		return badinput.Errorf("%v and %v may both name the samples; if they do, say so with %v", a, b, option.ID)
 	}
@@ -314,7 +313,7 @@ func (j *joiner) unmatched(a, b *key) error {
 	if len(l.absent) > 1 {
 		problem += ", nor " + phrase.Abridge(l.absent[1:])
 	}
-	return mismatch(j.samples, j.labels, fmt.Sprintf("%s (joining %v to %v)", problem, a, b))
+	return mismatch(j.samples, j.other, fmt.Sprintf("%s (joining %v to %v)", problem, a, b))
 }
 
 // checkOnlySamples refuses a row of units or totals, which has no row in the other file because it is no sample.
@@ -330,19 +329,19 @@ func (j *joiner) checkOnlySamples(p pairing) error {
 }
 
 func (j *joiner) inOrder() (joined, error) {
-	samples, labels := j.samples, j.labels
-	if labels.Rows != samples.Rows {
-		return joined{}, mismatch(samples, labels, "they differ in their number of samples")
+	samples, other := j.samples, j.other
+	if other.Rows != samples.Rows {
+		return joined{}, mismatch(samples, other, "they differ in their number of samples")
 	}
 	result := joined{links: oneEach(lists.Positions(samples.Rows))}
 	isNames := func(k *key) bool { return k.isNames && !k.isTarget }
-	if at := slices.IndexFunc(j.labelKeys, isNames); at >= 0 {
-		samples.Noticef("its samples have no names, so the rows of %s are taken in order", labels.Path)
-		if k := j.labelKeys[at]; !k.isNumbers && k.distinct {
+	if at := slices.IndexFunc(j.otherKeys, isNames); at >= 0 {
+		samples.Noticef("its samples have no names, so the rows of %s are taken in order", other.Path)
+		if k := j.otherKeys[at]; !k.isRowNumbers && k.distinct {
 			result.unusedNames = k.cells
 		}
 	} else if slices.ContainsFunc(j.sampleKeys, isNames) {
-		labels.Noticef("its rows have no names, so they are taken in the order of %s", samples.Path)
+		other.Noticef("its rows have no names, so they are taken in the order of %s", samples.Path)
 	}
 	return result, j.checkSharedColumns(result.rows)
 }
@@ -351,7 +350,7 @@ func (j *joiner) inOrder() (joined, error) {
 func (j *joiner) checkSharedColumns(order []int) error {
 	sorted := func(cells []string) []string { return slices.Sorted(slices.Values(cells)) }
 	for _, a := range j.sampleKeys {
-		for _, b := range j.labelKeys {
+		for _, b := range j.otherKeys {
 			paired := lists.Pick(b.cells, order)
 			if a.sharesHeading(b) && !slices.Equal(a.cells, paired) && slices.Equal(sorted(a.cells), sorted(paired)) {
 				return badinput.Errorf("%v and %v hold the same values in different orders, so the rows do not pair up; give both files a column that names each sample", a, b)
@@ -363,57 +362,58 @@ func (j *joiner) checkSharedColumns(order []int) error {
 
 // describeBeside names the key that sets a pairing apart from another.
 func (p pairing) describeBeside(other pairing) string {
-	if p.label == other.label {
+	if p.other == other.other {
 		return p.sample.String()
 	}
-	return p.label.String()
+	return p.other.String()
 }
 
 // adopt names the samples by the best pairing, and takes the keys of all from the data.
-func (j *joiner) adopt(best pairing, all []pairing) error {
-	samples, labels := j.samples, j.labels
+func (j *joiner) adopt(best pairing, all []pairing) {
 	for _, p := range all {
-		staysTarget := p.label.isTarget || j.isLastTarget(p.label) || !j.targetsGiven && p.label.fractional
-		if j.ofCovariates && p.label != best.label && !p.label.isNames {
-			continue // a covariate that both files hold
-		}
-		staysFeature := p.sample.fractional && p.sample != best.sample
-		if p.label.column != ownNames && !staysTarget && !labels.used[p.label.column] {
-			labels.used[p.label.column] = true
-			labels.Noticef("column %s holds the samples' names, and is not used as data", phrase.Printable(labels.Name(p.label.column)))
-		}
-		if p.sample.column != ownNames && !staysTarget && !staysFeature && !samples.used[p.sample.column] {
-			samples.used[p.sample.column] = true
-			samples.Noticef("column %s joins the samples to %s, and is not used as a feature", phrase.Printable(samples.Name(p.sample.column)), labels.Path)
-		}
+		j.setKeysAside(p, best)
 	}
-	if best.label.isTarget && !slices.IsSorted(best.rows) {
-		samples.Noticef("its rows are joined to those of %s by the values of %s", labels.Path, phrase.Printable(best.label.heading))
+	samples := j.samples
+	if best.other.isTarget && !slices.IsSorted(best.rows) {
+		samples.Noticef("its rows are joined to those of %s by the values of %s", j.other.Path, phrase.Printable(best.other.heading))
 	}
 	j.noticeUneven(best)
-	column := best.sample.column
-	if column == ownNames || !samples.used[column] {
-		return nil
+	if column := best.sample.column; samples.used[column] {
+		samples.nameRowsBy(column)
 	}
-	words, err := samples.Cells(column)
-	samples.setRowNames(column, words)
-	return err
 }
 
-func mismatch(s, labels *sheet, problem string) error {
-	namesAreColumns := len(labels.RowNames) > 0 && table.IsText(labels.RowNames[0]) && slices.Contains(s.Names, labels.RowNames[0])
-	crosswise := s.Cols == labels.Rows || namesAreColumns
+// setKeysAside keeps the two keys of a pairing from being data, unless they are measurements that both files hold.
+func (j *joiner) setKeysAside(p, best pairing) {
+	isTarget := p.other.isTarget || j.isLastTarget(p.other) || !j.targetsGiven && p.other.fractional
+	isCovariate := j.ofCovariates && p.other != best.other && !p.other.isNames
+	if isTarget || isCovariate {
+		return
+	}
+	if p.other.setAside() {
+		j.other.Noticef("column %s holds the samples' names, and is not used as data", p.other.name())
+	}
+	if isFeature := p.sample.fractional && p.sample != best.sample; !isFeature && p.sample.setAside() {
+		j.samples.Noticef("column %s joins the samples to %s, and is not used as a feature", p.sample.name(), j.other.Path)
+	}
+}
+
+func mismatch(s, other *sheet, problem string) error {
+	namesAreColumns := len(other.RowNames) > 0 && table.IsText(other.RowNames[0]) && slices.Contains(s.Names, other.RowNames[0])
+	crosswise := s.Cols == other.Rows || namesAreColumns
+	lacksHeader := s.Text != nil && (s.Names == nil || other.Names == nil)
+	differByOne := s.Rows-other.Rows == 1 || other.Rows-s.Rows == 1
 	var hint option.Message
 	switch {
 	case crosswise && s.Transposed:
 		hint = option.Messagef("; try it without %v", option.Transpose)
-	case crosswise || s.Cols == labels.Rows+1 && !s.Transposed:
+	case crosswise || s.Cols == other.Rows+1 && !s.Transposed:
 		hint = option.Messagef("; if the features are in rows, use %v", option.Transpose)
-	case s.Transposed && s.RowNames != nil && s.Rows > labels.Rows:
+	case s.Transposed && s.RowNames != nil && s.Rows > other.Rows:
 		hint = option.Messagef("; %v drops a column that is no sample", option.Ignore)
-	case s.Text != nil && (s.Names == nil || labels.Names == nil) && (s.Rows-labels.Rows == 1 || labels.Rows-s.Rows == 1):
+	case lacksHeader && differByOne:
 		hint = option.Messagef("; %v or %v says whether the first line of the data is a sample", option.Header, option.NoHeader)
 	}
 	shape := func(s *sheet) string { return fmt.Sprintf("%s is %d × %d", s.Path, s.Rows, s.Cols) }
-	return badinput.Errorf("%s and %s: %s%s", shape(s), shape(labels), problem, hint)
+	return badinput.Errorf("%s and %s: %s%s", shape(s), shape(other), problem, hint)
 }

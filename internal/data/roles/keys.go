@@ -26,41 +26,42 @@ type key struct {
 	heading string // empty if there is none
 	cells   []string
 
-	distinct   bool
-	fractional bool // measurements, which can show an order but are no names
-	isNames    bool // by its place, its heading or its text, whatever the other file holds
-	isNumbers  bool // of the rows, as pandas and R write them
-	isTarget   bool
+	distinct     bool
+	fractional   bool // measurements, which can show an order but are no names
+	isNames      bool // by its place, its heading or its text, whatever the other file holds
+	isRowNumbers bool // of the rows, as pandas and R write them
+	isTarget     bool
 }
 
 // hasRowNumbers reports whether the rows' names are only an index.
 func (s *sheet) hasRowNumbers() bool {
-	return s.RowNames != nil && !s.Transposed && s.Names != nil && guess.IsBlank(s.ID) && !slices.ContainsFunc(s.RowNames, table.IsText)
+	return s.RowNames != nil && s.isIndexHeading(s.ID) && !slices.ContainsFunc(s.RowNames, table.IsText)
 }
 
-// keys returns the row names of a sheet and some of its columns. A column named by --id is the only key.
-func (s *sheet) keys(columns []int) ([]*key, error) {
+func (s *sheet) isIndexHeading(heading string) bool {
+	return s.Names != nil && !s.Transposed && guess.IsBlank(heading)
+}
+
+// keys returns the row names of a sheet and some of its columns. A column that the user named is the only key.
+func (s *sheet) keys(columns []int) []*key {
 	var keys []*key
 	if s.RowNames != nil {
 		keys = append(keys, &key{
 			sheet: s, column: ownNames, heading: s.ID, cells: s.RowNames,
-			distinct: lists.AllDifferent(s.RowNames), isNames: true, isNumbers: s.hasRowNumbers() && !s.namedByUser,
+			distinct: lists.AllDifferent(s.RowNames), isNames: true, isRowNumbers: s.hasRowNumbers() && !s.namedByUser,
 		})
 	}
 	if s.namedByUser || s.Sparse {
-		return keys, nil
+		return keys
 	}
 	columns = lists.Distinct(columns)
 	for _, j := range columns[:min(len(columns), 2*mostKeys)] {
-		values, err := s.Numbers(j)
-		if err != nil {
-			return nil, err
-		}
+		values := s.Numbers(j)
 		if !s.isBare() || !areFractional(values) { // measurements without a heading match nothing, and take long to spell
 			keys = append(keys, s.key(j, values))
 		}
 	}
-	return keys, nil
+	return keys
 }
 
 // countingKey returns the index that a sheet states without storing it, or nil.
@@ -68,7 +69,7 @@ func (s *sheet) countingKey() *key {
 	if !s.CountsRows || s.Transposed || s.namedByUser {
 		return nil
 	}
-	k := &key{sheet: s, column: ownNames, cells: make([]string, s.Rows), distinct: true, isNames: true, isNumbers: true}
+	k := &key{sheet: s, column: ownNames, cells: make([]string, s.Rows), distinct: true, isNames: true, isRowNumbers: true}
 	for i := range k.cells {
 		k.cells[i] = strconv.Itoa(i)
 	}
@@ -93,10 +94,23 @@ func (s *sheet) key(j int, values []float64) *key {
 			k.cells[i] = s.Cell(i, j, value)
 		}
 	}
-	k.distinct, k.fractional = lists.AllDifferent(k.cells), areFractional(values)
-	k.isNumbers = s.Names != nil && !s.Transposed && guess.IsBlank(k.heading) && !hasText(values) && !k.fractional
-	k.isNames = k.isNumbers || !k.fractional && guess.HeadsSamples(k.heading) || k.distinct && slices.Contains(s.TextColumns(), j)
+	k.distinct = lists.AllDifferent(k.cells)
+	k.fractional = areFractional(values)
+	k.isRowNumbers = s.isIndexHeading(k.heading) && !hasText(values) && !k.fractional
+	isIdentifier := !k.fractional && guess.HeadsSamples(k.heading)
+	k.isNames = k.isRowNumbers || isIdentifier || k.distinct && slices.Contains(s.TextColumns(), j)
 	return k
+}
+
+func (k *key) name() string { return phrase.Printable(k.sheet.Name(k.column)) }
+
+// setAside keeps the key's column from being data, and reports whether it was data until now.
+func (k *key) setAside() bool {
+	if k.column == ownNames || k.sheet.used[k.column] {
+		return false
+	}
+	k.sheet.used[k.column] = true
+	return true
 }
 
 // String says where the key is, for a message.
@@ -104,7 +118,7 @@ func (k *key) String() string {
 	switch {
 	case k.column == ownNames && k.sheet.Transposed:
 		return "the header of " + k.sheet.Path
-	case k.isNumbers:
+	case k.isRowNumbers:
 		return "the row numbers of " + k.sheet.Path
 	case k.column == ownNames && k.heading == "":
 		return "the row names of " + k.sheet.Path
@@ -113,7 +127,7 @@ func (k *key) String() string {
 	case k.column == ownNames:
 		return "column " + phrase.Printable(k.heading) + " of " + k.sheet.Path
 	}
-	return "column " + phrase.Printable(k.sheet.Name(k.column)) + " of " + k.sheet.Path
+	return "column " + k.name() + " of " + k.sheet.Path
 }
 
 // sharesHeading passes over the headings that programs make up: none, and numbers.
@@ -139,7 +153,7 @@ func (k *key) isRanking() bool {
 	return guess.Enumerates(slices.Sorted(slices.Values(table.ParseCells(k.cells))))
 }
 
-// listsMostOf reports whether the key names the cells of a row, but for a few headings and slips.
+// listsMostOf reports whether the key names the cells of a row, but for a few headings and misspellings.
 func (k *key) listsMostOf(row []string) bool {
 	const fewest = 3
 	numbers := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return !table.IsNumber(cell) })

@@ -15,7 +15,7 @@ import (
 
 // byIndex joins on all the levels of an index. It returns nil unless both files have them, and share a sample.
 func (j *joiner) byIndex() (*pairing, error) {
-	a, b := indexKeys(j.samples, j.labels)
+	a, b := indexKeys(j.samples, j.other)
 	if a == nil {
 		return nil, nil
 	}
@@ -26,11 +26,11 @@ func (j *joiner) byIndex() (*pairing, error) {
 	case l.samples == nil && !j.samples.isPLINK:
 		return nil, j.unmatched(a, b)
 	case l.samples == nil:
-		j.labels.Noticef("no row has both the FID and the IID of a sample, so the FID is ignored")
+		j.other.Noticef("no row has both the FID and the IID of a sample, so the FID is ignored")
 		return nil, nil
 	}
 	if j.samples.RowNames == nil {
-		j.samples.setIndex(headingsOf(j.labels.index), Options{})
+		j.samples.setIndex(headingsOf(j.other.index), Options{})
 	}
 	if j.samples.isPLINK {
 		j.noticeOtherFamilies(l)
@@ -41,10 +41,10 @@ func (j *joiner) byIndex() (*pairing, error) {
 // noticeOtherFamilies tells if the IID alone would join more samples than it does with the FID.
 func (j *joiner) noticeOtherFamilies(byBoth links) {
 	own, _ := j.samples.level("IID")
-	other, _ := j.labels.level("IID")
+	other, _ := j.other.level("IID")
 	byIID, _ := linkByName(own.cells, other.cells)
 	if more := len(byIID.rows) - len(byBoth.rows); more > 0 && lists.AllDifferent(own.cells) {
-		j.labels.Noticef("a sample's IID comes with another FID in %s, and PLINK joins on both; %v ignores the FID", phrase.Count(more, "row"), option.ID.Set("IID"))
+		j.other.Noticef("a sample's IID comes with another FID in %s, and PLINK joins on both; %v ignores the FID", phrase.Count(more, "row"), option.ID.Set("IID"))
 	}
 }
 
@@ -56,7 +56,7 @@ func repeatedInBoth(a, b *key, name string) error {
 func (j *joiner) overlaps() (best []pairing, err error) {
 	most := noSign
 	for _, a := range j.sampleKeys {
-		for _, b := range j.labelKeys {
+		for _, b := range j.otherKeys {
 			sign := signOfNames(a, b)
 			if sign == noSign || sign < most {
 				continue
@@ -73,9 +73,9 @@ func (j *joiner) overlaps() (best []pairing, err error) {
 			best = append(best, pairing{a, b, l})
 		}
 	}
-	if most == textOfNames && j.samples.Rows == j.labels.Rows {
-		b := best[0].label
-		return nil, badinput.Errorf("%v names some of the samples, and may instead describe each sample in order, as a parent would; to join on it, give %v, and to pair by order, delete it", b, option.ID.Set(phrase.Printable(b.sheet.Name(b.column))))
+	if most == textOfNames && j.samples.Rows == j.other.Rows {
+		b := best[0].other
+		return nil, badinput.Errorf("%v names some of the samples, and may instead describe each sample in order, as a parent would; to join on it, give %v, and to pair by order, delete it", b, option.ID.Set(b.name()))
 	}
 	return best, nil
 }
@@ -93,7 +93,7 @@ const (
 
 func signOfNames(a, b *key) sign {
 	// Row numbers may have been dealt again after rows were dropped.
-	if a.isNumbers || b.isNumbers || a.fractional || b.fractional || b.isTarget {
+	if a.isRowNumbers || b.isRowNumbers || a.fractional || b.fractional || b.isTarget {
 		return noSign
 	}
 	areText := a.isNames && slices.ContainsFunc(a.cells, table.IsText)
@@ -112,12 +112,12 @@ func signOfNames(a, b *key) sign {
 
 // noticeUneven tells of the samples that have no row, and of the rows that have no sample.
 func (j *joiner) noticeUneven(p pairing) {
-	samples, labels := j.samples, j.labels
+	samples, other := j.samples, j.other
 	if absent := unlinked(p.sample, p.samples); absent != nil {
-		samples.Noticef("left out %s with no row in %s: %s", phrase.Count(len(absent), "sample"), labels.Path, phrase.Abridge(absent))
+		samples.Noticef("left out %s with no row in %s: %s", phrase.Count(len(absent), "sample"), other.Path, phrase.Abridge(absent))
 	}
-	if spare := unlinked(p.label, p.rows); spare != nil {
-		labels.Noticef("left out %s with no sample in %s: %s", phrase.Count(len(spare), "row"), samples.Path, phrase.Abridge(spare))
+	if spare := unlinked(p.other, p.rows); spare != nil {
+		other.Noticef("left out %s with no sample in %s: %s", phrase.Count(len(spare), "row"), samples.Path, phrase.Abridge(spare))
 	}
 }
 

@@ -61,6 +61,7 @@ func TestPLINKPhenotypes(t *testing.T) {
 		{"", example{name: "-9 under any option", targets: withY("0", "-9", "3.5"), opts: noCodes, want: "v p[2] r[0] y=[0 3.5]", notice: "took -9"}},
 		{"", example{name: "0 in a status", targets: withY("1", "0", "2"), want: "v p[2] r[0] y=[1 2]", notice: statusCodes}},
 		{"", example{name: "0 kept", targets: withY("-9", "0", "2"), opts: noCodes, want: "v q[1] r[0] y=[0 2]", notice: "left out 1 sample"}},
+		{"", example{name: "0 kept beside both statuses", targets: withY("1", "0", "2"), opts: noCodes, want: "v p[2] q[1] r[0] y=[1 0 2]", notice: "0 in y is read as a value because of --missing ''"}},
 		{"", example{name: "0 and 1", targets: withY("1", "0", "-9"), want: "v p[2] q[1] y=[1 0]", notice: "0 is read as a number"}},
 		{"", example{name: "a bad first cell", targets: withY("1.5", "2.5", "#DIV/0!"), fault: `line 2, column "y": "#DIV/0!" is not a finite number`}},
 		{"", example{name: "NONE", targets: withY("u", "NONE", "u"), want: `v p[2] r[0] y=["u" "u"]`, notice: "took NONE"}},
@@ -103,8 +104,12 @@ func TestSamplesWithNoRowOrSeveral(t *testing.T) {
 	twice := "a p[1] p[1] q[2] q[2] y=[8 6 7 9]"
 	run(t, []example{
 		{name: "any heading", file: named, targets: plots, opts: target("y"), want: twice + " groups=[p p q q]", notice: "2 samples have 4 rows"},
-		{name: "the user's groups", file: named, targets: plots, opts: Options{Group: "env"}, want: twice + " groups=[u v u v]", notice: "4 rows"},
-		{name: "the user's folds", file: named, targets: plots, opts: Options{Fold: "env"}, want: twice, notice: "4 rows"},
+		{name: "the user's groups", file: named, targets: plots, opts: Options{Group: "env", Independent: true}, want: twice + " groups=[u v u v]", notice: "4 rows"},
+		{name: "groups that part every sample", file: named, targets: plots, opts: Options{Group: "env"}, fault: "give --independent"},
+		{name: "groups that part one", file: named, targets: csvOf("id,g,y p,u,6 p,v,7 q,v,8 r,w,9"), opts: Options{Group: "g"}, want: "a p[1] p[1] q[2] r[3] y=[6 7 8 9] groups=[u u u w]", notice: "held out together"},
+		{name: "the user's folds", file: named, targets: plots, opts: Options{Fold: "env", Independent: true}, want: twice, notice: "4 rows"},
+		{name: "folds that part every sample", file: named, targets: plots, opts: Options{Fold: "env"}, fault: "give --independent"},
+		{name: "folds that part one", file: named, targets: csvOf("id,f,y p,u,6 p,v,7 q,v,8 r,u,9"), opts: Options{Fold: "f"}, want: "a p[1] p[1] q[2] r[3] y=[6 7 8 9] groups=[p p q r]", notice: "held out together"},
 		{name: "independent", file: named, targets: plots, opts: Options{Targets: []string{"y"}, Independent: true}, want: twice, notice: "4 rows"},
 		{name: "as many rows as samples", file: named, targets: csvOf("id,y p,7 p,8 r,9"), want: "a p[1] p[1] r[3] y=[7 8 9] groups=[p p r]", notice: "no row in y: q"},
 		{name: "which may be parents", file: named, targets: csvOf("sire,y p,7 p,8 r,9"), opts: target("y"), fault: "give --id sire"},

@@ -52,7 +52,7 @@ type Data struct {
 	Layout     table.Layout
 	RowNames   []string // nil if the samples have none
 	Targets    []Target
-	Groups     []string  // those of Options.Group, or else the samples, if some have several rows; or nil
+	Groups     []string  // those of Options.Group, joined with the samples if some have several rows; or nil
 	Folds      []string  // nil without Options.Fold
 	Weights    []float64 // nil without Options.Weight
 	Covariates []Covariate
@@ -111,22 +111,27 @@ func (o Options) forReader() format.Options {
 func (o Options) memory() int64 { return cmp.Or(o.Memory, format.DefaultMemory) }
 
 // assign gives every column of a file, and of those beside it, its role.
-func (d *Data) assign(ctx context.Context, file *format.File, opts Options) error {
+func (d *Data) assign(ctx context.Context, file *format.File, opts Options) (err error) {
 	s, err := samplesOf(file, opts)
 	if err != nil {
 		return err
 	}
-	f := files{samples: s, labels: s}
+	f := files{samples: s, targets: s}
+	defer func() {
+		for _, s := range f.all() {
+			err = cmp.Or(s.Err(), err)
+		}
+	}()
 	if opts.TargetFile != "" {
-		if f.labels, err = openBeside(ctx, s, opts.TargetFile, option.TargetFile, opts); err != nil {
+		if f.targets, err = openBeside(ctx, s, opts.TargetFile, option.TargetFile, opts); err != nil {
 			return err
 		}
-		defer f.labels.Close()
-		if err := s.settleDoubts(f.labels, opts); err != nil {
+		defer f.targets.Close()
+		if err := s.settleDoubts(f.targets, opts); err != nil {
 			return err
 		}
-	} else if s.labels != nil && len(opts.Targets) == 0 {
-		f.labels = s.labels
+	} else if s.ownTargets != nil && len(opts.Targets) == 0 {
+		f.targets = s.ownTargets
 	}
 	opts.Ignore = s.ignored
 	if opts.CovariateFile != "" {
@@ -150,7 +155,7 @@ func (d *Data) assign(ctx context.Context, file *format.File, opts Options) erro
 			d.Notices = appendNew(d.Notices, option.Messagef("%s: %v", file.Path, notice))
 		}
 	}
-	if f.labels == s {
+	if f.targets == s {
 		d.Layout.Targets = targetNames(s, d.Targets)
 	}
 	return nil
@@ -193,4 +198,54 @@ func (f files) takeID(opts Options) error {
 		}
 	}
 	return err
+}
+
+// A Block is some samples that follow one another.
+type Block struct {
+	X          *table.Matrix
+	RowNames   []string
+	Covariates []Covariate
+	Notices    []option.Message // that no earlier block, nor the Data, had
+}
+
+// EachBlock visits all samples of the file in order, at most so many at a time. It
+// takes the place of any other use of X.
+func (d *Data) EachBlock(ctx context.Context, rows int, visit func(Block) error) error {
+	told := slices.Clone(d.Notices)
+	for part := d; ; {
+		before := len(told)
+		for _, notice := range part.Notices {
+			told = appendNew(told, notice)
+		}
+		if err := part.eachBlock(rows, told[before:], visit); err != nil || d.rest == nil {
+			return err
+		}
+		file, err := d.rest.Next(ctx)
+		if file == nil {
+			return err
+		}
+		part = new(Data)
+		if err := part.assign(ctx, file, d.options); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *Data) eachBlock(rows int, notices []option.Message, visit func(Block) error) error {
+	n, _ := d.X.Dims()
+	for first := 0; first < n; first += rows {
+		end := min(first+rows, n)
+		block := Block{X: d.X.Slice(first, end), Notices: notices}
+		if d.RowNames != nil {
+			block.RowNames = d.RowNames[first:end]
+		}
+		for _, c := range d.Covariates {
+			block.Covariates = append(block.Covariates, c.rows(first, end))
+		}
+		if err := visit(block); err != nil {
+			return err
+		}
+		notices = nil
+	}
+	return nil
 }

@@ -22,7 +22,7 @@ type sheet struct {
 	namedByUser bool         // the rows' names come from the column that the user gave
 	isPLINK     bool         // PLINK's IDs and codes apply
 	ignored     []string     // the patterns of Options.Ignore that are left for the features
-	labels      *sheet       // the column that the format keeps for a target; or nil
+	ownTargets  *sheet       // the column that the format keeps for a target; or nil
 }
 
 // keepSamples drops all but some rows, and the index that covered them all.
@@ -49,9 +49,9 @@ func newSheet(f *format.File, opts Options) *sheet {
 	switch {
 	case opts.Layout != nil:
 	case s.isPLINK:
-		s.labels = s.phenotypeSheet(f.Labels)
+		s.ownTargets = s.phenotypeSheet(f.Labels)
 	default:
-		s.labels = s.labelSheet(f.Labels, f.Line)
+		s.ownTargets = s.labelSheet(f.Labels, f.Line)
 	}
 	f.Labels = nil
 	return s
@@ -68,16 +68,20 @@ func (s *sheet) labelSheet(cells []string, line func(i, j int) int) *sheet {
 	return &sheet{File: &format.File{Table: t}, used: map[int]bool{}}
 }
 
-func (s *sheet) allColumns() []int {
-	if s.occurring != nil {
-		return slices.Clone(s.occurring)
-	}
-	return lists.Positions(s.Cols)
-}
-
 // freeColumns returns those that have no role yet.
 func (s *sheet) freeColumns() []int {
-	return slices.DeleteFunc(s.allColumns(), func(j int) bool { return s.used[j] })
+	columns := slices.Clone(s.occurring)
+	if columns == nil {
+		columns = lists.Positions(s.Cols)
+	}
+	return slices.DeleteFunc(columns, func(j int) bool { return s.used[j] })
+}
+
+// use keeps some columns from the features.
+func (s *sheet) use(columns ...int) {
+	for _, j := range columns {
+		s.used[j] = true
+	}
 }
 
 // take returns the one column of that name, and keeps it from the features.
@@ -113,7 +117,7 @@ func (s *sheet) noSuchColumn(name string, by option.Option) error {
 	return badinput.Errorf("%s: %s %q fits no column; %s", s.Path, by, name, hint)
 }
 
-// nameRows takes the rows' names from a column.
+// nameRows takes the rows' names from the column that the user or the model gave.
 func (s *sheet) nameRows(column string) error {
 	if s.RowNames != nil && table.SameHeading(s.ID, column) {
 		s.namedByUser = true
@@ -123,20 +127,28 @@ func (s *sheet) nameRows(column string) error {
 	if err != nil {
 		return err
 	}
-	words, err := s.Cells(j)
-	if err != nil {
-		return err
-	}
-	s.setRowNames(j, words)
+	s.nameRowsBy(j)
 	s.namedByUser = true
 	return s.checkNoTotal([]int{j})
 }
 
-func (s *sheet) setRowNames(j int, words []string) {
-	s.RowNames = words
+// nameRowsBy takes the rows' names from column j.
+func (s *sheet) nameRowsBy(j int) {
+	s.RowNames = s.Cells(j)
 	if s.Names != nil {
 		s.ID = s.Names[j]
 	}
+}
+
+// takeAll returns the one column of a name, or else all that fit a pattern, and keeps them from the features.
+func (s *sheet) takeAll(pattern string, by option.Option) ([]int, error) {
+	if s.Named(pattern) != nil {
+		j, err := s.take(pattern, by)
+		return []int{j}, err
+	}
+	columns, err := s.match(pattern, by)
+	s.use(columns...)
+	return columns, err
 }
 
 // match returns the columns that an option picks by a name or a shell pattern. There must be some.
@@ -149,3 +161,5 @@ func (s *sheet) match(pattern string, by option.Option) ([]int, error) {
 }
 
 func (s *sheet) has(pattern string) bool { return s.Match(pattern, s.occurring) != nil }
+
+func (s *sheet) isCategory(j int) bool { return !s.Transposed && s.Categories[j] > 0 }

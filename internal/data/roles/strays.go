@@ -33,10 +33,7 @@ func (s *sheet) dropStrays(columns []int, chosen bool) ([]int, error) {
 	if err := s.checkNoTotal(slices.Concat(names, text)); err != nil {
 		return nil, err
 	}
-	naming, err := s.nameRowsByOneOf(slices.Concat(names, text))
-	if err != nil {
-		return nil, err
-	}
+	naming := s.nameRowsByOneOf(slices.Concat(names, text))
 	s.noticeLeftOut(lists.Without(names, naming), "of identifiers")
 	s.noticeLeftOut(lists.Without(text, slices.Concat(naming, indexes)), "without any number")
 	s.noticeLeftOut(counters, "of an aligner's totals")
@@ -79,10 +76,7 @@ func (s *sheet) alignersTotals(columns []int) []int {
 // identifiers returns the columns that are headed as names are, and hold no fractions.
 func (s *sheet) identifiers(columns []int) (found []int) {
 	for _, j := range columns {
-		if s.Names == nil || !guess.HeadsSamples(s.Names[j]) {
-			continue
-		}
-		if values, err := s.Numbers(j); err == nil && guess.AreWhole(values) {
+		if s.Names != nil && guess.HeadsSamples(s.Names[j]) && guess.AreWhole(s.Numbers(j)) {
 			found = append(found, j)
 		}
 	}
@@ -91,22 +85,18 @@ func (s *sheet) identifiers(columns []int) (found []int) {
 
 // nameRowsByOneOf names samples that have at most numbers by the first column that
 // tells them all apart. It returns that column, if there is one.
-func (s *sheet) nameRowsByOneOf(columns []int) ([]int, error) {
+func (s *sheet) nameRowsByOneOf(columns []int) []int {
 	if s.RowNames != nil && !s.hasRowNumbers() {
-		return nil, nil
+		return nil
 	}
 	for _, j := range columns[:min(len(columns), mostKeys)] {
-		words, err := s.Cells(j)
-		if err != nil {
-			return nil, err
-		}
-		if lists.AllDifferent(words) && !slices.Contains(words, "") {
-			s.setRowNames(j, words)
+		if cells := s.Cells(j); lists.AllDifferent(cells) && !slices.Contains(cells, "") {
+			s.nameRowsBy(j)
 			s.Noticef("column %s names the samples, and is not used as a feature", phrase.Printable(s.Name(j)))
-			return []int{j}, nil
+			return []int{j}
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // checkNoTotal refuses a last row that one of some columns calls a summary.
@@ -121,7 +111,7 @@ func (s *sheet) checkNoTotal(columns []int) error {
 		if total == nil {
 			continue
 		}
-		if cells, _ := s.Cells(j); slices.Index(cells, cell) == last {
+		if slices.Index(s.Cells(j), cell) == last {
 			return badinput.Errorf("%s: %s: %w", s.Path, s.Place(last, j), total)
 		}
 	}
@@ -130,7 +120,21 @@ func (s *sheet) checkNoTotal(columns []int) error {
 
 // noticeCounter points out a feature that may only number the samples.
 func (s *sheet) noticeCounter(j int) {
-	if values, err := s.Numbers(j); err == nil && s.Cols > 2 && guess.NumbersRows(values) == guess.Ambiguous {
+	if s.Cols > 2 && guess.NumbersRows(s.Numbers(j)) == guess.Ambiguous {
 		s.Noticef("column %s seems to number the samples, and is used as a feature; if it is none, name it with %v", phrase.Printable(s.Name(j)), option.ID)
 	}
+}
+
+// withoutCategories drops from some features the categories of more than two levels. With two, the numbers are an indicator.
+func (s *sheet) withoutCategories(features []int) ([]int, error) {
+	if len(s.Categories) == 0 {
+		return features, nil
+	}
+	advice := option.Messagef("%v fits such a column by its levels, and %v by its numbers", option.Covariate, option.Features)
+	dropped := slices.DeleteFunc(slices.Clone(features), func(j int) bool { return !s.isCategory(j) || s.Categories[j] <= 2 })
+	if len(dropped) == len(features) {
+		return nil, badinput.Errorf("%s declares every feature to hold categories; %s", s.Path, advice)
+	}
+	s.noticeLeftOut(dropped, "of categories (%v)", advice)
+	return lists.Without(features, dropped), nil
 }

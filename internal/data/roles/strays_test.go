@@ -34,3 +34,33 @@ func TestColumnsThatAreNoFeatures(t *testing.T) {
 		{name: "a model's feature is never left out", file: csvOf("a,b 1,NA"), opts: Options{Layout: &table.Layout{Count: 2, Width: 2, Names: []string{"a", "b"}}}, fault: "the value is missing"},
 	})
 }
+
+func TestAColumnInDoubtStaysWithANotice(t *testing.T) {
+	genes := Options{Transpose: true}
+	run(t, []example{
+		{name: "places without a chromosome", file: csvOf("gene,start,end,p a,1,2,3"), opts: genes, want: "a start[1] end[2] p[3]", notice: "took start, end for samples; if they give the features' places, drop them with --ignore"},
+		{name: "a lone total", file: csvOf("ambiguous,a 70,1"), want: "ambiguous,a [70 1]", notice: "drop it with --ignore"},
+		{name: "the features' names", file: csvOf("p,q,gene 1,2,a 3,4,b"), opts: genes, want: "a,b p[1 3] q[2 4]", notice: "column gene names the features"},
+	})
+}
+
+func TestSortedNumbersInTheFirstColumnOfATransposedFile(t *testing.T) {
+	const (
+		asNames  = "11,12,13,14,15,16,17,18 p[3 1 4 1 5 8 2 6] q[2 7 1 8 2 8 1 8]"
+		asSample = "nm[11 12 13 14 15 16 17 18] p[3 1 4 1 5 8 2 6] q[2 7 1 8 2 8 1 8]"
+		question = "if they are names, give --id nm, and if they are a sample, give --id none"
+	)
+	file := csvOf("nm,p,q 11,3,2 12,1,7 13,4,1 14,1,8 15,5,2 16,8,8 17,2,1 18,6,8")
+	turned := func(id string, targets ...string) Options { return Options{Transpose: true, ID: id, Targets: targets} }
+	run(t, []example{
+		{name: "nothing tells", file: file, opts: turned(""), fault: question},
+		{name: "said to be names", file: file, opts: turned("nm"), want: asNames},
+		{name: "said to be a sample", file: file, opts: turned("none"), want: asSample},
+		{name: "a target among them", file: file + "y,1,2\n", opts: turned("", "y"), want: asNames + " y=[1 2]", notice: "row names"},
+		{name: "targets for the others", file: file, targets: csvOf("id,y q,2 p,1"), opts: turned(""), want: asNames + " y=[1 2]", notice: "row names"},
+		{name: "targets in order", file: file, targets: csvOf("y 1 2"), opts: turned(""), want: asNames + " y=[1 2]", notice: "row names"},
+		{name: "a target for it", file: file, targets: csvOf("id,y q,2 nm,0 p,1"), opts: turned(""), fault: question},
+		{name: "one target more", file: file, targets: csvOf("y 5 1 2"), opts: turned(""), fault: question},
+		{name: "and settled", file: file, targets: csvOf("id,y q,2 nm,0 p,1"), opts: turned("none"), want: asSample + " y=[0 1 2]", notice: "row names"},
+	})
+}

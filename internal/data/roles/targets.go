@@ -2,7 +2,10 @@ package roles
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -24,7 +27,7 @@ type Target struct {
 // takeTargets reads the targets and the other roles. It leaves in the samples' sheet
 // one row for each row of targets, and so drops the samples that have none.
 func (d *Data) takeTargets(f files, opts Options) error {
-	s, labels := f.samples, f.labels
+	s, labels := f.samples, f.targets
 	columns, err := namedTargets(labels, opts.Targets)
 	if err != nil {
 		return err
@@ -56,15 +59,13 @@ func (d *Data) takeTargets(f files, opts Options) error {
 	if err := d.readRoles(f, others, rows, opts); err != nil {
 		return err
 	}
-	if labels != s {
-		s.dropCopiesOf(d.Targets, labels)
-	}
-	d.groupRepeats(s, rows[s], opts)
-	if columns != nil && d.Groups == nil && d.Folds == nil && !opts.Independent {
+	s.dropCopiesOf(d.Targets, labels)
+	err = d.groupRepeats(s, rows[s], opts)
+	if isUngrouped := d.Groups == nil && d.Folds == nil && !opts.Independent; isUngrouped && columns != nil {
 		d.GroupDoubt = f.checkRepeatedIDs(rows, opts)
 	}
 	s.keepSamples(rows[s])
-	return nil
+	return err
 }
 
 // keepMeasured reads the targets in some columns, and keeps the rows that have any.
@@ -72,10 +73,10 @@ func (d *Data) keepMeasured(f files, columns []int, rows selection, opts Options
 	if len(columns) == 0 {
 		return nil
 	}
-	labels := f.labels
+	labels := f.targets
 	for _, j := range columns {
 		if labels.isPLINK && labels.Text != nil {
-			if err := labels.decodePhenotype(j, labels == f.samples.labels, opts); err != nil {
+			if err := labels.decodePhenotype(j, labels == f.samples.ownTargets, opts); err != nil {
 				return err
 			}
 		}
@@ -86,20 +87,13 @@ func (d *Data) keepMeasured(f files, columns []int, rows selection, opts Options
 }
 
 // namedTargets returns the columns asked for, and keeps them from the features.
-func namedTargets(s *sheet, patterns []string) ([]int, error) {
-	var columns []int
+func namedTargets(s *sheet, patterns []string) (columns []int, err error) {
 	for _, pattern := range patterns {
-		if len(s.Named(pattern)) > 1 {
-			_, err := s.take(pattern, option.Target)
-			return nil, err
-		}
-		matches, err := s.match(pattern, option.Target)
+		matches, err := s.takeAll(pattern, option.Target)
 		if err != nil {
 			return nil, err
 		}
-		for _, j := range matches {
-			columns, s.used[j] = append(columns, j), true
-		}
+		columns = append(columns, matches...)
 	}
 	return lists.Distinct(columns), nil
 }
@@ -108,19 +102,13 @@ func namedTargets(s *sheet, patterns []string) ([]int, error) {
 func (s *sheet) defaultTargets() ([]int, error) {
 	free := s.freeColumns()
 	names := slices.Concat(s.leadingIndexes(free), s.identifiers(free))
-	if len(free) == 1 && len(names) == 1 {
-		if words, err := s.Cells(free[0]); err != nil || lists.AllDifferent(words) {
-			return nil, cmp.Or(err, badinput.Errorf("%s holds only names; if column %s is to be predicted, say so with %v", s.Path, phrase.Printable(s.Name(free[0])), option.Target))
-		}
+	if len(free) == 1 && len(names) == 1 && lists.AllDifferent(s.Cells(free[0])) {
+		return nil, badinput.Errorf("%s holds only names; if column %s is to be predicted, say so with %v", s.Path, phrase.Printable(s.Name(free[0])), option.Target)
 	}
 	var remarks []int
 	for _, j := range lists.Without(lists.Intersection(s.TextColumns(), free), names) {
-		words, err := s.Cells(j)
-		if err != nil {
-			return nil, err
-		}
-		classes := len(lists.Distinct(words))
-		if classes == 1 || classes == len(words) && classes > 2 {
+		classes := len(lists.Distinct(s.Cells(j)))
+		if classes == 1 || classes == s.Rows && classes > 2 {
 			remarks = append(remarks, j)
 		}
 	}
@@ -135,7 +123,7 @@ func (s *sheet) defaultTargets() ([]int, error) {
 
 // dropCopiesOf keeps from the features the columns that are named as targets are.
 func (s *sheet) dropCopiesOf(targets []Target, labels *sheet) {
-	if labels.Names == nil {
+	if labels == s || labels.Names == nil {
 		return
 	}
 	isTarget := map[string]bool{}
@@ -154,16 +142,16 @@ func (s *sheet) dropCopiesOf(targets []Target, labels *sheet) {
 func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 	t := Target{Name: s.Name(j)}
 	truths := table.IsTruthValue(s.Cell(rows[0], j, 0))
-	var words []int // the rows that hold text
+	var texts []int // the rows that hold text
 	for _, i := range rows {
 		switch {
 		case s.Text == nil && !finite.Is(values[i]):
 			return t, s.BadCell(i, j, values[i])
 		case !finite.Is(values[i]), truths && table.IsTruthValue(s.Text(i, j)):
-			words = append(words, i)
+			texts = append(texts, i)
 		}
 	}
-	if words == nil && !s.isCategory(j) {
+	if texts == nil && !s.isCategory(j) {
 		t.Values = lists.Pick(values, rows)
 		return t, nil
 	}
@@ -176,10 +164,10 @@ func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 			return t, err
 		}
 	}
-	mayBeNumbers := len(words) < len(rows) || len(rows) > 2 && lists.AllDifferent(t.Labels)
+	mayBeNumbers := len(texts) < len(rows) || len(rows) > 2 && lists.AllDifferent(t.Labels)
 	if mayBeNumbers && !s.isCategory(j) {
 		t.Doubt = badinput.Errorf("%s: %s: %s is not a finite number; if the target holds labels, add %v, and if this marks a missing value, give it to %v",
-			s.Path, s.Place(words[0], j), phrase.Quote(s.Cell(words[0], j, 0)), option.Classify, option.Missing)
+			s.Path, s.Place(texts[0], j), phrase.Quote(s.Cell(texts[0], j, 0)), option.Classify, option.Missing)
 		if s.HasSecondHeader() {
 			t.Doubt = s.BadCell(0, j, values[0])
 		}
@@ -194,4 +182,111 @@ func targetNames(s *sheet, targets []Target) (names []string) {
 		}
 	}
 	return names
+}
+
+// readTargets reads some columns in the given order of rows. It returns the samples that have any of them.
+func (d *Data) readTargets(s *sheet, columns, order []int, opts Options) (samples []int, err error) {
+	values, err := table.NewMatrix(s.Table, columns).Dense()
+	if err != nil {
+		return nil, err
+	}
+	codes := table.NewMissingCodes(opts.Missing, s.Decimal)
+	if err := codes.RefuseOthers(s.Table, slices.DeleteFunc(slices.Clone(columns), s.isCategory)); err != nil {
+		return nil, err
+	}
+	measured, hasAny := make([][]bool, len(columns)), make([]bool, len(order))
+	for k, j := range columns {
+		measured[k] = s.hasTarget(j, mat.Col(nil, k, values), order, codes, opts.Positive)
+		for sample, has := range measured[k] {
+			hasAny[sample] = hasAny[sample] || has
+		}
+	}
+	samples = lists.Where(hasAny)
+	switch dropped := len(order) - len(samples); {
+	case samples == nil:
+		return nil, badinput.Errorf("%s: every sample lacks a target", s.Path)
+	case dropped > 0:
+		s.Noticef("left out %s whose target is missing", phrase.Count(dropped, "sample"))
+	}
+	for k, j := range columns {
+		if !slices.Contains(measured[k], true) {
+			return nil, badinput.Errorf("%s: every sample lacks the target %s", s.Path, phrase.Printable(s.Name(j)))
+		}
+		target, err := s.target(j, mat.Col(nil, k, values), lists.Pick(order, lists.Where(measured[k])))
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case s.Names == nil && len(columns) == 1:
+			target.Name = "y"
+		case s.Names == nil:
+			target.Name = "y" + s.Name(j)
+		}
+		has := lists.Pick(measured[k], samples)
+		target.Values, target.Labels = withGaps(target.Values, has, math.NaN()), withGaps(target.Labels, has, "")
+		d.Targets = append(d.Targets, target)
+	}
+	return samples, nil
+}
+
+// hasTarget reports whether each of some rows has a value in column j, whose numbers are
+// at hand. Among labels, a word such as NA may be a class.
+func (s *sheet) hasTarget(j int, values []float64, rows []int, codes table.MissingCodes, positive string) []bool {
+	has, amongLabels := make([]bool, len(rows)), false
+	var doubtful []int // the positions of words that mean a gap among numbers
+	for k, i := range rows {
+		value, cell := values[i], ""
+		if !finite.Is(value) {
+			cell = s.Cell(i, j, value)
+		}
+		has[k] = !slices.Contains(codes.Values, value) && (finite.Is(value) || cell != "" && !slices.Contains(codes.Texts, cell))
+		if has[k] && math.IsNaN(value) {
+			doubtful = append(doubtful, k)
+		}
+		amongLabels = amongLabels || has[k] && math.IsInf(value, 0) && s.Text != nil
+	}
+	if doubtful == nil {
+		return has
+	}
+	var labels []string
+	for _, i := range lists.Pick(rows, lists.Where(has)) {
+		labels = append(labels, s.Cell(i, j, values[i]))
+	}
+	amongLabels = amongLabels || slices.ContainsFunc(labels, table.IsTruthValue)
+	isClass := map[string]bool{}
+	for _, k := range doubtful {
+		cell := s.Cell(rows[k], j, values[rows[k]])
+		if _, settled := isClass[cell]; !settled && amongLabels {
+			isClass[cell] = cell == positive || codes.Literal || isSecondClass(cell, labels)
+			s.noticeDoubtful(cell, j, isClass[cell])
+		}
+		has[k] = isClass[cell]
+	}
+	return has
+}
+
+func (s *sheet) noticeDoubtful(cell string, j int, isClass bool) {
+	if isClass {
+		s.Noticef("took %s in column %s for a class (%v says otherwise)", cell, phrase.Printable(s.Name(j)), option.Missing.Set(cell))
+	} else {
+		s.Noticef("took %s in column %s for a missing value (%v makes it a class)", cell, phrase.Printable(s.Name(j)), option.Missing.Set(""))
+	}
+}
+
+// isSecondClass reports whether a word such as NA must be a class, since one other would be left without it.
+func isSecondClass(cell string, labels []string) bool {
+	first := slices.Index(labels, cell)
+	return len(lists.Distinct(labels)) == 2 && slices.Contains(labels[first+1:], cell)
+}
+
+// withGaps spreads values, which may be nil, over the positions that have one.
+func withGaps[T any](values []T, has []bool, gap T) []T {
+	if values == nil || len(values) == len(has) {
+		return values
+	}
+	all := slices.Repeat([]T{gap}, len(has))
+	for k, position := range lists.Where(has) {
+		all[position] = values[k]
+	}
+	return all
 }

@@ -56,7 +56,7 @@ func (s *sheet) keysBesideTargets(targets []string) ([]*key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.keys(lists.Without(lists.Positions(s.Cols), columns))
+	return s.keys(lists.Without(lists.Positions(s.Cols), columns)), nil
 }
 
 // dropNonSamples drops the columns that the user ignores, and those that describe the features.

@@ -52,5 +52,3 @@ func (all Watches) Check() error {
 
 // Explain returns a change, which may be the cause of err, or else err.
 func (all Watches) Explain(err error) error { return cmp.Or(all.Check(), err) }
-
-type watches = Watches

@@ -10,23 +10,23 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
-// MissingCodes are what the user or the model says that a file writes for a missing value, beside the usual words.
+// MissingCodes are what the user or the model says that a file writes for a missing value, beside NA and its like.
 type MissingCodes struct {
 	Texts   []string
-	Values  []float64 // of the words that are numbers, so that -9 stands for -9.0 too
+	Values  []float64 // of the texts that are numbers, so that -9 stands for -9.0 too
 	Literal bool      // any other number is meant as one, and NA may be a label
 }
 
 // NewMissingCodes reads the codes as they are typed. The empty one makes the others the only ones.
-func NewMissingCodes(words []string, decimal byte) MissingCodes {
+func NewMissingCodes(texts []string, decimal byte) MissingCodes {
 	var codes MissingCodes
-	for _, word := range words {
-		word = strings.TrimSpace(word)
-		codes.Texts = append(codes.Texts, word)
-		codes.Literal = codes.Literal || word == ""
-		value := ParseCell(word, decimal)
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		codes.Texts = append(codes.Texts, text)
+		codes.Literal = codes.Literal || text == ""
+		value := ParseCell(text, decimal)
 		if !finite.Is(value) {
-			value = ParseCell(word, '.')
+			value = ParseCell(text, '.')
 		}
 		if finite.Is(value) {
 			codes.Values = append(codes.Values, value)
@@ -36,13 +36,13 @@ func NewMissingCodes(words []string, decimal byte) MissingCodes {
 }
 
 // Matches reports whether a cell, given as text and as a number, is one of the codes.
-func (c MissingCodes) Matches(word string, value float64) bool {
-	return slices.Contains(c.Texts, word) || slices.Contains(c.Values, value)
+func (c MissingCodes) Matches(text string, value float64) bool {
+	return slices.Contains(c.Texts, text) || slices.Contains(c.Values, value)
 }
 
 // Remembered returns the codes that a model keeps: those that are not missing in every file.
 func (c MissingCodes) Remembered() []string {
-	isUsualGap := func(word string) bool { return word != "" && math.IsNaN(ParseCell(word, '.')) }
+	isUsualGap := func(text string) bool { return text != "" && math.IsNaN(ParseCell(text, '.')) }
 	return slices.DeleteFunc(lists.Distinct(c.Texts), isUsualGap)
 }
 
@@ -91,7 +91,7 @@ func (m masked) copyTo(dst panel, i0, j0 int) error {
 	return err
 }
 
-// mask makes the codes that are numbers missing. The reader of a text has seen to the words.
+// mask makes the codes that are numbers missing. The reader of a text has seen to the texts.
 func (t *Table) mask(codes MissingCodes) {
 	if codes.Values != nil {
 		t.Store = masked{t.Store, codes.Values}
@@ -101,3 +101,14 @@ func (t *Table) mask(codes MissingCodes) {
 
 // SkipCodeSearch takes every number of m as it is.
 func (m *Matrix) SkipCodeSearch() { m.search = nil }
+
+// WithCodes returns a borrowed matrix as a file is read under Options.Missing, and the codes for a
+// model to keep. The model is nil unless the samples are new ones; its own codes then apply too.
+func (m *Matrix) WithCodes(missing []string, model *Layout) (*Matrix, []string) {
+	if model != nil {
+		missing = slices.Concat(model.Missing, missing)
+	}
+	codes := NewMissingCodes(missing, '.')
+	m.unchecked.Bound, m.unchecked.fromZero = m.bound, true
+	return codes.Matrix(m.unchecked, nil, model), codes.Remembered()
+}

@@ -10,8 +10,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/parallel"
 )
 
@@ -156,7 +159,7 @@ func (m *Matrix) CheckCodes(ctx context.Context) error {
 	var crowded Specials // the codes that ordinary values are known to come near
 	for _, j := range slices.Sorted(maps.Keys(c.suspects)) {
 		for codes := c.suspects[j] & c.wanted; codes != 0; codes &= codes - 1 {
-			if err := cmp.Or(ctx.Err(), whole.judgeCode(ctx, j, bits.TrailingZeros32(uint32(codes)), &crowded)); err != nil {
+			if err := cmp.Or(ctx.Err(), whole.checkCode(ctx, j, bits.TrailingZeros32(uint32(codes)), &crowded)); err != nil {
 				return err
 			}
 		}
@@ -200,8 +203,8 @@ func summaryOf(values []float64) (column columnSummary) {
 	return column
 }
 
-// judgeCode refuses usualCodes[k] if it is out of place in column j.
-func (m *Matrix) judgeCode(ctx context.Context, j, k int, crowded *Specials) error {
+// checkCode refuses usualCodes[k] if it is out of place in column j.
+func (m *Matrix) checkCode(ctx context.Context, j, k int, crowded *Specials) error {
 	const (
 		fewestRows = 5   // in fewer, nothing is out of place
 		wide       = 100 // in more columns, some outlier is a code by chance
@@ -219,21 +222,23 @@ func (m *Matrix) judgeCode(ctx context.Context, j, k int, crowded *Specials) err
 	}
 	refusal := func(reason string) error {
 		t, spelling := m.unchecked, Label(p.values[first])
-		return badinput.Errorf("%s: %s: %s looks like a code for a missing value, since it %s; if it is one, give --missing %[3]s, and if it is a number, give --missing ''",
-			t.Path, t.Place(first, m.column(j)), spelling, reason)
+		return badinput.Errorf("%s: %s: %s looks like a code for a missing value, since it %s; if it is one, give %v, and if it is a number, give %v",
+			t.Path, t.Place(first, m.column(j)), spelling, reason, option.Missing.Set(spelling), option.Missing.Set(""))
 	}
 	if m.search.predicting {
 		return refusal("lies far from every value that the model was fitted to")
 	}
 	column := summaryOf(p.values)
-	outOfPlace, reason := column.anyOthers && column.others.excludes(code), "lies far from the rest of the column"
+	outOfPlace := column.anyOthers && column.others.excludes(code)
+	reason := "lies far from the rest of the column"
 	if bit&genotypeCodes != 0 {
-		outOfPlace, reason = !column.measured && column.showsGenotypes(code), "stands among 0, 1 and 2"
+		outOfPlace = !column.measured && column.showsGenotypes(code)
+		reason = "stands among 0, 1 and 2"
 	}
 	if !outOfPlace || m.n < fewestRows {
 		return nil
 	}
-	count := len(slices.DeleteFunc(slices.Clone(p.values), func(value float64) bool { return !isCode(value) }))
+	count := floats.Count(isCode, p.values)
 	mayBeChance := count < repeated && (m.d > wide || code == 9 || code == 99)
 	if mayBeChance && (*crowded&bit != 0 || m.holdsValueNear(ctx, code)) {
 		*crowded |= bit

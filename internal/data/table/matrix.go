@@ -33,7 +33,7 @@ type content struct {
 	columns []int // of the store; nil for all
 	bound   int   // see IntegerBound
 	pool    panelPool
-	watches watches
+	watches Watches
 
 	unchecked *Table      // explains a bad cell; the check lets go of it, and so of the file's text
 	search    *codeSearch // nil if every number is meant as one
@@ -48,19 +48,6 @@ func NewMatrix(t *Table, columns []int) *Matrix {
 		c.d = len(columns)
 	}
 	return &Matrix{content: c, n: t.Rows}
-}
-
-// Wrap returns x as a Matrix, which it may be already.
-func Wrap(x mat.Matrix) *Matrix {
-	if m, ok := x.(*Matrix); ok {
-		return m
-	}
-	n, d := x.Dims()
-	dense, ok := x.(*mat.Dense)
-	if !ok || dense.RawMatrix().Stride != d {
-		dense = mat.DenseCopyOf(x)
-	}
-	return Borrow(n, d, true, dense.RawMatrix().Data)
 }
 
 // Dims returns the numbers of samples and features.
@@ -172,7 +159,7 @@ func (m *Matrix) findGaps(ctx context.Context, t *Table) (gaps Gaps, err error) 
 	return gaps, err
 }
 
-// CheckComplete is Check for a use that allows no missing value.
+// CheckComplete refuses all that [Matrix.Check] does, and a missing value too.
 func (m *Matrix) CheckComplete(ctx context.Context) error {
 	gaps, err := m.Check(ctx)
 	return cmp.Or(err, gaps.First)
@@ -189,45 +176,6 @@ func (m *Matrix) Corner() []float64 {
 	return p.values
 }
 
-// Means returns each column's mean over the values that are there, or 0 if it has none.
-func (m *Matrix) Means(ctx context.Context) ([]float64, error) {
-	if entries := m.Compressed(); entries != nil {
-		return sparseMeans(entries), ctx.Err()
-	}
-	means := make([]float64, m.d)
-	return means, m.walk(ctx, func(first int, p panel) error {
-		counts := make([]float64, p.cols)
-		for at, value := range p.values {
-			_, j := p.position(at)
-			if !math.IsNaN(value) {
-				counts[j]++
-				means[first+j] += (value - means[first+j]) / counts[j] // keeps a constant column constant
-			}
-		}
-		return nil
-	})
-}
-
-func (m *Matrix) walk(ctx context.Context, visit func(first int, p panel) error) error {
-	return m.walkFrom(ctx, 0, visit)
-}
-
-func (m *Matrix) walkFrom(ctx context.Context, start int, visit func(first int, p panel) error) error {
-	const panelValues = 1 << 21
-	width := max(panelValues/m.n, 16)
-	for first := start; first < m.d && ctx.Err() == nil; first += width {
-		p, err := m.panel(first, min(first+width, m.d))
-		if err == nil {
-			err = visit(first, p)
-		}
-		if err != nil {
-			return err
-		}
-		m.pool.put(p)
-	}
-	return ctx.Err()
-}
-
 func (m *Matrix) column(j int) int {
 	if m.columns == nil {
 		return j
@@ -235,7 +183,7 @@ func (m *Matrix) column(j int) int {
 	return m.columns[j]
 }
 
-// mustPanel is panel for a caller that cannot take an error.
+// mustPanel returns a copy of columns [j0, j1), or zeros after a failure, which [Matrix.Err] then reports.
 func (m *Matrix) mustPanel(j0, j1 int) panel {
 	p, err := m.panel(j0, j1)
 	if err != nil {
@@ -304,4 +252,33 @@ func (m *Matrix) block(i0, i1, j0, j1 int) (panel, error) {
 		}
 	}
 	return p, nil
+}
+
+// LooksSymmetric reports whether a checked square matrix mirrors itself.
+// It compares a few rows with their columns.
+func (m *Matrix) LooksSymmetric() (bool, error) {
+	const compared, rounding = 16, 1e-3
+	if m.n < 2 {
+		return false, nil
+	}
+	count := min(compared, m.n)
+	top, err := m.Rows(lists.Positions(count)).Dense()
+	if err != nil {
+		return false, err
+	}
+	left, err := m.panel(0, count)
+	if err != nil {
+		return false, err
+	}
+	width := mat.Max(top) - mat.Min(top)
+	for at, value := range left.values {
+		i, j := left.position(at)
+		mirrored := top.At(j, i)
+		size := min(width, max(math.Abs(value), math.Abs(mirrored)))
+		if math.Abs(value-mirrored) > rounding*size+1e-12*width {
+			return false, nil
+		}
+	}
+	mayBeChance := m.n == 2 && (top.At(0, 0) <= 0 || top.At(1, 1) <= 0) // one pair agrees, and it is no covariance
+	return width > 0 && !mayBeChance, nil
 }

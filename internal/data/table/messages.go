@@ -70,7 +70,7 @@ func (t *Table) adviceOnText(i, j int, cell string) option.Message {
 			option.Advicef(" (%v)", option.Decimal))
 	case t.Transposed && t.RowNames != nil && t.isTextRow(i):
 		return option.Advicef("; if the column is no sample, drop it with %v", option.Ignore)
-	case t.holdsText(j):
+	case !slices.ContainsFunc(t.Numbers(j), finite.Is):
 		return option.Advicef("; if the column is no feature, name it with %v, %v, %v or %v", option.ID, option.Ignore, option.Group, option.Target)
 	case !IsMalformedNumber(cell):
 		return option.Advicef("; if it marks a missing value, give it to %v", option.Missing)
@@ -95,12 +95,6 @@ func (t *Table) HasSecondHeader() bool {
 		}
 	}
 	return numbers > 1
-}
-
-// holdsText reports whether a column has no number at all.
-func (t *Table) holdsText(j int) bool {
-	values, err := t.Numbers(j)
-	return err == nil && !slices.ContainsFunc(values, finite.Is)
 }
 
 // isTextRow reports whether a row of a text file has no number at all.

@@ -56,7 +56,7 @@ func (m *Matrix) resident() (panel, bool) {
 // blockValues is the size of a block of rows that stays in the cache.
 const blockValues = 1 << 19
 
-// inBlocks is Columns for tall data that lies by rows. It fills the backend's own memory,
+// inBlocks returns some columns of tall data that lies by rows. It fills the backend's own memory,
 // which is quicker to get than the heap's, and spares a GPU a copy on the host.
 func (m *Matrix) inBlocks(s *backend.Scope, j0, j1 int) backend.Matrix {
 	transposed, t := s.New(j1-j0, m.n), s.Temp()

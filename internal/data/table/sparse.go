@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -89,4 +90,56 @@ func (s Sparse) Occurring() (columns []int) {
 		}
 	}
 	return columns
+}
+
+// Compressed returns the entries of a matrix that is stored by them, or nil if it is
+// not, or is so full that panels are as quick.
+func (m *Matrix) Compressed() *gram.Sparse {
+	entries := m.compress(m.store)
+	if entries == nil {
+		return nil
+	}
+	if m.rows != nil {
+		entries = entries.PickRows(m.rows)
+	}
+	if m.fill != nil && m.gaps.Count > 0 {
+		for j, fill := range m.fill {
+			_, values := entries.Column(j)
+			replace(values, math.IsNaN, fill)
+		}
+	}
+	return entries
+}
+
+// compress returns a copy of the entries that a store has in the columns of m.
+func (m *Matrix) compress(from Store) *gram.Sparse {
+	const fullest = 1.0 / 8
+	switch from := from.(type) {
+	case Sparse:
+		if float64(len(from.Entries)) <= fullest*float64(from.Rows)*float64(m.d) {
+			return from.compress(m.d, m.column)
+		}
+	case compressedColumns:
+		if m.columns == nil && float64(len(from.values)) <= fullest*float64(from.n)*float64(m.d) {
+			return &gram.Sparse{N: from.n, Starts: from.starts, Indices: from.rows, Values: slices.Clone(from.values)}
+		}
+	case rowSubset:
+		if whole := m.compress(from.whole); whole != nil {
+			return whole.PickRows(from.rows)
+		}
+	case masked:
+		if whole := m.compress(from.Store); whole != nil && !slices.Contains(from.codes, 0) {
+			replace(whole.Values, func(value float64) bool { return slices.Contains(from.codes, value) }, math.NaN())
+			return whole
+		}
+	}
+	return nil
+}
+
+func replace(values []float64, matches func(float64) bool, by float64) {
+	for k, value := range values {
+		if matches(value) {
+			values[k] = by
+		}
+	}
 }

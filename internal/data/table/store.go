@@ -27,7 +27,7 @@ type panel struct {
 // times as much as reading a cached file into them. A nil value holds none.
 type panelPool chan []float64
 
-// panel returns one whose values are undefined.
+// panel returns a panel whose values are undefined.
 func (s panelPool) panel(rows, cols int, byRows bool) panel {
 	p := panel{rows: rows, cols: cols, byRows: byRows, stride: rows}
 	if byRows {
@@ -126,7 +126,7 @@ func (a Array) shape() (int, bool) { return a.Rows, a.ByRows }
 // batch is the values in one read, where there is a choice.
 const batch = 1 << 16
 
-// readRun is read on all the cores.
+// readRun reads consecutive values on all the cores.
 func (a Array) readRun(dst []float64, at int) error {
 	return parallel.For((len(dst)+batch-1)/batch, func(k int) error { return a.Read(dst[k*batch:min((k+1)*batch, len(dst))], at+k*batch) })
 }
@@ -177,4 +177,31 @@ func (s rowSubset) copyTo(dst panel, i0, j0 int) error {
 	err := s.whole.copyTo(span, first, j0)
 	dst.pickRows(span, rows, first)
 	return err
+}
+
+// InMemory returns an array over values in memory, which it converts as they are read.
+func InMemory[T storedNumber](rows, cols int, byRows bool, values []T) Array {
+	a := Array{Rows: rows, Cols: cols, ByRows: byRows}
+	if same, ok := any(values).([]float64); ok {
+		a.values = same
+		a.Read = func(dst []float64, at int) error {
+			copy(dst, same[at:])
+			return nil
+		}
+		return a
+	}
+	a.Read = func(dst []float64, at int) error {
+		for k, value := range values[at:][:len(dst)] {
+			dst[k] = float64(value)
+		}
+		return nil
+	}
+	a.Narrow = &NarrowValues{float32Encoding, func(dst []byte, offset int) error {
+		copy(dst, reinterpreted[byte](values)[offset:])
+		return nil
+	}}
+	if _, ok := any(values).([]int8); ok {
+		a.Narrow.Encoding = int8Encoding
+	}
+	return a
 }

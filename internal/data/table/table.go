@@ -3,9 +3,13 @@
 package table
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
@@ -36,7 +40,8 @@ type Table struct {
 	scanned    bool // whether specials is known; a store in a file is spared the pass
 	specials   Specials
 	numberless []int // the result of TextColumns
-	fromZero   bool  // messages name a cell by its indices, as in a Python array
+	failure    error
+	fromZero   bool // messages name a cell by its indices, as in a Python array
 }
 
 // New returns a table of numbers without names.
@@ -144,23 +149,28 @@ func (t *Table) Named(name string) []int {
 	return similar
 }
 
-// Numbers returns a column.
-func (t *Table) Numbers(j int) ([]float64, error) {
-	column, err := NewMatrix(t, nil).panel(j, j+1)
-	return column.values, err
+// Numbers returns column j. If the file can no longer be read, [Table.Err] says so.
+func (t *Table) Numbers(j int) []float64 { return t.read(0, t.Rows, j, j+1) }
+
+// Row returns the numbers of row i, and fails as [Table.Numbers] does.
+func (t *Table) Row(i int) []float64 { return t.read(i, i+1, 0, t.Cols) }
+
+func (t *Table) read(i0, i1, j0, j1 int) []float64 {
+	p, err := NewMatrix(t, nil).stored(i0, i1, j0, j1)
+	t.failure = cmp.Or(t.failure, err)
+	return p.values
 }
 
-// Cells returns a column as it is written.
-func (t *Table) Cells(j int) ([]string, error) {
-	values, err := t.Numbers(j)
-	if err != nil {
-		return nil, err
+// Err returns the first failure to read a row or a column.
+func (t *Table) Err() error { return t.failure }
+
+// Cells returns column j as it is written.
+func (t *Table) Cells(j int) []string {
+	cells := make([]string, t.Rows)
+	for i, value := range t.Numbers(j) {
+		cells[i] = t.Cell(i, j, value)
 	}
-	words := make([]string, t.Rows)
-	for i, value := range values {
-		words[i] = t.Cell(i, j, value)
-	}
-	return words, nil
+	return cells
 }
 
 // Cell returns a cell as it is written. Its number serves where the file has no text.
@@ -169,12 +179,6 @@ func (t *Table) Cell(i, j int, value float64) string {
 		return Label(value)
 	}
 	return Normalize(t.Text(i, j))
-}
-
-// Row returns the numbers of row i.
-func (t *Table) Row(i int) ([]float64, error) {
-	row, err := NewMatrix(t, nil).stored(i, i+1, 0, t.Cols)
-	return row.values, err
 }
 
 // MayHoldText is false if every cell is known to be a finite number.
@@ -205,6 +209,40 @@ func WithoutNumbers(columns []int, lines int, cell func(column, line int) string
 			text := cell(column, line)
 			return IsNumber(text) || IsMalformedNumber(text)
 		})
+	}
+	return columns
+}
+
+// Normalize copies a name or a label, so that the file's text can be freed. An accent
+// comes out the same whether it was typed with its letter or after it.
+func Normalize(text string) string { return strings.Clone(norm.NFC.String(text)) }
+
+// SameHeading ignores letter case, and the # that may begin a header.
+func SameHeading(a, b string) bool {
+	return strings.EqualFold(strings.TrimPrefix(a, "#"), strings.TrimPrefix(b, "#"))
+}
+
+// MatchesPattern reports whether a name fits a shell pattern.
+func MatchesPattern(pattern, name string) bool {
+	plain := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") } // to path.Match a slash is special
+	ok, _ := path.Match(plain(pattern), plain(name))
+	return ok
+}
+
+// Match returns the columns that a name picks, or else those among some (nil for all) that
+// a shell pattern does. A name comes first, since it may hold a pattern's characters.
+func (t *Table) Match(pattern string, among []int) []int {
+	columns := t.Named(pattern)
+	if len(columns) > 0 || !strings.ContainsAny(pattern, "*?[") {
+		return columns
+	}
+	if among == nil {
+		among = lists.Positions(t.Cols)
+	}
+	for _, j := range among {
+		if MatchesPattern(pattern, t.Name(j)) {
+			columns = append(columns, j)
+		}
 	}
 	return columns
 }

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,10 +10,97 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
+
+// A Covariate is a column with no value missing, to be fitted beside the features.
+type Covariate struct {
+	Name   string
+	Words  []string  // the cells, with a number in its shortest spelling
+	Values []float64 // nil if any cell is text
+	// NoNumber explains the first cell of text. Doubt says that most others are numbers.
+	NoNumber error
+	Doubt    bool
+	Levels   bool // the user has said that its numbers only name levels
+}
+
+// rows returns the covariate of the samples [first, end).
+func (c Covariate) rows(first, end int) Covariate {
+	c.Words = c.Words[first:end]
+	if c.Values != nil {
+		c.Values = c.Values[first:end]
+	}
+	return c
+}
+
+// levelsSuffix follows the name of a covariate whose numbers only name levels.
+const levelsSuffix = ":levels"
+
+// CovariateName returns what asks for a covariate in [Options].
+func CovariateName(name string, levels bool) string {
+	if levels {
+		return name + levelsSuffix
+	}
+	return name
+}
+
+// findCovariates returns the columns that a pattern picks. With a model's layout it is a name.
+func (f files) findCovariates(pattern string, layout *table.Layout) (found []role, err error) {
+	pattern, levels := strings.CutSuffix(pattern, levelsSuffix)
+	holder := f.covariates
+	if holder == nil || layout != nil || !holder.has(pattern) {
+		holder = holderOf(f.all(), pattern)
+	}
+	switch isAbsent, name := !holder.has(pattern), phrase.Printable(pattern); {
+	case layout == nil && isAbsent:
+		return nil, cmp.Or(f.covariates, holder).noSuchColumn(pattern, option.Covariate)
+	case isAbsent && f.covariates != nil:
+		return nil, badinput.Errorf("neither %s nor %s has the model's covariate %s", f.samples.Path, f.covariates.Path, name)
+	case isAbsent:
+		return nil, badinput.Errorf("%s lacks the model's covariate %s; if it is in another file, give that to %v", f.samples.Path, name, option.CovariateFile)
+	case layout != nil && holder.Names == nil && holder.Cols != layout.Width:
+		return nil, badinput.Errorf("%s has %d columns without names, and needs the %d of the fitted file for the covariate in column %s to be found", holder.Path, holder.Cols, layout.Width, pattern)
+	}
+	columns, err := holder.takeAll(pattern, option.Covariate)
+	for _, j := range columns {
+		found = append(found, role{holder, j, levels})
+	}
+	return found, err
+}
+
+func (r role) covariate(rows []int, opts Options) (c Covariate, err error) {
+	s, j := r.holder, r.column
+	c = Covariate{Name: s.Name(j), Levels: r.levels || s.isCategory(j)}
+	codes := table.NewMissingCodes(opts.Missing, s.Decimal)
+	searchesCodes := opts.Layout == nil || opts.Layout.Range != table.Range{} // as the fit did
+	if !c.Levels && searchesCodes {
+		if err := codes.RefuseOthers(s.Table, []int{j}); err != nil {
+			return c, err
+		}
+	}
+	if c.Words, c.Values, err = s.complete(j, rows, codes, "covariates"); err != nil {
+		return c, err
+	}
+	numbers := 0
+	for k, value := range c.Values {
+		switch {
+		case math.Abs(value) < 1<<53:
+			c.Words[k] = table.Label(value) // 1.0 is the level 1
+			numbers++
+		case finite.Is(value):
+			numbers++
+		case c.NoNumber == nil:
+			c.NoNumber = badinput.Errorf("%s: %s: the covariate's %s is not a finite number", s.Path, s.Place(rows[k], j), phrase.Quote(c.Words[k]))
+		}
+	}
+	if c.NoNumber != nil {
+		c.Values, c.Doubt = nil, 2*numbers > len(rows)
+	}
+	return c, nil
+}
 
 // openCovariates opens Options.CovariateFile. Columns without names get those that PLINK 2
 // gives them, since a number could as well mean a column of the other files.
@@ -42,8 +130,8 @@ func (f files) completeCovariates(named []role, targets []int) ([]role, error) {
 	file.noticeLeftOut(names, "of identifiers")
 	columns = lists.Without(columns, names)
 	for _, j := range targets { // the same file may hold both
-		if f.labels.Names != nil {
-			columns = lists.Without(columns, file.Named(f.labels.Name(j)))
+		if f.targets.Names != nil {
+			columns = lists.Without(columns, file.Named(f.targets.Name(j)))
 		}
 	}
 	inFile := func(r role) bool { return r.holder == file }
@@ -65,7 +153,7 @@ func (f files) completeCovariates(named []role, targets []int) ([]role, error) {
 }
 
 func (f files) dropCopiesOfCovariate(name string) {
-	for _, s := range lists.Distinct([]*sheet{f.samples, f.labels}) {
+	for _, s := range lists.Distinct([]*sheet{f.samples, f.targets}) {
 		if s.Names == nil {
 			continue
 		}
@@ -85,14 +173,11 @@ func (f files) checkCopy(c Covariate, rows []int) error {
 	if s.Names == nil || len(copies) == 0 {
 		return nil
 	}
-	words, err := s.Cells(copies[0])
-	if err != nil {
-		return err
-	}
+	cells := s.Cells(copies[0])
 	for k, i := range rows {
-		if !strings.EqualFold(levelName(words[i], s.Decimal), c.Words[k]) {
+		if !strings.EqualFold(levelName(cells[i], s.Decimal), c.Words[k]) {
 			return badinput.Errorf("%s: %s is %s, and the covariate of that name in %s is %s; rename one of the two columns",
-				s.Path, s.Place(i, copies[0]), phrase.Quote(words[i]), f.covariates.Path, phrase.Quote(c.Words[k]))
+				s.Path, s.Place(i, copies[0]), phrase.Quote(cells[i]), f.covariates.Path, phrase.Quote(c.Words[k]))
 		}
 	}
 	return nil
@@ -105,13 +190,8 @@ func (f files) dropWithoutCovariates(covariates []role, rows selection, opts Opt
 		if !s.isPLINK || s.Text == nil {
 			continue
 		}
-		if err := s.decodeCovariate(c.column, opts); err != nil {
-			return err
-		}
-		values, err := s.Numbers(c.column)
-		if err != nil {
-			return err
-		}
+		s.decodeCovariate(c.column, opts)
+		values := s.Numbers(c.column)
 		codes := table.NewMissingCodes(opts.Missing, s.Decimal)
 		has := make([]bool, len(rows[s]))
 		for k, i := range rows[s] {
