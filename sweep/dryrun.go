@@ -23,11 +23,11 @@ import (
 // estimate of their time from a short calibration. It writes no file. If the
 // sweep does not fit in memory, it prints them and then says so.
 func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) error {
-	p, err := open(ctx, s, o)
+	r, err := open(ctx, s, o)
 	if err != nil {
 		return err
 	}
-	pending := workloadOf(p.pending(o.Shard))
+	pending := workloadOf(r.pending(o.Shard))
 	total := pending.cost
 	selection, err := auto.Select(o.Compute, total)
 	var refusal error
@@ -54,7 +54,7 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 
 	byCell := map[*cell]workload{}
 	largest := map[*cell]backend.Cost{}
-	for t := range p.pending(o.Shard) {
+	for t := range r.pending(o.Shard) {
 		load := byCell[t.cell]
 		if load.trials == 0 {
 			largest[t.cell] = t.plan.Cost
@@ -63,7 +63,7 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 		byCell[t.cell] = load
 	}
 	rows := [][]string{{"cell", "sampler", "trials to run", "memory of each", "at once", "time"}}
-	for _, c := range p.cells {
+	for _, c := range r.cells {
 		load, figures := byCell[c], []string{"-", "-", "-"}
 		if load.trials > 0 {
 			cost, together := load.cost, 0
@@ -72,9 +72,9 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 			}
 			figures = []string{memory(cost), strconv.Itoa(min(together, pending.trials)), duration(cost)}
 		}
-		rows = append(rows, append([]string{p.settings.Label(c.Values), c.model.SamplerName(), strconv.Itoa(load.trials)}, figures...))
+		rows = append(rows, append([]string{r.settings.Label(c.Values), c.model.SamplerName(), strconv.Itoa(load.trials)}, figures...))
 	}
 	_, err = fmt.Fprintf(w, "%s\n%s%s, %s, %d to run; memory %s for the largest trial; estimated time %s\n",
-		table.InColumns(rows), p.shardPrefix(), phrase.Count(len(p.cells), "cell"), phrase.Count(p.count(o.Shard).Trials, "trial"), pending.trials, memory(total), duration(total))
+		table.InColumns(rows), r.shardPrefix(), phrase.Count(len(r.cells), "cell"), phrase.Count(r.count(o.Shard).Trials, "trial"), pending.trials, memory(total), duration(total))
 	return cmp.Or(err, refusal)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/internal/figure"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
@@ -32,11 +33,11 @@ func Theory(ctx context.Context, s *settings.Settings, o Options) (*summary.Tabl
 		return nil, err
 	}
 	defer asked.Close()
-	p, err := newRunner(ctx, s, o)
+	r, err := newRunner(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	return p.table(ctx, func(err error) error {
+	return r.table(ctx, func(err error) error {
 		if !errors.Is(err, population.ErrImpossible) {
 			return err
 		}
@@ -62,25 +63,25 @@ func Plot(ctx context.Context, t *summary.Table, path string, o Options) error {
 
 // table returns the rows with their limits, and without trials. A cell whose limits
 // fail has none, if tolerate returns nil for its error.
-func (p *runner) table(ctx context.Context, tolerate func(error) error) (*summary.Table, error) {
-	theories := make([]model.Theory, len(p.cells))
+func (r *runner) table(ctx context.Context, tolerate func(error) error) (*summary.Table, error) {
+	theories := make([]model.Theory, len(r.cells))
 	work := func(s *backend.Scope, i int) (model.Theory, error) {
-		return p.cells[i].model.Theory(s, p.cells[i].ModelMethods())
+		return r.cells[i].model.Theory(s, r.cells[i].ModelMethods())
 	}
-	err := p.eachTheory(ctx, len(p.cells), work, func(done schedule.Done[model.Theory]) error {
-		c := p.cells[done.Task]
+	err := r.eachTheory(ctx, len(r.cells), work, func(done schedule.Done[model.Theory]) error {
+		c := r.cells[done.Task]
 		theories[done.Task] = done.Value
 		if done.Err == nil {
 			return nil
 		}
 		theories[done.Task] = noTheory(len(c.Methods))
-		return tolerate(fmt.Errorf("no limits for %s: %w", p.settings.Label(c.Values), done.Err))
+		return tolerate(fmt.Errorf("no limits for %s: %w", r.settings.Label(c.Values), done.Err))
 	})
 	if err != nil {
 		return nil, err
 	}
-	t := &summary.Table{Settings: p.settings}
-	for i, c := range p.cells {
+	t := &summary.Table{Settings: r.settings}
+	for i, c := range r.cells {
 		for m := range c.Methods {
 			row := summary.Row{Cell: c.Cell, Method: &c.Methods[m], Sampler: c.model.SamplerName()}
 			setTheory(&row, theories[i], m)
@@ -118,7 +119,7 @@ func (o Options) limitsForCurves(ctx context.Context) figure.Limits {
 		began := time.Now()
 		ctx, cancel := context.WithTimeout(ctx, left)
 		defer cancel()
-		cells := byCell(rows)
+		cells := lists.GroupBy(rows, func(r *summary.Row) string { return r.Cell.Key }) // whose methods share the dear work
 		work := func(s *backend.Scope, i int) (model.Theory, error) { return theoryOf(s, cells[i]) }
 		err := o.eachTheory(ctx, len(cells), work, func(done schedule.Done[model.Theory]) error {
 			if done.Err != nil {
@@ -133,20 +134,6 @@ func (o Options) limitsForCurves(ctx context.Context) figure.Limits {
 		left -= time.Since(began)
 		return err == nil
 	}
-}
-
-// byCell groups rows, because the methods of a cell share the dear part of their limits.
-func byCell(rows []*summary.Row) (cells [][]*summary.Row) {
-	places := map[string]int{}
-	for _, row := range rows {
-		if _, seen := places[row.Cell.Key]; !seen {
-			places[row.Cell.Key] = len(cells)
-			cells = append(cells, nil)
-		}
-		place := places[row.Cell.Key]
-		cells[place] = append(cells[place], row)
-	}
-	return cells
 }
 
 func theoryOf(s *backend.Scope, rows []*summary.Row) (model.Theory, error) {

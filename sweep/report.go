@@ -49,40 +49,40 @@ func report(ctx context.Context, f folder, o Options) (*Result, error) {
 	if err := f.checkResults(s); err != nil {
 		return nil, err
 	}
-	p, err := newRunner(ctx, s, o)
+	r, err := newRunner(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	results, err := p.gather()
+	results, err := r.gather()
 	if err != nil {
 		return nil, err
 	}
 	defer results.Close()
-	o.logLines(slices.Concat(p.missing(), p.failures(), []string{p.status()}))
-	table, outputs, err := p.outputs(ctx, results)
+	o.logLines(slices.Concat(r.missing(), r.failures(), []string{r.status()}))
+	table, outputs, err := r.outputs(ctx, results)
 	if err != nil {
 		return nil, err
 	}
-	result := p.count(Shard{})
+	result := r.count(Shard{})
 	result.Table = table
-	return result, p.write(outputs)
+	return result, r.write(outputs)
 }
 
 // publish makes the folder's settings, tables and plots those of this run.
-func (p *runner) publish(ctx context.Context) (*summary.Table, error) {
-	results, err := p.gather()
+func (r *runner) publish(ctx context.Context) (*summary.Table, error) {
+	results, err := r.gather()
 	if err != nil {
 		return nil, err
 	}
 	defer results.Close()
-	table, outputs, err := p.outputs(ctx, results)
+	table, outputs, err := r.outputs(ctx, results)
 	if err != nil {
 		return nil, err
 	}
-	if p.folder.settingsText() != p.settings.TOML() {
-		p.logf("notice: a run with other settings has used %s meanwhile; the files there are those of the last to end", p.folder)
+	if r.folder.settingsText() != r.settings.TOML() {
+		r.logf("notice: a run with other settings has used %s meanwhile; the files there are those of the last to end", r.folder)
 	}
-	return table, p.folder.writeAsOwner(ctx, p.settings, func() error { return p.write(outputs) })
+	return table, r.folder.writeAsOwner(ctx, r.settings, func() error { return r.write(outputs) })
 }
 
 // An output is a file of the folder.
@@ -94,15 +94,15 @@ type output struct {
 }
 
 // outputs works out the table and the plots.
-func (p *runner) outputs(ctx context.Context, results *gathered) (*summary.Table, []output, error) {
-	t, err := p.table(ctx, func(err error) error {
-		p.logf("notice: %v", err)
+func (r *runner) outputs(ctx context.Context, results *gathered) (*summary.Table, []output, error) {
+	t, err := r.table(ctx, func(err error) error {
+		r.logf("notice: %v", err)
 		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	trials := p.source(results)
+	trials := r.source(results)
 	t.Usage = results.usage
 	for i := range t.Rows {
 		t.Rows[i].Average(trials(i, 0, t.Rows[i].Cell.Repeats))
@@ -112,18 +112,18 @@ func (p *runner) outputs(ctx context.Context, results *gathered) (*summary.Table
 		{name: trialsName, write: func(w io.Writer) error { return cmp.Or(t.WriteTrials(w, trials), results.Err()) }},
 		{name: timingsName, write: func(w io.Writer) error { return cmp.Or(t.WriteTimings(w, trials), results.Err()) }},
 	}
-	plotter := figure.New(t, p.limitsForCurves(ctx))
+	plotter := figure.New(t, r.limitsForCurves(ctx))
 	main := plotter.Main(mostPanels)
-	p.logLines(plotter.Slopes())
+	r.logLines(plotter.Slopes())
 	for _, format := range plot.Formats {
-		out := output{name: plotStem + format, unasked: !slices.Contains(p.settings.Plot.Formats, format)}
+		out := output{name: plotStem + format, unasked: !slices.Contains(r.settings.Plot.Formats, format)}
 		out.write = outfile.Plot.Marked(func(w io.Writer) error { return main.Write(w, format) })
 		if !out.unasked {
 			out.write = ahead(out.write) // a PNG takes as long as all the rest
 		}
 		outputs = append(outputs, out)
 	}
-	report, err := page.New(t, plotter, p.status(), slices.Concat(p.missing(), p.failures()))
+	report, err := page.New(t, plotter, r.status(), slices.Concat(r.missing(), r.failures()))
 	return t, append(outputs, output{name: reportName, write: outfile.SweepPage.Marked(report.Write)}), cmp.Or(ctx.Err(), results.Err(), err)
 }
 
@@ -150,15 +150,15 @@ func ahead(write func(io.Writer) error) func(io.Writer) error {
 }
 
 // source gives the trials of the table's rows.
-func (p *runner) source(results *gathered) summary.Source {
+func (r *runner) source(results *gathered) summary.Source {
 	var slots []*slot
-	for _, c := range p.cells {
+	for _, c := range r.cells {
 		slots = append(slots, c.slots...)
 	}
 	return func(row, from, to int) iter.Seq[*summary.Trial] {
 		return func(yield func(*summary.Trial) bool) {
 			for trial := range results.Trials(slots[row].first, from, to) {
-				if !p.lacks(slots[row].states[trial.Repeat]) && !yield(trial) {
+				if !r.lacks(slots[row].states[trial.Repeat]) && !yield(trial) {
 					return
 				}
 			}
@@ -167,21 +167,21 @@ func (p *runner) source(results *gathered) summary.Source {
 }
 
 // write replaces the tables and plots, each in one step.
-func (p *runner) write(outputs []output) error {
-	atomicfile.RemoveAbandoned(string(p.folder))
+func (r *runner) write(outputs []output) error {
+	atomicfile.RemoveAbandoned(string(r.folder))
 	var names []string
 	for _, out := range outputs {
-		if out.unasked && !outfile.Plot.Holds(p.folder.path(out.name)) {
-			if p.folder.has(out.name) {
-				p.logf("notice: %s stays as it is, since it lacks the mark of a plot that ridgeless wrote", out.name)
+		if out.unasked && !outfile.Plot.Holds(r.folder.path(out.name)) {
+			if r.folder.has(out.name) {
+				r.logf("notice: %s stays as it is, since it lacks the mark of a plot that ridgeless wrote", out.name)
 			}
 			continue
 		}
-		if err := atomicfile.Write(p.folder.path(out.name), out.write); err != nil {
+		if err := atomicfile.Write(r.folder.path(out.name), out.write); err != nil {
 			return err
 		}
 		names = append(names, out.name)
 	}
-	p.logf("wrote %s in %s", strings.Join(names, ", "), p.folder)
+	r.logf("wrote %s in %s", strings.Join(names, ", "), r.folder)
 	return nil
 }

@@ -31,43 +31,43 @@ var ErrTrialsFailed = errors.New("trials failed")
 // Once trials have begun there is a result even with an error.
 func Run(ctx context.Context, s *settings.Settings, o Options) (*Result, error) {
 	began := time.Now()
-	p, err := open(ctx, s, o)
+	r, err := open(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	pending := workloadOf(p.pending(o.Shard))
+	pending := workloadOf(r.pending(o.Shard))
 	selection, err := auto.Select(o.Compute, pending.cost)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.folder.claim(p.settings); err != nil {
+	if err := r.folder.claim(r.settings); err != nil {
 		return nil, errors.Join(err, selection.Close())
 	}
 	computed := 0
 	if pending.trials > 0 {
 		o.logf("%s", selection.Reason)
-		computed, err = p.compute(ctx, selection.Backends, pending)
+		computed, err = r.compute(ctx, selection.Backends, pending)
 	}
 	err = cmp.Or(err, selection.Close())
-	if err == nil && pending.trials > 0 && p.missing() != nil {
-		err = p.load() // other shards may have ended meanwhile
+	if err == nil && pending.trials > 0 && r.missing() != nil {
+		err = r.load() // other shards may have ended meanwhile
 	}
 
-	result := p.count(o.Shard)
+	result := r.count(o.Shard)
 	result.Computed = computed
-	o.logLines(p.failures())
+	o.logLines(r.failures())
 	if err != nil {
 		if ctx.Err() != nil {
 			err = interrupted{ctx.Err()}
 		}
 		return result, fmt.Errorf("%w; %d of %d trials are saved, and the same command finishes the rest", err, result.Trials-result.Missing, result.Trials)
 	}
-	o.logf("%s%s computed and %d reused, in %s", p.shardPrefix(), phrase.Count(pending.trials, "trial"),
+	o.logf("%s%s computed and %d reused, in %s", r.shardPrefix(), phrase.Count(pending.trials, "trial"),
 		result.Trials-pending.trials, progress.Duration(time.Since(began).Seconds()))
-	if p.missing() != nil {
-		o.logf("other shards have not ended; \"ridgeless report %s\" gathers what there is", p.folder)
+	if r.missing() != nil {
+		o.logf("other shards have not ended; \"ridgeless report %s\" gathers what there is", r.folder)
 	} else {
-		result.Table, err = p.publish(ctx)
+		result.Table, err = r.publish(ctx)
 	}
 	if err != nil {
 		return result, err
@@ -83,20 +83,20 @@ type interrupted struct{ error }
 func (interrupted) Error() string   { return "interrupted" }
 func (i interrupted) Unwrap() error { return i.error }
 
-func (p *runner) shardPrefix() string {
-	if p.Shard.Count == 0 {
+func (r *runner) shardPrefix() string {
+	if r.Shard.Count == 0 {
 		return ""
 	}
-	return fmt.Sprintf("shard %v: ", p.Shard)
+	return fmt.Sprintf("shard %v: ", r.Shard)
 }
 
 // compute runs and saves the pending trials, and returns how many of them gave some result.
-func (p *runner) compute(ctx context.Context, backends []backend.Backend, pending workload) (computed int, err error) {
-	log, err := store.Create(p.folder.path(storeName))
+func (r *runner) compute(ctx context.Context, backends []backend.Backend, pending workload) (computed int, err error) {
+	log, err := store.Create(r.folder.path(storeName))
 	if err != nil {
 		return 0, err
 	}
-	bar := progress.Start(p.Log, p.settings.Name, pending.work)
+	bar := progress.Start(r.Log, r.settings.Name, pending.work)
 	defer bar.Close()
 
 	var batch []trial
@@ -110,7 +110,7 @@ func (p *runner) compute(ctx context.Context, backends []backend.Backend, pendin
 		if err := log.Append(record); err != nil {
 			return err
 		}
-		p.acceptAll(&record)
+		r.acceptAll(&record)
 		if slices.ContainsFunc(record.Results, func(r store.Result) bool { return !r.Retry }) {
 			computed++
 		}
@@ -126,7 +126,7 @@ func (p *runner) compute(ctx context.Context, backends []backend.Backend, pendin
 		return nil
 	}
 	var fault error // of a device, which leaves its trials to the others
-	for batch = range batches(p.pending(p.Shard)) {
+	for batch = range batches(r.pending(r.Shard)) {
 		err := schedule.Run(ctx, backends, costsOf(batch), run, save)
 		if _, broke := errors.AsType[*backend.DeviceError](err); broke {
 			fault = cmp.Or(fault, err)

@@ -45,27 +45,27 @@ func newRunner(ctx context.Context, s *settings.Settings, o Options) (*runner, e
 	if err := checkMemory(s, o.Compute.Memory); err != nil {
 		return nil, err
 	}
-	p := &runner{Options: o, settings: s, folder: o.folderOf(s), slots: map[slotKey]*slot{}}
+	r := &runner{Options: o, settings: s, folder: o.folderOf(s), slots: map[slotKey]*slot{}}
 	err := o.onHost(func(host backend.Backend) error {
-		return backend.Run(ctx, host, 0, p.addCells)
+		return backend.Run(ctx, host, 0, r.addCells)
 	})
-	p.logNotices()
-	slices.SortStableFunc(p.series, func(a, b series) int {
+	r.logNotices()
+	slices.SortStableFunc(r.series, func(a, b series) int {
 		return cmp.Compare(schedule.Work(b.first.plan.Cost), schedule.Work(a.first.plan.Cost))
 	})
-	return p, err
+	return r, err
 }
 
 // logNotices says, once each, what the models have found in their files.
-func (p *runner) logNotices() {
+func (r *runner) logNotices() {
 	var notices []string
-	for _, c := range p.cells {
+	for _, c := range r.cells {
 		if m, has := c.model.(interface{ Notices() []string }); has {
 			notices = append(notices, m.Notices()...)
 		}
 	}
 	for _, notice := range lists.Distinct(notices) {
-		p.logf("notice: %s", notice)
+		r.logf("notice: %s", notice)
 	}
 }
 
@@ -94,14 +94,14 @@ func open(ctx context.Context, s *settings.Settings, o Options) (*runner, error)
 	if s.Doubt != nil { // which a report of stored trials passes over
 		return nil, s.Doubt
 	}
-	p, err := newRunner(ctx, s, o)
+	r, err := newRunner(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.folder.check(storeName, outputNames); err != nil {
+	if err := r.folder.check(storeName, outputNames); err != nil {
 		return nil, err
 	}
-	return p, p.load()
+	return r, r.load()
 }
 
 // onHost lends the CPU to the small work around the trials, which then gives the
@@ -115,27 +115,27 @@ func (o Options) onHost(work func(backend.Backend) error) error {
 	return work(host.Backends[0])
 }
 
-func (p *runner) addCells(s *backend.Scope) error {
+func (r *runner) addCells(s *backend.Scope) error {
 	type identity struct{ name, key, repeats any }
 	seen := map[identity]bool{} // "auto" may come to a sampler that is listed beside it
-	startedDirect := sync.OnceValue(p.startedDirect)
+	startedDirect := sync.OnceValue(r.startedDirect)
 	refused := 0 // an impossible cell fails alone, unless all are
-	for i := range p.settings.Cells {
-		c := &cell{Cell: &p.settings.Cells[i]}
+	for i := range r.settings.Cells {
+		c := &cell{Cell: &r.settings.Cells[i]}
 		err := c.prepare(s, c.Sampler)
 		if err == nil && c.model.SamplerName() == population.Steps && startedDirect()[c.Key] {
 			err = c.prepare(s, population.Direct)
 		}
 		if err != nil {
 			refused++
-			if !errors.Is(err, population.ErrImpossible) || refused == len(p.settings.Cells) {
-				return fmt.Errorf("%s: %w", p.settings.Label(c.Values), err)
+			if !errors.Is(err, population.ErrImpossible) || refused == len(r.settings.Cells) {
+				return fmt.Errorf("%s: %w", r.settings.Label(c.Values), err)
 			}
 			c.model, c.key = model.Failing(err), storeKey(c.Cell, population.Direct)
 		}
 		if id := (identity{c.Values["case"], c.key, c.Repeats}); !seen[id] {
 			seen[id] = true
-			p.addCell(c)
+			r.addCell(c)
 		}
 		if err := s.Err(); err != nil {
 			return err
@@ -155,14 +155,14 @@ func (c *cell) prepare(s *backend.Scope, sampler string) (err error) {
 }
 
 // addCell lists a cell's trials, but for those that an earlier cell has too.
-func (p *runner) addCell(c *cell) {
-	p.cells = append(p.cells, c)
+func (r *runner) addCell(c *cell) {
+	r.cells = append(r.cells, c)
 	for m := range c.Methods {
 		key := slotKey{c.key, c.Methods[m].Key}
-		if p.slots[key] == nil {
-			p.slots[key] = &slot{model: c.model, method: &c.Methods[m].Method}
+		if r.slots[key] == nil {
+			r.slots[key] = &slot{model: c.model, method: &c.Methods[m].Method}
 		}
-		c.slots = append(c.slots, p.slots[key])
+		c.slots = append(c.slots, r.slots[key])
 	}
 	for from := 0; from < c.Repeats; {
 		var methods []int
@@ -175,7 +175,7 @@ func (p *runner) addCell(c *cell) {
 			}
 		}
 		if methods != nil {
-			p.series = append(p.series, series{c.trial(from, methods, trial{}), to - from})
+			r.series = append(r.series, series{c.trial(from, methods, trial{}), to - from})
 		}
 		from = to
 	}

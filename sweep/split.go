@@ -20,13 +20,13 @@ type Split struct {
 // NewSplit divides a sweep, and finds which shards its folder still lacks. It
 // writes nothing.
 func NewSplit(ctx context.Context, s *settings.Settings, o Options, count int) (*Split, error) {
-	p, err := open(ctx, s, o)
+	r, err := open(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	split := &Split{Folder: string(p.folder), Settings: p.settings, Count: max(min(count, p.trialCount()), 1), Memory: workloadOf(p.pending(Shard{})).cost.Memory}
+	split := &Split{Folder: string(r.folder), Settings: r.settings, Count: max(min(count, r.trialCount()), 1), Memory: workloadOf(r.pending(Shard{})).cost.Memory}
 	unfinished := map[int]bool{}
-	for t, shard := range p.dealt(split.Count) {
+	for t, shard := range r.dealt(split.Count) {
 		if t.unsettled() != nil {
 			unfinished[shard] = true
 		}

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +12,8 @@ import (
 const mostLines = 50
 
 // status says in a line where the whole sweep stands.
-func (p *runner) status() string {
-	result := p.count(Shard{})
+func (r *runner) status() string {
+	result := r.count(Shard{})
 	status := fmt.Sprintf("%d of %d trials have run", result.Trials-result.Missing, result.Trials)
 	if result.Failed > 0 {
 		status += fmt.Sprintf(", and %d of them failed", result.Failed)
@@ -25,14 +24,14 @@ func (p *runner) status() string {
 	return status
 }
 
-func (p *runner) count(shard Shard) *Result {
+func (r *runner) count(shard Shard) *Result {
 	result := new(Result)
-	for t := range p.trials(shard) {
+	for t := range r.trials(shard) {
 		result.Trials++
 		some := func(test func(state) bool) bool {
 			return slices.ContainsFunc(t.methods, func(m int) bool { return test(t.cell.slots[m].states[t.repeat]) })
 		}
-		if some(p.lacks) {
+		if some(r.lacks) {
 			result.Missing++
 		} else if some(func(s state) bool { return s.status == toRetry }) {
 			result.Failed++
@@ -46,58 +45,47 @@ func (p *runner) count(shard Shard) *Result {
 
 // missing names the trials of the whole sweep that have not run, a cell a line, and
 // then those that must run again, a cell and method a line.
-func (p *runner) missing() []string {
+func (r *runner) missing() []string {
 	var absent, stale []string
-	for _, c := range p.cells {
-		var repeats repeatList
-		for repeat := range c.Repeats {
-			if slices.ContainsFunc(c.slots, func(s *slot) bool { return s.states[repeat].status == missing }) {
-				repeats.add(repeat)
-			}
-		}
+	for _, c := range r.cells {
+		repeats := c.repeatsWhere(func(repeat int) bool {
+			return slices.ContainsFunc(c.slots, func(s *slot) bool { return s.states[repeat].status == missing })
+		})
 		if repeats.count > 0 {
-			absent = append(absent, fmt.Sprintf("missing: %s, %s", p.settings.Label(c.Values), repeats))
+			absent = append(absent, fmt.Sprintf("missing: %s, %s", r.settings.Label(c.Values), repeats))
 		}
-		stale = append(stale, p.outdated(c)...)
+		stale = append(stale, r.outdated(c)...)
 	}
 	return slices.Concat(abridge(absent, "summary.csv counts the repeats that have run"), abridge(stale, "the next sweep computes them again"))
 }
 
-func (p *runner) outdated(c *cell) (lines []string) {
+func (r *runner) outdated(c *cell) (lines []string) {
 	for m, s := range c.slots {
-		var repeats repeatList
+		repeats := c.repeatsWhere(func(repeat int) bool { return s.states[repeat].status == outdated })
 		fate := "shown as an earlier release defined them"
-		for repeat, result := range s.states[:c.Repeats] {
-			if result.status != outdated {
-				continue
-			}
-			repeats.add(repeat)
-			if p.lacks(result) {
-				fate = "left out, as an earlier release defined them otherwise"
-			}
+		if slices.ContainsFunc(s.states[:c.Repeats], func(result state) bool { return result.status == outdated && r.lacks(result) }) {
+			fate = "left out, as an earlier release defined them otherwise"
 		}
 		if repeats.count > 0 {
-			lines = append(lines, fmt.Sprintf("outdated: %s at %s, %s: %s", p.settings.Label(c.Methods[m].Values), p.settings.Label(c.Values), repeats, fate))
+			lines = append(lines, fmt.Sprintf("outdated: %s, %s: %s", r.label(c, m), repeats, fate))
 		}
 	}
 	return lines
 }
 
+// label names one method in one cell.
+func (r *runner) label(c *cell, method int) string {
+	return r.settings.Label(c.Methods[method].Values) + " at " + r.settings.Label(c.Values)
+}
+
 // failures names the methods without a result, a cell and method a line.
-func (p *runner) failures() (lines []string) {
-	for _, c := range p.cells {
+func (r *runner) failures() (lines []string) {
+	for _, c := range r.cells {
 		for m, s := range c.slots {
-			var repeats repeatList
-			var firstReason string
-			for repeat, result := range s.states[:c.Repeats] {
-				if result.failed() {
-					repeats.add(repeat)
-					firstReason = cmp.Or(firstReason, p.reasons.text(result.detail))
-				}
-			}
+			repeats := c.repeatsWhere(func(repeat int) bool { return s.states[repeat].failed() })
 			if repeats.count > 0 {
-				lines = append(lines, fmt.Sprintf("failed: %s at %s, %s: %s", p.settings.Label(c.Methods[m].Values), p.settings.Label(c.Values),
-					repeats, strings.Join(strings.Fields(firstReason), " ")))
+				reason := r.reasons.text(s.states[repeats.named[0]].detail)
+				lines = append(lines, fmt.Sprintf("failed: %s, %s: %s", r.label(c, m), repeats, strings.Join(strings.Fields(reason), " ")))
 			}
 		}
 	}
@@ -110,12 +98,17 @@ type repeatList struct {
 	count int
 }
 
-func (l *repeatList) add(repeat int) {
+func (c *cell) repeatsWhere(holds func(repeat int) bool) (l repeatList) {
 	const mostNamed = 1000
-	l.count++
-	if len(l.named) < mostNamed {
-		l.named = append(l.named, repeat)
+	for repeat := range c.Repeats {
+		if !holds(repeat) {
+			continue
+		}
+		if l.count++; l.count <= mostNamed {
+			l.named = append(l.named, repeat)
+		}
 	}
+	return l
 }
 
 func (l repeatList) String() string {

@@ -51,8 +51,8 @@ func (s state) failed() bool  { return s.status == unsolvable || s.status == toR
 
 // lacks reports whether the tables have no result. Outdated ones are shown only until
 // one of a later revision is stored, so that the two never mix.
-func (p *runner) lacks(s state) bool {
-	return s.status == missing || s.status == outdated && int(s.detail) < p.newest
+func (r *runner) lacks(s state) bool {
+	return s.status == missing || s.status == outdated && int(s.detail) < r.newest
 }
 
 // reasons are the first few different errors of a sweep.
@@ -79,35 +79,35 @@ func (r reasons) text(number uint8) string {
 // accept notes a result, and returns its slot. It returns nil if the sweep has no
 // use for it. Of two results the older one stays, so that a table does not change
 // when a trial runs twice.
-func (p *runner) accept(record *store.Record, result *store.Result) *slot {
-	s := p.slots[slotKey{record.Cell, result.Method}]
+func (r *runner) accept(record *store.Record, result *store.Result) *slot {
+	s := r.slots[slotKey{record.Cell, result.Method}]
 	if s == nil || record.Repeat >= len(s.states) || s.states[record.Repeat].settled() {
 		return nil
 	}
-	if p.settings.Details != nil && !record.Detailed {
+	if r.settings.Details != nil && !record.Detailed {
 		return nil
 	}
 	current := record.Revision >= model.Revision
-	p.newest = max(p.newest, record.Revision)
+	r.newest = max(r.newest, record.Revision)
 	switch {
 	case result.Retry:
-		s.states[record.Repeat] = state{toRetry, p.reasons.number(result.Error)}
+		s.states[record.Repeat] = state{toRetry, r.reasons.number(result.Error)}
 	case !current && s.model.Outdated(*s.method, outcomeOf(result), record.Revision):
 		if s.states[record.Repeat].status != missing {
 			return nil
 		}
 		s.states[record.Repeat] = state{outdated, uint8(record.Revision)}
 	case result.Error != "":
-		s.states[record.Repeat] = state{unsolvable, p.reasons.number(result.Error)}
+		s.states[record.Repeat] = state{unsolvable, r.reasons.number(result.Error)}
 	default:
 		s.states[record.Repeat] = state{status: solved}
 	}
 	return s
 }
 
-func (p *runner) acceptAll(record *store.Record) {
+func (r *runner) acceptAll(record *store.Record) {
 	for i := range record.Results {
-		p.accept(record, &record.Results[i])
+		r.accept(record, &record.Results[i])
 	}
 }
 
@@ -117,16 +117,16 @@ func storeKey(c *settings.Cell, sampler string) string {
 
 // startedDirect tells, by its Key, whether a cell goes on with the direct sampler
 // because the store has its trials under no other.
-func (p *runner) startedDirect() map[string]bool {
+func (r *runner) startedDirect() map[string]bool {
 	stored := map[string]bool{}
-	_ = store.Read(p.folder.path(storeName), func(record *store.Record) { stored[record.Cell] = true }) // load reports a failure
+	_ = store.Read(r.folder.path(storeName), func(record *store.Record) { stored[record.Cell] = true }) // load reports a failure
 	started := map[string]bool{}
-	for i := range p.settings.Cells {
-		c := &p.settings.Cells[i]
+	for i := range r.settings.Cells {
+		c := &r.settings.Cells[i]
 		started[c.Key] = stored[storeKey(c, population.Direct)] && !stored[storeKey(c, population.Steps)]
 	}
 	// Where the settings ask for both, another shard may have stored the direct trials first.
-	for _, c := range p.settings.Cells {
+	for _, c := range r.settings.Cells {
 		if c.Sampler == population.Direct {
 			delete(started, c.Key)
 		}
@@ -135,7 +135,7 @@ func (p *runner) startedDirect() map[string]bool {
 }
 
 // load finds which results the store has.
-func (p *runner) load() error { return store.Read(p.folder.path(storeName), p.acceptAll) }
+func (r *runner) load() error { return store.Read(r.folder.path(storeName), r.acceptAll) }
 
 // gathered are the stored results of a sweep, with their numbers.
 type gathered struct {
@@ -144,26 +144,26 @@ type gathered struct {
 }
 
 // gather reads the store afresh. The caller closes the result.
-func (p *runner) gather() (*gathered, error) {
+func (r *runner) gather() (*gathered, error) {
 	places := 0
-	for _, s := range p.slots {
+	for _, s := range r.slots {
 		clear(s.states)
 		s.first = places
 		places += len(s.states)
 	}
-	scratch, err := ledger.Create(p.folder.path(trialsName), places)
+	scratch, err := ledger.Create(r.folder.path(trialsName), places)
 	if err != nil {
 		return nil, err
 	}
 	g := &gathered{Ledger: scratch}
 	var trial summary.Trial
-	err = store.Read(p.folder.path(storeName), func(record *store.Record) {
+	err = store.Read(r.folder.path(storeName), func(record *store.Record) {
 		run, used := record.Run, false
 		trial.Run = summary.Run{ID: trial.Run.ID + 1, Seconds: run.Seconds, Machine: summary.Machine{
 			Device: run.Device, Hardware: run.Hardware, Details: run.Details, Threads: run.Threads,
 		}}
 		for i := range record.Results {
-			if s := p.accept(record, &record.Results[i]); s != nil {
+			if s := r.accept(record, &record.Results[i]); s != nil {
 				trial.Outcome, used = outcomeOf(&record.Results[i]), true
 				g.Put(s.first+record.Repeat, &trial)
 			}
@@ -195,10 +195,7 @@ func (t trial) record(done schedule.Done[[]risk.Outcome]) store.Record {
 		Seconds: done.Seconds, Device: done.Device.ID, Hardware: done.Device.Name, Details: done.Device.Details, Threads: done.Threads,
 	}}
 	for i, m := range t.methods {
-		outcome := risk.Outcome{Err: done.Err}
-		for _, measure := range summary.Measures {
-			*measure.In(&outcome) = math.NaN()
-		}
+		outcome := risk.Failed(done.Err)
 		if done.Err == nil {
 			outcome = done.Value[i]
 		}

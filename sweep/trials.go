@@ -26,10 +26,10 @@ type series struct {
 }
 
 // dealt gives every trial, the largest first, with its shard out of count.
-func (p *runner) dealt(count int) iter.Seq2[trial, int] {
+func (r *runner) dealt(count int) iter.Seq2[trial, int] {
 	return func(yield func(trial, int) bool) {
-		dealer := schedule.NewDealer(max(min(count, p.trialCount()), 1))
-		for _, s := range p.series {
+		dealer := schedule.NewDealer(max(min(count, r.trialCount()), 1))
+		for _, s := range r.series {
 			t := s.first
 			for range s.count {
 				if !yield(t, dealer.Deal(t.plan.Cost)) {
@@ -41,17 +41,17 @@ func (p *runner) dealt(count int) iter.Seq2[trial, int] {
 	}
 }
 
-func (p *runner) trialCount() (count int) {
-	for _, s := range p.series {
+func (r *runner) trialCount() (count int) {
+	for _, s := range r.series {
 		count += s.count
 	}
 	return count
 }
 
 // trials gives those of a shard.
-func (p *runner) trials(wanted Shard) iter.Seq[trial] {
+func (r *runner) trials(wanted Shard) iter.Seq[trial] {
 	return func(yield func(trial) bool) {
-		for t, shard := range p.dealt(wanted.Count) {
+		for t, shard := range r.dealt(wanted.Count) {
 			if shard == wanted.Index && !yield(t) {
 				return
 			}
@@ -60,10 +60,10 @@ func (p *runner) trials(wanted Shard) iter.Seq[trial] {
 }
 
 // pending gives what is left to compute of a shard's trials.
-func (p *runner) pending(shard Shard) iter.Seq[trial] {
+func (r *runner) pending(shard Shard) iter.Seq[trial] {
 	return func(yield func(trial) bool) {
 		var last trial
-		for t := range p.trials(shard) {
+		for t := range r.trials(shard) {
 			methods := t.unsettled()
 			if methods == nil {
 				continue

@@ -16,7 +16,7 @@ type fixedPoint struct {
 }
 
 // EffectivePenalty returns the κ that n samples and a penalty λ come to: eigenvalues
-// far above it are learnt, and those far below it act as noise.
+// far above it are learnt, and those far below it act as noise. An infinite λ gives an infinite κ.
 func EffectivePenalty(sp covariance.Spectrum, n int, lambda float64) float64 {
 	return solveFixedPoint(sp, n, lambda).kappa
 }

@@ -28,11 +28,6 @@ func (l Linear) Zero() Excess { return Excess{Bias: l.Scale * l.Sigma.Signal(its
 // Ridge returns the limit for ridge regression, and at λ = 0 for min-norm.
 func (l Linear) Ridge(lambda float64) Excess { return l.penalized(l.Sigma, lambda) }
 
-// BestRidge returns the λ ≥ 0 at which Ridge is least.
-func (l Linear) BestRidge() float64 {
-	return BestPenalty(l.Sigma, l.N, false, func(lambda float64) float64 { return l.Ridge(lambda).Total() })
-}
-
 // Bayes returns the limit for ridge regression in the metric Φ. That is bayes at
 // λ = Noise/(N·Scale), and min-bias at λ = 0.
 func (l Linear) Bayes(lambda float64) Excess { return l.penalized(l.Product, lambda) }

@@ -55,9 +55,4 @@ func (m Mixture) Ridge(lambda float64) float64 {
 	return kept * along * math.Sqrt(f.slack/(square(kept)*(spread+fitted)+ofFlips))
 }
 
-// BestRidge returns the λ ≥ 0 at which Ridge is largest.
-func (m Mixture) BestRidge() float64 {
-	return BestPenalty(m.Center, m.N, false, func(lambda float64) float64 { return -m.Ridge(lambda) })
-}
-
 func one(float64) float64 { return 1 }

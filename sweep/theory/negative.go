@@ -6,7 +6,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
-// solveBelowZero is solveFixedPoint for a negative λ, on the branch where df₂ < n. Past
+// solveBelowZero returns the fixed point of a negative λ, on the branch where df₂ < n. Past
 // the least eigenvalue of the samples there is no root, and all is NaN.
 func solveBelowZero(sp covariance.Spectrum, n, lambda float64) fixedPoint {
 	f, pole := fixedPoint{kappa: sp.Sum(itself) / n}.at(sp, n), -leastPositive(sp)

@@ -29,7 +29,8 @@ func TestClosedForms(t *testing.T) {
 	halves := covariance.Steps(covariance.Step{Count: 100, Value: 1}, covariance.Step{Count: 100, Value: 0.01})
 	l := linear(t, 100, covariance.Pair{D: 200, Sigma: halves})
 	check.Number(t, "variance of two halves", l.Ridge(0).Variance, 0.25*(10+0.1), 1e-12)
-	check.Number(t, "best λ", l.BestRidge(), 0.5/3*2, 1e-6)
+	best := theory.BestPenalty(l.Sigma, l.N, false, func(lambda float64) float64 { return l.Ridge(lambda).Total() })
+	check.Number(t, "best λ", best, 0.5/3*2, 1e-6)
 }
 
 func TestMinimize(t *testing.T) {

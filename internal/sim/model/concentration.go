@@ -40,14 +40,6 @@ func typicalTerm(sp covariance.Spectrum, f func(t float64) float64, fixedLength 
 	return term
 }
 
-// effectivePenalty extends [theory.EffectivePenalty] to an infinite λ.
-func effectivePenalty(sp covariance.Spectrum, n int, lambda float64) float64 {
-	if math.IsInf(lambda, 1) {
-		return lambda
-	}
-	return theory.EffectivePenalty(sp, n, lambda)
-}
-
 // missedBy returns the bias that a unit weight has along an eigenvector, at the effective penalty κ.
 func missedBy(kappa float64) func(t float64) float64 {
 	return func(t float64) float64 { return t * math.Pow(1-theory.Share(t, kappa), 2) }

@@ -83,7 +83,7 @@ func (l *linear) excessLimit(s *backend.Scope, limits theory.Linear, m plan.Meth
 	first := m.First()
 	oneStage := len(m.Stages) == 1
 	switch {
-	case m.Has():
+	case m.FitsNothing():
 		return limits.Zero()
 	case m.FromTruth && oneStage && first.Metric == rule.Precision && m.Interpolates():
 		return limits.BestPossible()

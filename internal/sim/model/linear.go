@@ -200,9 +200,7 @@ func (l *linear) Data(s *backend.Scope, draw Draw) []Array {
 }
 
 func (l *linear) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
-	return p.InEachPrecision(func(p *plan.Plan) ([]risk.Outcome, error) {
-		t := s.Temp()
-		defer t.Release()
+	return p.InEachPrecision(s, func(t *backend.Scope, p *plan.Plan) ([]risk.Outcome, error) {
 		return l.fit(t, l.draw(t, l.Sampler, draw), p)
 	}, l.keepsDigits)
 }

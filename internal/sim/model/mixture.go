@@ -125,9 +125,7 @@ func (m *mixture) Data(s *backend.Scope, draw Draw) []Array {
 }
 
 func (m *mixture) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
-	return p.InEachPrecision(func(p *plan.Plan) ([]risk.Outcome, error) {
-		t := s.Temp()
-		defer t.Release()
+	return p.InEachPrecision(s, func(t *backend.Scope, p *plan.Plan) ([]risk.Outcome, error) {
 		return m.fit(t, m.draw(t, m.Sampler, draw), p)
 	}, m.keepsDigits)
 }
@@ -169,14 +167,14 @@ func (m *mixture) Plan(methods []plan.Method) *plan.Plan {
 
 func (m *mixture) count(p *plan.Plan) backend.Cost {
 	const gemvPenalty, rowsHeld = 10, 8 // a product with one row is bound by memory
-	rules := float64(len(p.Steps))
+	classifiers := float64(len(p.Steps))
 	t := p.Counter(m.N, m.D)
 	t.Square(0.5, 0)
 	if m.Steep() {
 		t.Add(solve.SplitCost(m.N))
 	}
 	t.Pass(m.Sigma, 0)
-	t.Pass(m.Sigma, gemvPenalty*rules)
+	t.Pass(m.Sigma, gemvPenalty*classifiers)
 	for _, step := range p.Steps {
 		t.Step(step)
 		t.Add(gram.PanelCost(m.N, m.D, rowsHeld))
@@ -195,10 +193,10 @@ func (m *mixture) count(p *plan.Plan) backend.Cost {
 	if m.Distribution != backend.Gaussian {
 		samples := float64(risk.TestSamples(m.D))
 		entries := samples * float64(m.D)
-		t.Pass(m.Sigma, gemvPenalty*rules)
+		t.Pass(m.Sigma, gemvPenalty*classifiers)
 		t.Add(backend.Cost{
-			Flops: 2 * gemvPenalty * rules * entries, Draws: entries,
-			Steps: rules * float64(m.D) / risk.TestWidth, Memory: backend.Bytes(samples * (risk.TestWidth + rules)),
+			Flops: 2 * gemvPenalty * classifiers * entries, Draws: entries,
+			Steps: classifiers * float64(m.D) / risk.TestWidth, Memory: backend.Bytes(samples * (risk.TestWidth + classifiers)),
 		})
 	}
 	return t.Cost

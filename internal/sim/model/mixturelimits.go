@@ -26,7 +26,7 @@ func (m *mixture) Theory(s *backend.Scope, methods []plan.Method) (Theory, error
 			if method.IsOracle() {
 				lambda = best(filter.Negative)
 			}
-			margin, kappa = limits.Ridge(lambda), effectivePenalty(limits.Center, m.N, lambda)
+			margin, kappa = limits.Ridge(lambda), theory.EffectivePenalty(limits.Center, m.N, lambda)
 		case method.Solver != nil && method.Solver.Margin != nil:
 			margin = method.Solver.Margin(limits)
 			if method.Traits.Takes.Covariance {

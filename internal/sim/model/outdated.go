@@ -31,7 +31,8 @@ var (
 )
 
 func retuned(m plan.Method, kind string, stored risk.Outcome) bool {
-	return !math.IsNaN(stored.Tuned) && (m.Averages(kind) || m.First().Filter.Validates() && len(m.Stages) > 1)
+	empirical := m.First().Filter.Validates() && len(m.Stages) > 1
+	return !math.IsNaN(stored.Tuned) && (m.Averages(kind) || empirical)
 }
 
 func shortensBelief(m plan.Method, d int) bool {
@@ -82,7 +83,8 @@ func (l *linear) boundPower() float64 {
 }
 
 func (m *randomFeatures) Outdated(method plan.Method, stored risk.Outcome, revision int) bool {
-	return revision == 0 && (shortensBelief(method, m.cell.D) || retuned(method, m.Risk, stored) || stored.Excess < ofDifferences.share*m.Signal)
+	tiny := stored.Excess < ofDifferences.share*m.Signal
+	return revision == 0 && (shortensBelief(method, m.cell.D) || retuned(method, m.Risk, stored) || tiny)
 }
 
 func (m *mixture) Outdated(method plan.Method, _ risk.Outcome, revision int) bool {

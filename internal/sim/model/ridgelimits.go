@@ -92,7 +92,7 @@ func (r ridgeLimits) of(m plan.Method) (theory.Excess, float64) {
 	filter := m.First().Filter
 	lambda, holds := filter.Value, true
 	switch {
-	case m.Has():
+	case m.FitsNothing():
 		return r.at(math.Inf(1)), 0
 	case !m.IsRidge(), filter.Searches() && r.test == nil:
 		return unknown, 0
@@ -108,14 +108,14 @@ func (r ridgeLimits) of(m plan.Method) (theory.Excess, float64) {
 	return r.at(lambda), lambda
 }
 
-// objective returns that of a limit of ridge, for a student who sees the given model.
+// objective returns the search over a limit of ridge, for a student who sees the given model.
 func (l *linear) objective(seen theory.Linear, at func(lambda float64) theory.Excess) *objective {
 	goal := newObjective(seen.Sigma, seen.N, at)
 	goal.biasTerm = l.biasTerm(seen, seen.Sigma, missedBy)
 	return goal
 }
 
-// biasTerm implements that of an objective whose bias is signal.Signal(missed(κ)).
+// biasTerm returns the biasTerm of an objective whose bias is signal.Signal(missed(κ)).
 func (l *linear) biasTerm(seen theory.Linear, signal covariance.Spectrum, missed func(kappa float64) func(t float64) float64) func(float64) float64 {
 	if l.Weights != nil {
 		return nil

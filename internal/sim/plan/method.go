@@ -140,6 +140,9 @@ func (m Method) Has(shapes ...Shape) bool {
 	})
 }
 
+// FitsNothing reports whether the method is defined by an empty list of stages.
+func (m Method) FitsNothing() bool { return m.Has() }
+
 // IsRidge reports whether a method is ridge at some λ, which may be 0 or be searched for.
 func (m Method) IsRidge() bool {
 	return m.Has(Penalized(rule.OfIdentity)) && m.First().Filter.Kind != rule.Bayes

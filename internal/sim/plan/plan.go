@@ -4,7 +4,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
@@ -118,29 +117,23 @@ func Plain(methods []Method, kind string) *Plan {
 // part returns the plan of the steps that are kept.
 func part(steps []Step, keep func(place int) bool) *Plan {
 	p := new(Plan)
+	var conjugate []int
 	for place, step := range steps {
 		if !keep(place) {
 			continue
 		}
 		if step.Route == Conjugate {
-			p.addToRun(step)
+			conjugate = append(conjugate, len(p.Steps))
 		}
 		p.Steps = append(p.Steps, step)
 		p.Grams = append(p.Grams, step.Grams...)
 		p.places = append(p.places, place)
 	}
 	p.Grams = lists.Distinct(p.Grams)
+	p.runs = lists.GroupBy(conjugate, func(k int) string { return p.Steps[k].start() })
 	return p
 }
 
-// addToRun lists the next step with those that differ from it only in their number of iterations.
-func (p *Plan) addToRun(step Step) {
-	run := slices.IndexFunc(p.runs, func(run []int) bool { return p.Steps[run[0]].start() == step.start() })
-	if run < 0 {
-		run, p.runs = len(p.runs), append(p.runs, nil)
-	}
-	p.runs[run] = append(p.runs[run], len(p.Steps))
-}
-
-// start spells the stages before conjugate gradients, and the metric in which they run.
+// start spells the stages before conjugate gradients, and the metric in which they run. Methods
+// with the same start differ only in their number of iterations.
 func (m Method) start() string { return fmt.Sprint(m.Stages[:len(m.Stages)-1], m.Last().Metric) }

@@ -7,6 +7,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Regress takes each step on one draw of a regression. It queues all the work before it reads
@@ -82,32 +83,31 @@ func (p *Plan) Classify(s *backend.Scope, c *risk.Classification) ([]risk.Outcom
 // eigenvalue. A risk is a product of a few such matrices and their inverses.
 const MixedError = risk.Tolerance / 10
 
-// InEachPrecision runs a trial of the steps that are tried in float32. It then runs one in
-// float64, of the other steps and of those whose outcomes do not stand.
-func (p *Plan) InEachPrecision(trial func(*Plan) ([]risk.Outcome, error), stands func(Step, risk.Outcome) bool) ([]risk.Outcome, error) {
+// InEachPrecision runs a trial of the steps that are tried in float32. It then runs one in float64,
+// of the other steps and of those whose outcomes do not stand. Each has a scope of its own.
+func (p *Plan) InEachPrecision(s *backend.Scope, trial func(*backend.Scope, *Plan) ([]risk.Outcome, error), stands func(Step, risk.Outcome) bool) ([]risk.Outcome, error) {
+	t := s.Temp()
+	defer t.Release()
 	if p.mixed == nil {
-		return trial(p)
+		return trial(t, p)
 	}
-	outcomes, settled := make([]risk.Outcome, len(p.Steps)), make([]bool, len(p.Steps))
-	found, err := trial(p.mixed)
+	found, err := trial(t, p.mixed)
+	t.Release()
 	if err != nil {
 		return nil, err
 	}
-	for k, place := range p.mixed.places {
-		outcomes[place] = found[k]
-		settled[place] = found[k].Err == nil && stands(p.Steps[place], found[k])
-	}
-	rest := part(p.Steps, func(place int) bool { return !settled[place] })
+	outcomes := lists.Spread(found, p.mixed.places, len(p.Steps), risk.Outcome{})
+	rest := part(p.Steps, func(k int) bool {
+		return !p.Steps[k].Mixed || outcomes[k].Err != nil || !stands(p.Steps[k], outcomes[k])
+	})
 	if rest.Steps == nil {
 		return outcomes, nil
 	}
-	if found, err = trial(rest); err != nil {
-		return nil, err
+	found, err = trial(t, rest)
+	for k, outcome := range found {
+		outcomes[rest.places[k]] = outcome
 	}
-	for k, place := range rest.places {
-		outcomes[place] = found[k]
-	}
-	return outcomes, nil
+	return outcomes, err
 }
 
 // NewDesign returns the design of rows from a sampler, in the plan's precision.

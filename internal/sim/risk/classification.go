@@ -102,15 +102,13 @@ func (c *Classification) Ridge(filter rule.Filter) Classifier {
 	sp, err := c.Design.Spectrum(covariance.Identity)
 	switch {
 	case err != nil:
-		return classifierOf(nil, err)
 	case filter.Validates():
-		mus, err := tuning{filter.Choice, c.Key, c.Design, sp, nil}.on(c.s, c.Labels)
-		if err != nil {
-			return classifierOf(nil, err)
-		}
-		mu = mus[0]
+		mu, err = tuning{filter.Choice, c.Key, c.Design, sp, nil}.onOne(c.s, c.Labels)
 	case filter.By == rule.Oracle:
 		mu = c.widestMargin(sp, filter.Choice)
+	}
+	if err != nil {
+		return classifierOf(nil, err)
 	}
 	found := classifierOf(nil, checkPenalty(sp, mu, n))
 	if filter.Searches() {

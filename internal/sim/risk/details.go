@@ -53,6 +53,7 @@ func (r *Regression) withDetailsOf(o Outcome, weights gram.Source) Outcome {
 	t := r.s.Temp()
 	defer t.Release()
 	left := t.Sub(r.realized().Targets, gram.Product(t, r.Features, weights))
-	o.Norm, o.TrainError = math.Sqrt(SquaredLengths(t, covariance.Identity, weights)[0]), t.Dot(left, left)/float64(r.n)
+	o.Norm = math.Sqrt(SquaredLengths(t, covariance.Identity, weights)[0])
+	o.TrainError = t.Dot(left, left) / float64(r.n)
 	return o
 }

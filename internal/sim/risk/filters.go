@@ -51,7 +51,8 @@ func (r *Regression) filtersOf(st rule.Stage) (*filters, error) {
 			p := r.scorer.pathFromInterpolant(r.s, g, sp, recovers)
 			t := r.s.Temp()
 			defer t.Release()
-			p.origin, p.solverError = r.scorer.residual(t, interpolant, recovers), r.solverError(r.scorer, interpolant)
+			p.origin = r.scorer.residual(t, interpolant, recovers)
+			p.solverError = r.solverError(r.scorer, interpolant)
 			return p
 		})
 		return &filters{Regression: r, Geometry: g, spectrum: sp, fromZero: r.scorer.pathFromZero(r.s, g, sp), fromInterpolant: fromInterpolant}, nil
@@ -68,20 +69,14 @@ func (r *Regression) OnPath(st rule.Stage) Pending {
 		share := shrinkage(st.Filter, f.spectrum, r.n)
 		return f.scoreFilter(share, Stage{f.Geometry, f.spectrum.Filtered(share), math.NaN()})
 	}
-	var mu float64
-	switch {
-	case st.Filter.Validates():
-		mus, err := tuning{st.Filter.Choice, r.Key, f.Design, f.spectrum, nil}.on(r.s, r.realized().Targets)
-		if err != nil {
-			return ready(Failed(err))
-		}
-		mu = mus[0]
-	case st.Filter.By == rule.Oracle:
-		if mu, err = f.oracle(st.Filter.Choice); err != nil {
-			return ready(Failed(err))
-		}
-	default:
-		mu = r.mu(st)
+	mu := r.mu(st)
+	if st.Filter.Validates() {
+		mu, err = tuning{st.Filter.Choice, r.Key, f.Design, f.spectrum, nil}.onOne(r.s, r.realized().Targets)
+	} else if st.Filter.By == rule.Oracle {
+		mu, err = f.oracle(st.Filter.Choice)
+	}
+	if err != nil {
+		return ready(Failed(err))
 	}
 	if err := cmp.Or(checkPenalty(f.spectrum, mu, r.n), r.draw.CheckRank(st.Metric, f.Geometry, mu)); err != nil {
 		return ready(Failed(err))
@@ -157,7 +152,11 @@ func (f *filters) oracle(choice rule.Choice) (float64, error) {
 func (f *filters) search(choice rule.Choice, at func([]filter) []boundedRisk) (mu float64, sure bool) {
 	least, doubted := math.Inf(1), math.Inf(1)
 	risks := func(mus []float64) (totals []float64) {
-		for _, e := range at(ridgeFilters(mus)) {
+		shares := make([]filter, len(mus))
+		for k, mu := range mus {
+			shares[k] = ridgeFilter(mu)
+		}
+		for _, e := range at(shares) {
 			least = min(least, e.Total())
 			if !e.accurate() {
 				doubted = min(doubted, e.Total()-e.error())
@@ -177,7 +176,7 @@ func leastRisk(sp *solve.Spectrum, risks theory.Risks) theory.Point {
 	const perDecade, decades = 4, 12
 	grid := sp.Grid()
 	best := theory.Minimize(append(slices.Clone(grid), math.Inf(1)), risks)
-	if len(grid) == 1 || grid[1] < best.Penalty && best.Penalty < grid[len(grid)-1] {
+	if len(grid) == 1 || (grid[1] < best.Penalty && best.Penalty < grid[len(grid)-1]) {
 		return best
 	}
 	end, ratio := grid[len(grid)-1], math.Pow(10, 1.0/perDecade)

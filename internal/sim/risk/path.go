@@ -21,15 +21,6 @@ func ridgeFilter(mu float64) filter {
 	return func(value float64) float64 { return value / (value + mu) }
 }
 
-// ridgeFilters returns the filter of each penalty.
-func ridgeFilters(mus []float64) []filter {
-	filters := make([]filter, len(mus))
-	for k, mu := range mus {
-		filters[k] = ridgeFilter(mu)
-	}
-	return filters
-}
-
 // shrinkage returns the filter of a stage that has a function of its own.
 func shrinkage(f rule.Filter, sp *solve.Spectrum, n int) filter {
 	return func(value float64) float64 { return f.Share(value/float64(n), sp.Values[0]/float64(n)) }

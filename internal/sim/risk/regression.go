@@ -182,14 +182,14 @@ func (r *Regression) FitOf(stages []rule.Stage) (fit Fit, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if st.Filter.IsPenalty() {
-			if err := r.draw.CheckRank(st.Metric, g, r.mu(st)); err != nil {
-				return nil, err
+		switch {
+		case st.Filter.IsPenalty():
+			if err = r.draw.CheckRank(st.Metric, g, r.mu(st)); err == nil {
+				fit, err = g.penalized(fit, r.mu(st))
 			}
-			fit, err = g.penalized(fit, r.mu(st))
-		} else if st.Filter.Share != nil {
+		case st.Filter.Share != nil:
 			fit, err = g.shrunk(fit, st.Filter, r.n)
-		} else if st.Filter.Recurrence != nil {
+		case st.Filter.Recurrence != nil:
 			fit = g.recurring(fit, st.Filter.Recurrence, r.draw.RowTrace())
 		}
 		if err != nil {

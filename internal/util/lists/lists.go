@@ -35,3 +35,17 @@ func Range(first, end int) []int {
 
 // Positions returns 0, 1, … count − 1.
 func Positions(count int) []int { return Range(0, count) }
+
+// GroupBy returns the values that share each key, in the order in which the keys first appear.
+func GroupBy[T any, K comparable](values []T, key func(T) K) (groups [][]T) {
+	places := map[K]int{}
+	for _, value := range values {
+		k := key(value)
+		if _, seen := places[k]; !seen {
+			places[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[places[k]] = append(groups[places[k]], value)
+	}
+	return groups
+}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
@@ -118,14 +119,8 @@ type group struct {
 
 // groupBy keeps the order in which names first appear.
 func groupBy(rows []*summary.Row, name func(*summary.Row) string) (groups []group) {
-	index := map[string]int{}
-	for _, row := range rows {
-		key := name(row)
-		if _, ok := index[key]; !ok {
-			index[key] = len(groups)
-			groups = append(groups, group{name: key})
-		}
-		groups[index[key]].rows = append(groups[index[key]].rows, row)
+	for _, members := range lists.GroupBy(rows, name) {
+		groups = append(groups, group{name(members[0]), members})
 	}
 	return groups
 }

@@ -1,0 +1,186 @@
+package risk
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/sweep/theory"
+)
+
+// edgeOf returns the penalty at which a ridge fit ends: minus the least eigenvalue that is not 0.
+func edgeOf(sp *solve.Spectrum) float64 {
+	if sp.Rank() == 0 {
+		return math.Inf(-1)
+	}
+	return -sp.Values[sp.Rank()-1]
+}
+
+// checkPenalty refuses a μ = n·λ at which the penalised loss has no minimum.
+func checkPenalty(sp *solve.Spectrum, mu float64, n int) error {
+	if mu > edgeOf(sp) {
+		return nil
+	}
+	return fmt.Errorf("λ = %v is past the least eigenvalue of XXᵀ/n: on this draw it must lie above about %.2g", float32(mu/float64(n)), edgeOf(sp)/float64(n))
+}
+
+// orBelowZero returns the best penalty, or a negative one of less risk if the choice allows it.
+func orBelowZero(choice rule.Choice, sp *solve.Spectrum, best theory.Point, risks theory.Risks) float64 {
+	if choice.Negative && sp.Rank() > 0 {
+		best = theory.OrBelowZero(best, edgeOf(sp), risks)
+	}
+	return best.Penalty
+}
+
+// NegativeReach is how far towards the edge cross-validation goes. Nearer to it, the estimate
+// comes to rest on a single eigenvector.
+const NegativeReach = 0.9
+
+// A tuning is a search for the penalty of the first spectrum. A second one interpolates what that leaves.
+type tuning struct {
+	choice        rule.Choice
+	key           backend.Key
+	design        *solve.Design
+	first, second *solve.Spectrum
+}
+
+// on returns, for each column of y, the penalty with the least error by cross-validation.
+func (tu tuning) on(s *backend.Scope, y backend.Matrix) (mus []float64, err error) {
+	t := s.Temp()
+	defer t.Release()
+	const negativeSteps = 18
+	grid := tu.first.Grid()
+	for k := 1; tu.choice.Negative && tu.first.Rank() > 0 && k <= negativeSteps; k++ {
+		grid = append(grid, edgeOf(tu.first)*NegativeReach*float64(k)/negativeSteps)
+	}
+	if tu.choice.By == rule.Generalized {
+		return tu.generalized(t, y, grid), t.Err()
+	}
+	validation, err := tu.first.Validate(t, y, Folds(tu.choice.By, tu.key, y.Rows), tu.second)
+	if err != nil {
+		return nil, err
+	}
+	_, best, _ := validation.Tune(t, grid)
+	return lists.Pick(grid, best), nil
+}
+
+// onOne returns the penalty for a single column y.
+func (tu tuning) onOne(s *backend.Scope, y backend.Matrix) (float64, error) {
+	mus, err := tu.on(s, y)
+	if err != nil {
+		return 0, err
+	}
+	return mus[0], nil
+}
+
+// generalized minimises ‖R·y‖²/(tr R)², where R·y is the residual of the fit.
+func (tu tuning) generalized(s *backend.Scope, y backend.Matrix, grid []float64) (mus []float64) {
+	sp := tu.first
+	along := s.Mul(sp.U.T(), tu.design.Reduce(s, y))
+	beyond := s.Sub(tu.design.LessFree(s, y), tu.design.Lift(s, s.Mul(sp.U, along)))
+	coordinates, outside := s.Values(along), s.Values(s.ColumnSquares(beyond).T())
+	unfitted := float64(tu.design.Freedom() - sp.Rank())
+	criterion := func(target int, mu float64) float64 {
+		squares, trace, factor := outside[target], unfitted, mu
+		if unfitted == 0 { // μ cancels, which gives the limit at 0
+			squares, factor = 0, 1
+		}
+		for k, value := range sp.Values {
+			left := factor / (value + mu)
+			squares += math.Pow(left*coordinates[target*sp.Rank()+k], 2)
+			trace += left
+		}
+		return squares / (trace * trace)
+	}
+	for target := range y.Cols {
+		best, least := grid[0], math.Inf(1)
+		for _, mu := range grid {
+			value := criterion(target, mu)
+			// A gain within rounding must not decide, or backends would disagree.
+			if value < least*(1-1e-10) {
+				best, least = mu, value
+			}
+		}
+		mus = append(mus, best)
+	}
+	return mus
+}
+
+// SeveralTargets is how many y on one X stand for them all, where an estimator is tuned on y.
+const SeveralTargets = 32
+
+// drawSeveral returns the truth of several y, all so scaled that their errors add up to
+// their mean. Scale changes no choice of a penalty.
+func (r *Regression) drawSeveral() Truth {
+	if r.Risk == Realized {
+		return r.realized()
+	}
+	factor := 1 / math.Sqrt(SeveralTargets)
+	xi := population.Random(r.s, backend.Gaussian, r.Key.Derive("several noises"), r.n, SeveralTargets)
+	r.s.Scale(xi, factor*math.Sqrt(r.Noise))
+	return r.draw.SampleWeights(SeveralTargets, factor).with(r.s, xi)
+}
+
+// Tuned scores a penalised fit, and perhaps the interpolation of its residual, with
+// the penalty tuned on each y alone. It reports the median of the choices.
+func (r *Regression) Tuned(stages []rule.Stage) Pending {
+	if last, found := r.leastSquares(stages); found {
+		return r.Solve([]rule.Stage{last})
+	}
+	fit := make(Fit, len(stages))
+	var spectra [2]*solve.Spectrum
+	for k, st := range stages {
+		g, err := r.geometry(st)
+		if err == nil {
+			spectra[k], err = g.Spectrum(g.Metric)
+		}
+		if err != nil {
+			return ready(Failed(err))
+		}
+		fit[k].Geometry = g
+	}
+	mus, err := tuning{stages[0].Filter.Choice, r.Key, fit[0].Design, spectra[0], spectra[1]}.on(r.s, r.several().Targets)
+	if err != nil {
+		return ready(Failed(err))
+	}
+	for k, penalties := range [][]float64{mus, {0}}[:len(stages)] {
+		if err := r.draw.CheckRank(stages[k].Metric, fit[k].Geometry, slices.Min(penalties)); err != nil {
+			return ready(Failed(err))
+		}
+		fit[k].solver = spectra[k].Penalized(penalties...)
+		fit[k].Mu = floats.Norm(penalties, math.Inf(1))
+	}
+	var outcome Pending
+	if sameMetric := spectra[0] == spectra[1]; sameMetric { // then any penalty ends at the interpolant
+		outcome = r.score(r.FitOf(stages[1:]))
+	} else {
+		outcome = r.scoreBy(r.several(), fit)
+	}
+	median := slices.Sorted(slices.Values(mus))[len(mus)/2]
+	return ready(outcome().withoutParts().tunedTo(r.setting(stages[0], median)))
+}
+
+// setting returns the λ or δ that gives a stage the penalty μ.
+func (r *Regression) setting(st rule.Stage, mu float64) float64 {
+	return st.Filter.Setting(mu, r.n, r.draw.Divisor(st.Metric))
+}
+
+// Folds returns the rows that a chooser holds out, or nil for each row alone.
+func Folds(by rule.Chooser, key backend.Key, n int) [][]int {
+	if by != rule.Holdout {
+		return nil
+	}
+	const count = 10
+	folds := make([][]int, count)
+	for k := range folds {
+		folds[k] = population.Shuffled(key.Derive(fmt.Sprint("holdout ", k)), n)[:int(math.Ceil(float64(n)/10))]
+	}
+	return folds
+}
