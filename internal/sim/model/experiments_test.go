@@ -25,7 +25,7 @@ type world struct {
 
 const noise = 0.5
 
-func (w world) judged() *mat.Dense {
+func (w world) tested() *mat.Dense {
 	if w.test == nil {
 		return w.sigma
 	}
@@ -98,7 +98,7 @@ func (w world) wantOnDraw(e experiment, risk string, fit fit, tolerance float64)
 	q := fit(z, eye(n))
 	left := check.Add(eye(n), -1, check.Mul(z, q))
 	want := []float64{
-		lengthIn(w.judged(), check.Add(check.Mul(s, q, y), -1, truth)) + variance*lengthIn(w.judged(), check.Mul(s, q)),
+		lengthIn(w.tested(), check.Add(check.Mul(s, q, y), -1, truth)) + variance*lengthIn(w.tested(), check.Mul(s, q)),
 		math.Sqrt(squares(check.Mul(q, y)) + variance*squares(q)),
 		(squares(check.Mul(left, y)) + variance*squares(left)) / float64(n),
 	}
@@ -180,7 +180,7 @@ func (w world) simulate(r dice, n int, root *mat.Dense, fit fit) (excess, length
 		own = fit(x, y)
 		weights = own
 	}
-	return lengthIn(w.judged(), check.Add(weights, -1, truth)), squares(own)
+	return lengthIn(w.tested(), check.Add(weights, -1, truth)), squares(own)
 }
 
 func TestExperimentsAgreeWithASimulationOfTheirOwn(t *testing.T) {

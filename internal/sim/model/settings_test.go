@@ -77,7 +77,7 @@ func (m testMethod) values() keys.Values {
 		"estimator": m.Estimator, "ridge.lambda": m.Lambda,
 		"empirical.alpha": m.Alpha, "empirical.covariance": m.Covariance, "empirical.cv": m.CV,
 		"descent.preconditioner": m.Preconditioner, "descent.start": m.Start, "descent.method": m.Iteration,
-		"sgd.step": 0.5,
+		"sgd.step": 0.5, "pcr.components": "cv",
 	}
 	if m.Tune != "" {
 		v["ridge.lambda"] = m.Tune

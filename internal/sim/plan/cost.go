@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -123,7 +124,7 @@ func (c *Counter) Step(step Step) {
 
 func (c *Counter) realize(m Method) {
 	if m.Solver != nil {
-		c.Add(m.Solver.Cost(c.n, c.d, 1))
+		c.Add(holdout.RuleCost(m.Traits, m.Solver, m.setting, c.n, c.d, 1))
 		return
 	}
 	entries := float64(c.n) * float64(c.d)

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/rule"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
@@ -46,6 +46,9 @@ func (m Method) fit(s *backend.Scope, x gram.Source, y backend.Matrix) (weights 
 		weights, err = m.Fit.call(s, x, y)
 		return weights, tuned, err
 	}
-	solution, err := m.Solver.Fit(s, rule.SamplesOf(s, x, [][]float64{s.Values(y)}))
+	solution, chosen, err := holdout.FitRule(s, m.Traits, m.Solver, m.setting, x, [][]float64{s.Values(y)})
+	if err == nil && m.tunesBySolver() {
+		tuned = chosen[0]
+	}
 	return solution.Weights, tuned, err
 }
