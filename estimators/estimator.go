@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // An Estimator is a named rule and its settings. The zero value is ridge
@@ -75,6 +76,8 @@ type Estimator struct {
 	NoRefits bool
 	// Budget is the flops after which the graphical lasso gives up; 0 means no limit.
 	Budget float64
+	// Spelling is how the notices name options. A Go program leaves it nil.
+	Spelling option.Spelling
 }
 
 // The values of [Estimator.Precision].

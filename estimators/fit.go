@@ -73,7 +73,7 @@ func (data *Data) problem(e Estimator, y mat.Matrix) (problem.Problem, error) {
 		Intercept: !e.NoIntercept, Standardize: e.Standardize,
 		Covariates: e.Covariates, SampleWeights: e.SampleWeights, Kernel: e.Kernel, Bands: e.Bands,
 		Series: e.Series, Structure: e.Structure, Groups: e.Groups, Folds: e.Folds, Ties: e.Ties,
-		Mixed: e.Precision == Mixed, Quick: e.Quick, NoRefits: e.NoRefits,
+		Mixed: e.Precision == Mixed, Quick: e.Quick, NoRefits: e.NoRefits, Spelling: e.Spelling,
 	}
 	return p, p.Check()
 }

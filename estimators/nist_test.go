@@ -33,7 +33,7 @@ func TestNISTCertifiedCoefficients(t *testing.T) {
 			wantRank(t, model, d)
 			asListed := check.Rows(rows...).Slice(0, len(rows), 1, len(rows[0]))
 			for _, m := range []*estimators.Model{model, fit(t, e, asListed, check.Rows(rows...).ColView(0))} {
-				if notices := m.Structure.Notices(); notices != nil {
+				if notices := m.Structure.Notices(nil); notices != nil {
 					t.Errorf("a structure was found: %q", notices)
 				}
 			}

@@ -211,7 +211,7 @@ func (p *problem) examine(ctx context.Context, b backend.Backend, candidates []e
 			plain.Kernel = cmp.Or(plain.Kernel, e.Kernel)
 		}
 		p.structure, err = estimators.NewData(s, p.x.Filled(means)).FindStructure(plain, targetMatrix(p.targets))
-		p.notices = append(p.notices, p.structure.Notices()...)
+		p.notices = append(p.notices, p.structure.Notices(option.SpellingOf(ctx))...)
 		return err
 	})
 	p.groups = holdout.Join(p.groups, p.structure.Repeats)

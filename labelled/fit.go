@@ -197,6 +197,7 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 // fitUsed is [Fit] for data in which every sample takes part.
 func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) (*Model, *Report, error) {
 	options.checksLate = true
+	e.Spelling = option.SpellingOf(ctx)
 	p, err := options.prepare(ctx, data, e)
 	if err != nil {
 		return nil, nil, err
@@ -223,7 +224,7 @@ func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Est
 	if err := report.addCovariatesAlone(ctx, b, p, e, m.linear.Structure); err != nil {
 		return nil, nil, err
 	}
-	report.Notices = append(report.Notices, option.SpellingOf(ctx).Texts(unlikeScales(spreads, p.names, e, report))...)
+	report.Notices = append(report.Notices, e.Spelling.Texts(unlikeScales(spreads, p.names, e, report))...)
 	m.learnLimits(p, e, spreads)
 	m.settings = settingsOf(e, options, report)
 	for _, target := range report.Targets {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
-	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 func TestOrderOfClasses(t *testing.T) {
@@ -104,8 +103,8 @@ func TestSlipsInLabelsGetANotice(t *testing.T) {
 		"Options.Classify":                    {Values: []float64{0, 1, 0, 1, 0, 1, 0, 1}},
 	} {
 		c, err := code(target, false, "")
-		if err != nil || len(c.notices(option.Option.String)) != 1 || !strings.Contains(c.notices(option.Option.String)[0], notice) {
-			t.Errorf("got %q and %v, want %q", c.notices(option.Option.String), err, notice)
+		if err != nil || len(c.notices(nil)) != 1 || !strings.Contains(c.notices(nil)[0], notice) {
+			t.Errorf("got %q and %v, want %q", c.notices(nil), err, notice)
 		}
 	}
 }

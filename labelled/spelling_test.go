@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 func TestLabelsInAnotherCaseAreOneClass(t *testing.T) {
@@ -14,7 +12,7 @@ func TestLabelsInAnotherCaseAreOneClass(t *testing.T) {
 	if err != nil || !slices.Equal(c.Classes, []string{"no", "tumour"}) || !slices.Equal(c.values, []float64{1, 0, 1, 0, 1, 0, 1}) {
 		t.Errorf("got %+v, %v", c, err)
 	}
-	if notices := strings.Join(c.notices(option.Option.String), "\n"); !strings.Contains(notices, "counted Tumour, NO, TUMOUR") {
+	if notices := strings.Join(c.notices(nil), "\n"); !strings.Contains(notices, "counted Tumour, NO, TUMOUR") {
 		t.Errorf("the notices are %q", notices)
 	}
 	if c, err := code(target, false, "No"); err != nil || c.Classes[1] != "no" {

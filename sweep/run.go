@@ -60,7 +60,7 @@ func Run(ctx context.Context, s *settings.Settings, o Options) (*Result, error) 
 		if ctx.Err() != nil {
 			err = interrupted{ctx.Err()}
 		}
-		return result, fmt.Errorf("%w; %d of %d trials are saved, and the same command finishes the rest", err, result.Trials-result.Missing, result.Trials)
+		return result, fmt.Errorf("%w; %d of %d trials are saved, and running it again finishes the rest", err, result.Trials-result.Missing, result.Trials)
 	}
 	o.logf("%s%s computed and %d reused, in %s", r.shardPrefix(), phrase.Count(pending.trials, "trial"),
 		result.Trials-pending.trials, progress.Duration(time.Since(began).Seconds()))

@@ -81,14 +81,14 @@ func (f *fitCommand) check(path string) error {
 	case f.plot != "" && f.request.Bands != nil:
 		return badinput.Errorf("give --plot or --band, not both: the plot shows the choice of a single lambda")
 	case f.plot != "" && !isTuned(e):
-		return badinput.Errorf("--plot shows the choice of lambda or snr, and %s chooses neither", labelled.Describe(e))
+		return badinput.Errorf("--plot shows the choice of a setting such as lambda, and %s chooses none", labelled.Describe(e))
 	}
 	return cmp.Or(outfile.Model.Check(f.out), outfile.Weights.Check(f.weights))
 }
 
 func isTuned(e estimators.Estimator) bool {
 	kind, _ := e.Kind()
-	return (kind.Lambda && e.Lambda == nil) || (kind.SNR && e.SNR == nil)
+	return (kind.Lambda && e.Lambda == nil) || (kind.SNR && e.SNR == nil) || kind.Tunes != ""
 }
 
 // save writes the model last, so that a fit that fails in any way leaves the old one.

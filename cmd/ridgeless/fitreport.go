@@ -50,9 +50,18 @@ func heldOutName(report *labelled.Report) string {
 	return "leave-" + cmp.Or(report.LeftOut, "one") + "-out"
 }
 
+// otherTuned returns the setting that an estimator tunes in place of lambda or snr, if there is one.
+func otherTuned(t labelled.TargetReport) (name string, value *float64) {
+	for name, value := range t.Tuned {
+		return name, &value
+	}
+	return "", nil
+}
+
 func describeTargets(report *labelled.Report, weighted bool) string {
 	left := heldOutName(report)
-	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
+	tuned, _ := otherTuned(report.Targets[0])
+	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", tuned, left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
 	hasGaps := slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return t.N < report.N })
 	for _, t := range report.Targets {
 		samples, mistakes := "", rounded(t.Error)
@@ -62,8 +71,9 @@ func describeTargets(report *labelled.Report, weighted bool) string {
 		if t.Error != nil && !weighted {
 			mistakes += fmt.Sprintf(" (%.0f of %d)", *t.Error*float64(t.HeldOut), t.HeldOut)
 		}
+		_, value := otherTuned(t)
 		rows = append(rows, []string{
-			phrase.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(t.RMSE), mistakes,
+			phrase.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(value), rounded(t.RMSE), mistakes,
 			rounded(cmp.Or(t.CovariatesRMSE, t.CovariatesError)), rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(errorOnStretches(t)),
 			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
 		})
@@ -94,11 +104,14 @@ func tuningFigure(report *labelled.Report) plot.Figure {
 	figure := plot.Figure{
 		Title: "Tuning of " + report.Estimator,
 		X:     plot.Axis{Label: "Penalty λ", Log: true},
-		Y:     plot.Axis{Label: "Leave-one-out RMSE", Whole: true},
+		Y:     plot.Axis{Label: "Leave-" + cmp.Or(report.LeftOut, "one") + "-out RMSE", Whole: true},
 		Note:  "A marker shows the value chosen.",
 	}
 	if report.Targets[0].SNR != nil {
 		figure.X.Label = "Signal-to-noise ratio δ"
+	}
+	if name, _ := otherTuned(report.Targets[0]); name != "" {
+		figure.X = plot.Axis{Label: name}
 	}
 	if report.Targets[0].Classes != nil {
 		figure.Y.Label += " of the scores"
@@ -109,14 +122,16 @@ func tuningFigure(report *labelled.Report) plot.Figure {
 		if len(report.Targets) > mostNamed {
 			series.Name = fmt.Sprint(len(report.Targets), " targets")
 		}
+		_, other := otherTuned(target)
+		chosen := *cmp.Or(other, target.Lambda, target.SNR)
 		for _, candidate := range target.Curve {
 			point := plot.Point{X: candidate.Value, Y: candidate.RMSE}
-			if 0 < point.X && point.X <= math.MaxFloat64 {
+			if (point.X > 0 || !figure.X.Log) && point.X <= math.MaxFloat64 {
 				series.Line = append(series.Line, point)
 			}
-			if min(point.X, math.MaxFloat64) == *cmp.Or(target.Lambda, target.SNR) {
+			if min(point.X, math.MaxFloat64) == chosen {
 				series.Points = append(series.Points, point)
-				if slices.ContainsFunc(target.Curve, func(other estimators.Candidate) bool { return other.RMSE < 0.999*point.Y }) {
+				if slices.ContainsFunc(target.Curve, func(rival estimators.Candidate) bool { return rival.RMSE < 0.999*point.Y }) {
 					figure.Note = "A marker shows the value chosen. A lower error with less shrinkage may be luck, and is passed over."
 				}
 			}

@@ -63,7 +63,7 @@ func run(args []string) int {
 	if err == context.Canceled {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(os.Stderr, "ridgeless:", inFlags(option.Spelling(option.Flag).Of(err)))
+	fmt.Fprintln(os.Stderr, "ridgeless:", option.Spelling(option.Flag).Of(err))
 	switch {
 	case ctx.Err() != nil:
 		return 130

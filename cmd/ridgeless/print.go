@@ -17,7 +17,7 @@ func printJSON(c *cli.Context, value any) error {
 
 func printNotices(c *cli.Context, notices []string) {
 	for _, notice := range notices {
-		fmt.Fprintln(c.App.ErrWriter, "notice:", inFlags(notice))
+		fmt.Fprintln(c.App.ErrWriter, "notice:", notice)
 	}
 }
 

@@ -90,7 +90,7 @@ func TestLongRuns(t *testing.T) {
 		cmd, log := longSweep(t, out, "", "--set", "repeats=5000", "--set", "d=30")
 		awaitTrials(t, out, 1)
 		_ = cmd.Process.Signal(os.Interrupt)
-		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 || !strings.Contains(log.String(), "the same command finishes the rest") {
+		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 || !strings.Contains(log.String(), "running it again finishes the rest") {
 			t.Errorf("%v:\n%s", cmd.ProcessState, log)
 		}
 		finishSweep(t, out)

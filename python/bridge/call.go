@@ -90,12 +90,12 @@ func (c *call) send(e event) {
 
 func (c *call) notify(notices ...string) {
 	for _, notice := range notices {
-		c.send(event{Notice: inPython(notice)})
+		c.send(event{Notice: notice})
 	}
 }
 
 func failureOf(err error) *failure {
-	f := &failure{Kind: "other", Message: inPython(option.Spelling(asParameter).Of(err))}
+	f := &failure{Kind: "other", Message: option.Spelling(asParameter).Of(err)}
 	_, lacksMemory := errors.AsType[*backend.OutOfMemoryError](err)
 	_, ofFile := errors.AsType[*fs.PathError](err)
 	errno, _ := errors.AsType[syscall.Errno](err)

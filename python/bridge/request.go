@@ -70,25 +70,3 @@ func asParameter(o option.Option) string {
 	}
 	return name + "=" + strconv.Quote(o.Value)
 }
-
-// inPython turns the fields that the library's errors and notices name into Python's parameters.
-var inPython = strings.NewReplacer(
-	"Estimator.Covariates", "covariates=",
-	"Estimator.Series", "series=True",
-	"Estimator.Standardize", "standardize=True",
-	"Estimator.Structure", "independent=True",
-	"Data.Folds", "folds=",
-	"Options.BalanceClasses", `class_weight="balanced"`,
-	"Options.Classify", "ridgeless.Classifier",
-	"Options.Impute", `impute="mean"`,
-	"Options.Out", "out=",
-	"--missing ''", "missing=()",
-	"--missing ", "missing=",
-	"in the overrides:", "in the settings:",
-	"lambda must be a finite", "penalty must be a finite",
-	"takes no lambda", "takes no penalty",
-	"at least two samples, or two groups", "more than one sample, or one group",
-	"bands or a lambda", "bands or a penalty",
-	"every sample has the weight 0", "every sample has the weight zero",
-	"the same command", "the same call",
-).Replace

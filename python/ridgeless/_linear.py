@@ -165,6 +165,13 @@ class LinearModel(Computing):
         return self._reported("snr")
 
     @property
+    def tuned_(self) -> dict[str, Any]:
+        """Any other setting that the method tunes, by its name, with its value for each target."""
+        check_is_fitted(self)
+        tuned = [target.get("tuned", {}) for target in self._report["targets"]]
+        return {name: self._as_targets(np.array([t[name] for t in tuned])) for name in tuned[0]}
+
+    @property
     def report_(self) -> pd.DataFrame:
         """A row for each target, with the measures of `ridgeless fit --json`.
 
@@ -178,7 +185,7 @@ class LinearModel(Computing):
 
     @property
     def curve_(self) -> pd.DataFrame:
-        """The held-out RMSE of each target at each `value` of λ or δ that tuning tried."""
+        """The held-out RMSE of each target at each `value` that tuning tried."""
         check_is_fitted(self)
         rows = [
             (target["name"], value, rmse)

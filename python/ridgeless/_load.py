@@ -24,7 +24,7 @@ def load(path: _engine.FilePath) -> Ridge | Interpolator | Classifier:
     classifies = any("classes" in target for target in targets)
     if classifies and len(targets) > 1:
         raise ValueError(f"{path} has classes among several targets: use `ridgeless predict`")
-    shrinks = settings["estimator"] in ("ridge", "bayes")
+    shrinks = settings["estimator"] in ("ridge", "bayes") or "tuned" in settings["choices"][0]
     kind = Classifier if classifies else Ridge if shrinks else Interpolator
     estimator: Ridge | Interpolator | Classifier = kind(
         method=settings["estimator"],

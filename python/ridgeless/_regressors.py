@@ -98,8 +98,9 @@ class Ridge(Regressor):
     ----------
     penalty : float, optional
         λ, which is scikit-learn's alpha/n. None tunes it for each target by leave-one-out.
-    method : "ridge" or "bayes"
-        "bayes" shrinks in the metric of `prior`, and takes `snr` in place of `penalty`.
+    method : str
+        "ridge", or another regression that shrinks: `ridgeless help fit` lists them. "bayes"
+        shrinks in the metric of `prior`, and takes `snr` in place of `penalty`.
     """
 
     penalty: float | None = None

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"hash"
 	"maps"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -53,23 +53,32 @@ func (doc *document) readSamples(v Values) (*model.Samples, error) {
 	if doc.samples[source] == nil {
 		file, err := openSamples(context.Background(), v.Word(samplesPath), readingOf(v))
 		if err != nil {
-			return nil, errors.New(withKeys(option.Spelling(option.Flag).Of(err)))
+			return nil, errors.New(inKeys.Of(err))
 		}
 		doc.samples[source] = file
 	}
 	return &doc.samples[source].Samples, nil
 }
 
-var readingFlag = regexp.MustCompile(`--(y|target|features|ignore|id|group|missing|transpose|header|skip|encoding|delimiter|decimal)\b`)
+// inKeys spells the options of the reader as the keys of a sweep.
+var inKeys = option.Spelling(func(o option.Option) string {
+	key := samplesTable + "." + o.Name
+	switch {
+	case o == option.NoHeader:
+		return "data.header = false"
+	case o == option.Header || o == option.Independent:
+		return key + " = true"
+	case !slices.Contains(readingKeys, o.Name):
+		return ""
+	case !o.HasValue:
+		return key
+	case o.Name == option.Skip.Name:
+		return key + " = " + o.Value
+	}
+	return key + " = " + strconv.Quote(o.Value)
+})
 
-var missingAdvice = regexp.MustCompile(`--missing (?:''|(-?[\d.]+))`)
-
-// withKeys puts the keys of a sweep in place of the flags that a message of the reader names.
-func withKeys(message string) string {
-	switches := strings.NewReplacer("--no-header", "data.header = false", "--independent", "data.independent = true")
-	message = missingAdvice.ReplaceAllString(message, `data.missing = "$1"`)
-	return readingFlag.ReplaceAllString(switches.Replace(message), "data.$1")
-}
+var readingKeys = strings.Fields("y target features ignore id group missing transpose skip encoding delimiter decimal")
 
 func readingOf(v Values) roles.Options {
 	options := roles.Options{
@@ -109,11 +118,9 @@ func openSamples(ctx context.Context, path string, options roles.Options) (*samp
 	}
 	file := &sampleFile{Samples: model.Samples{Path: path, X: x, Y: target.Values, Groups: data.Groups, Independent: options.Independent}}
 	if data.GroupDoubt != nil {
-		file.doubt = badinput.Errorf("%s", withKeys(option.Spelling(option.Flag).Of(data.GroupDoubt)))
+		file.doubt = badinput.Errorf("%s", inKeys.Of(data.GroupDoubt))
 	}
-	for _, notice := range data.Notices {
-		file.notices = append(file.notices, withKeys(option.Spelling(option.Flag).Text(notice)))
-	}
+	file.notices = inKeys.Texts(data.Notices)
 	if gaps > 0 {
 		file.notices = append(file.notices, fmt.Sprintf("%s: each column's mean over all rows stands in for its missing values, %d in all", path, gaps))
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/presets"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // Settings are a sweep with every default filled in. They are for reading only.
@@ -112,7 +113,7 @@ func read(r io.Reader, from origin, overrides []string) (*Settings, error) {
 	}
 	for _, override := range overrides {
 		if err := doc.override(override); err != nil {
-			return nil, badinput.Errorf("in the overrides: %w", err)
+			return nil, badinput.Errorf("%v: %w", option.Overrides, err)
 		}
 	}
 	s, err := expand(from.name, doc)

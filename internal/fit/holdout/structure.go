@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // A Structure is how rows depend on each other. Its zero value says that they do not.
@@ -32,9 +33,10 @@ type Structure struct {
 }
 
 // Notices says what was found, and what is done about it.
-func (st Structure) Notices() (notices []string) {
+func (st Structure) Notices(spelling option.Spelling) (notices []string) {
+	add := func(format string, args ...any) { notices = append(notices, spelling.Sprintf(format, args...)) }
 	if st.Repeats != nil {
-		notices = append(notices, fmt.Sprintf("%d rows repeat others, so the copies of a row are left out together", len(st.Repeats)-distinct(st.Repeats)))
+		add("%d rows repeat others, so the copies of a row are left out together", len(st.Repeats)-distinct(st.Repeats))
 	}
 	if st.Relations != nil {
 		_, count := st.Relations.Dims()
@@ -42,18 +44,18 @@ func (st Structure) Notices() (notices []string) {
 		if count == 1 {
 			relations = "a linear relation"
 		}
-		notices = append(notices, "the rows obey "+relations+", as when means or covariates were regressed out beforehand; "+
-			"that would give a held-out row away, so it is fitted as a covariate in every fold (Estimator.Structure overrides this)")
+		add("the rows obey %s, as when means or covariates were regressed out beforehand; "+
+			"that would give a held-out row away, so it is fitted as a covariate in every fold (%v overrides this)", relations, option.Independent)
 	}
 	if st.Reach > 0 {
-		notices = append(notices, fmt.Sprintf("the rows are a series, so stretches of them are left out, with %d more on each side", st.Reach))
+		add("the rows are a series, so stretches of them are left out, with %d more on each side", st.Reach)
 	}
 	if st.LooksLikeSeries {
-		notices = append(notices, "neighbouring rows predict each other; if they are in time order, give Estimator.Series, which tunes and tests on held-out stretches")
+		add("neighbouring rows predict each other; if they are in time order, give %v, which tunes and tests on held-out stretches", option.Series)
 	}
 	if st.FitsClosely {
-		notices = append(notices, "least squares fits closely, with over a third as many features as samples; if covariates were regressed out of the data beforehand, "+
-			"it would fit noise as closely, and the held-out error would be far too small: in that case give them as Estimator.Covariates")
+		add("least squares fits closely, with over a third as many features as samples; if covariates were regressed out of the data beforehand, "+
+			"it would fit noise as closely, and the held-out error would be far too small: in that case give them as %v", option.Covariate)
 	}
 	return notices
 }

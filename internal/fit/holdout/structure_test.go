@@ -117,7 +117,7 @@ func TestWhatIsNoRelation(t *testing.T) {
 		"the pairs of a balanced design":      {&foldedOver, foldedOver.ColView(0)},
 	} {
 		if found := find(t, c.x, check.Add(c.signal, 0.3, check.Gaussian(7, n, 1)), holdout.Data{}); found.Relations != nil {
-			t.Errorf("%s: %q", name, found.Notices())
+			t.Errorf("%s: %q", name, found.Notices(nil))
 		}
 	}
 }
@@ -129,7 +129,7 @@ func TestBatchesAreNotFoundByChance(t *testing.T) {
 		rank := n/4 + 1 + seed%3
 		x := check.Add(check.Mul(check.Gaussian(seed, n, rank), check.Gaussian(seed+1000, rank, 40)), 0.05, check.Gaussian(seed+2000, n, 40))
 		if found := find(t, x, check.Gaussian(seed+3000, n, 1), holdout.Data{}); found.Relations != nil && n-1-rank > 2 {
-			t.Errorf("%d rows of rank %d, seed %d: %q", n, rank, seed, found.Notices())
+			t.Errorf("%d rows of rank %d, seed %d: %q", n, rank, seed, found.Notices(nil))
 		}
 	}
 }
@@ -194,7 +194,7 @@ func TestACloseFitIsNoticedOnlyWithManyColumns(t *testing.T) {
 	}{{35, 0.1, true}, {25, 0.1, false}, {35, 3, false}, {120, 0.1, false}} {
 		x := check.Gaussian(1, n, c.d)
 		if found := find(t, x, check.Add(x.ColView(0), c.noise, check.Gaussian(2, n, 1)), holdout.Data{}); found.FitsClosely != c.want || found.Relations != nil {
-			t.Errorf("%+v: %q", c, found.Notices())
+			t.Errorf("%+v: %q", c, found.Notices(nil))
 		}
 	}
 }

@@ -156,7 +156,7 @@ func (c *columns) checkRange(intercept bool) error {
 		}
 	}
 	if !gram.InRange(sizes[largest]) {
-		return c.outOfRange(largest, ", or standardize it with Estimator.Standardize")
+		return c.outOfRange(largest, ", or standardize it")
 	}
 	return nil
 }

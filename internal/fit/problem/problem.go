@@ -17,6 +17,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
 // A Problem is a rule with all that it is fitted to. The fields mean what those of
@@ -36,6 +37,7 @@ type Problem struct {
 	Groups, Folds, Ties []int
 
 	Mixed, Quick, NoRefits bool
+	Spelling               option.Spelling
 
 	// The rest is set only by a reduction.
 

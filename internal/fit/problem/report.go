@@ -1,7 +1,6 @@
 package problem
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -72,7 +71,7 @@ func newReport(name string, targets int) Report {
 }
 
 func (f *Fit) notice(format string, args ...any) {
-	f.Report.Notices = append(f.Report.Notices, fmt.Sprintf(format, args...))
+	f.Report.Notices = append(f.Report.Notices, f.Spelling.Sprintf(format, args...))
 }
 
 // ReportResiduals sets a target's held-out residuals, and those of the constant.

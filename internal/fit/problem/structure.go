@@ -69,7 +69,7 @@ func (f *Fit) respectStructure(s *backend.Scope, metric covariance.Matrix) error
 // Respect sets the holdout by a structure that was found, and tells the user of it.
 func (f *Fit) Respect(found holdout.Structure) error {
 	err := f.setHoldout(found)
-	f.Report.Notices = append(f.Report.Notices, f.Report.Structure.Notices()...)
+	f.Report.Notices = append(f.Report.Notices, f.Report.Structure.Notices(f.Spelling)...)
 	return err
 }
 

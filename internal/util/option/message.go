@@ -72,6 +72,9 @@ func (s Spelling) Of(err error) string {
 
 // Text returns the text of a message.
 func (s Spelling) Text(m Message) string {
+	if s == nil {
+		return m.text
+	}
 	args, respelled := slices.Clone(m.args), false
 	for i, arg := range m.args {
 		var text string
@@ -80,7 +83,7 @@ func (s Spelling) Text(m Message) string {
 			if m.advice && s(arg) == "" {
 				return ""
 			}
-			text = cmp.Or(s(arg), arg.String())
+			text = cmp.Or(s(arg), Flag(arg))
 		case Message:
 			text = s.Text(arg)
 		case error:

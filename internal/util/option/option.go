@@ -64,7 +64,8 @@ func (o Option) Set(value string) Option {
 // String spells the option as a field of Go's API, or else as a flag.
 func (o Option) String() string { return cmp.Or(o.field, Flag(o)) }
 
-// A Spelling gives a front end's name for an option, or "" if it has no such option.
+// A Spelling gives a front end's name for an option, or "" if it has no such option,
+// which is then named by its flag. The nil Spelling is Go's.
 type Spelling func(Option) string
 
 // Flag spells an option for the command line.
@@ -91,8 +92,6 @@ func WithSpelling(ctx context.Context, s Spelling) context.Context {
 
 // SpellingOf returns the context's spelling, which is Go's unless it was given another.
 func SpellingOf(ctx context.Context) Spelling {
-	if s, ok := ctx.Value(spellingKey{}).(Spelling); ok {
-		return s
-	}
-	return Option.String
+	s, _ := ctx.Value(spellingKey{}).(Spelling)
+	return s
 }
