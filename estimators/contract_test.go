@@ -155,19 +155,19 @@ func TestUsualFitReadsXTwice(t *testing.T) {
 func TestBadSettings(t *testing.T) {
 	x, y := check.Gaussian(1, 3, 5), check.Column(1, 2, 3)
 	for cause, e := range map[string]estimators.Estimator{
-		"choose ridge":      {Name: "lasso"},
-		"takes no lambda":   {Name: "svm", Lambda: new(1.0)},
-		"takes no snr":      {SNR: new(1.0)},
-		"takes no prior":    {Name: "empirical", Prior: ar1(0.5)},
-		"lambda must":       {Lambda: new(-1.0)},
-		"snr must":          {Name: "bayes", SNR: new(math.NaN())},
-		"not a kind":        {Name: "optimal", Covariance: covariance.Spec{Kind: "banded"}},
-		"no parameter rho":  {Name: "empirical", Covariance: covariance.Spec{Parameters: map[string]float64{"rho": 1}}},
-		"not an estimate":   {Name: "empirical-prior", Prior: covariance.Spec{Kind: "eigen", Parameters: map[string]float64{"last": 1}}},
-		"groups for 2":      {Groups: []int{1, 2}},
-		"more than one sample or group":     {Groups: []int{1, 1, 1}},
-		"ties for 2":        {Ties: []int{0, 0}},
-		"needs two classes": {Name: "svm"},
+		"choose ridge":                  {Name: "lasso"},
+		"takes no lambda":               {Name: "svm", Lambda: new(1.0)},
+		"takes no snr":                  {SNR: new(1.0)},
+		"takes no prior":                {Name: "empirical", Prior: ar1(0.5)},
+		"lambda must":                   {Lambda: new(-1.0)},
+		"snr must":                      {Name: "bayes", SNR: new(math.NaN())},
+		"not a kind":                    {Name: "optimal", Covariance: covariance.Spec{Kind: "banded"}},
+		"no parameter rho":              {Name: "empirical", Covariance: covariance.Spec{Parameters: map[string]float64{"rho": 1}}},
+		"not an estimate":               {Name: "empirical-prior", Prior: covariance.Spec{Kind: "eigen", Parameters: map[string]float64{"last": 1}}},
+		"groups for 2":                  {Groups: []int{1, 2}},
+		"more than one sample or group": {Groups: []int{1, 1, 1}},
+		"ties for 2":                    {Ties: []int{0, 0}},
+		"needs two classes":             {Name: "svm"},
 	} {
 		_, err := e.Fit(t.Context(), check.Backend(t), x, y)
 		check.Refused(t, err, cause)

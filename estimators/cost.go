@@ -19,7 +19,7 @@ type Traits struct {
 	Covariates int     // the columns that the fit will get beside X, if the estimator does not hold them yet
 }
 
-// CostWith is Cost for data of which more is known.
+// CostWith returns the work of a fit to n × d data that has some traits.
 func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	const penalties, passes, flopsByEntries = 50, 3, 40
 	if _, known := e.definition(); !known {
@@ -42,7 +42,11 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	cost.Flops -= cost.Mixed
 	cost = cost.Plus(backend.EighCost(min(n, d)).Times(spectra))
 	cost.Flops += spectra * (2*penalties*rows*order*(k+1) + 2*entries*k)
-	cost.Transfer += 8 * passes * entries
+	bytesOfEntry := 8.0
+	if traits.Integers { // which go to the device as they are stored
+		bytesOfEntry = 1
+	}
+	cost.Transfer += bytesOfEntry * passes * entries
 	cost.Steps += 20 * penalties
 
 	ofSpectra := spectra * (7*order*order + 3*solve.BlockSize(n, min(n, d)))

@@ -79,7 +79,7 @@ func (m *Model) Weights() *mat.Dense {
 	return mat.DenseCopyOf(m.weights)
 }
 
-// RawWeights is Weights without the copy, for reading only. It too is nil under a kernel.
+// RawWeights returns the weights without a copy, for reading only. They are nil under a kernel.
 func (m *Model) RawWeights() *mat.Dense { return m.weights }
 
 // Intercepts returns a copy of the intercepts.
@@ -103,7 +103,7 @@ func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
 	return m.finish(predictions)
 }
 
-// PredictSource is Predict on a backend, for data that comes in panels.
+// PredictSource predicts on a backend, from data that comes in panels.
 func (m *Model) PredictSource(s *backend.Scope, x gram.Source) (*mat.Dense, error) {
 	n, d := x.Dims()
 	if err := m.check(n, d); err != nil {

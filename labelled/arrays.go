@@ -91,7 +91,7 @@ func (r *arrayReader) read(name string, shape ...int) (values []float64) {
 	return values
 }
 
-// matrix is read for a matrix. It is nil after a failure.
+// matrix returns the named array as a matrix. It is nil after a failure.
 func (r *arrayReader) matrix(name string, rows, columns int) *mat.Dense {
 	if values := r.read(name, rows, columns); r.err == nil {
 		return mat.NewDense(rows, columns, values)

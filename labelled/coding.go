@@ -171,7 +171,7 @@ func (c coded) absentClass() (class string, absent bool) {
 	return "", false
 }
 
-// notices returns what looks like a slip in the target.
+// notices returns what looks like a mistake in the target.
 func (c coded) notices(spelling option.Spelling) (notices []string) {
 	name := phrase.Printable(c.Name)
 	if c.Classes == nil {

@@ -152,7 +152,7 @@ func load(path string) (*Model, error) {
 	return Read(file, info.Size())
 }
 
-// Read is [Load] for the content of a file.
+// Read returns the model in the content of a file that [Model.Save] wrote.
 func Read(content io.ReaderAt, size int64) (*Model, error) {
 	archive, err := zip.NewReader(content, size)
 	if err != nil || !slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == "meta.json" }) {

@@ -37,7 +37,7 @@ type Target struct {
 	Name   string
 	Values []float64
 	Labels []string
-	Exact  bool // labels that differ in letter case are different classes, and no slips of a pen
+	Exact  bool // labels that differ in letter case are different classes, and not misspellings
 }
 
 // layout returns the features, with what a program leaves out filled in.

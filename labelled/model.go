@@ -62,7 +62,7 @@ func (m *Model) Covariates() []Term {
 // feature, and then those of any covariates. A kernel model has none, and gives nil.
 func (m *Model) Weights() *mat.Dense { return m.linear.Weights() }
 
-// RawWeights is Weights without the copy, for reading only.
+// RawWeights returns the weights without a copy, for reading only.
 func (m *Model) RawWeights() *mat.Dense { return m.linear.RawWeights() }
 
 // HasKernel reports whether the model predicts from its samples, and has no weights.

@@ -14,7 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
-// codeWithGaps is code for a target that some samples lack. A sample of weight 0 lacks every target.
+// codeWithGaps codes a target on the samples that have it. A sample of weight 0 lacks every target.
 func codeWithGaps(t Target, weights []float64, classify bool, positive string) (coded, error) {
 	name := phrase.Printable(t.Name)
 	rows := make([]int, 0, len(weights))

@@ -64,7 +64,7 @@ func Resolve(s *backend.Scope, spec covariance.Spec, x gram.Source) (covariance.
 	return ResolveWithin(s, spec, x, 0)
 }
 
-// ResolveWithin is Resolve with a budget for the graphical lasso.
+// ResolveWithin returns the Σ that a spec names or estimates, with a budget of flops for the graphical lasso.
 func ResolveWithin(s *backend.Scope, spec covariance.Spec, x gram.Source, budget float64) (covariance.Matrix, error) {
 	options, estimated := Named(spec)
 	options.Budget = budget

@@ -97,6 +97,15 @@ func Members(groups []int) [][]int {
 	return members
 }
 
+// Units returns the sets of rows that are held out together: those of each group, or else
+// each of n rows alone.
+func Units(groups []int, n int) [][]int {
+	if groups == nil {
+		return Members(lists.Positions(n))
+	}
+	return Members(Numbered(groups))
+}
+
 // Numbered returns a number for each label, from 0 in the order in which they first appear.
 func Numbered[T comparable](labels []T) (numbers []int) {
 	seen := map[T]int{}

@@ -24,7 +24,7 @@ func (f *search) undilute(lags []float64) {
 	}
 }
 
-// measuredTargetsRepeat is targetsRepeat for targets with gaps, each judged on its own rows.
+// measuredTargetsRepeat reports whether targets with gaps repeat along with the twins, each on its own rows.
 func (f *search) measuredTargetsRepeat(twins []int) bool {
 	plain := f.s.ToGonum(f.plain)
 	for k, rows := range f.Measured {

@@ -170,6 +170,14 @@ type Outcome struct {
 	Residuals []float64
 }
 
+// BestValues returns the value of the grid that each outcome chose.
+func BestValues(outcomes []Outcome, grid []float64) (values []float64) {
+	for _, outcome := range outcomes {
+		values = append(values, grid[outcome.Best])
+	}
+	return values
+}
+
 // meanLoss averages over the rows that have a residual. A nil loss is the squared error.
 func meanLoss(loss func(y, score float64) float64, y, residuals []float64) float64 {
 	var sum, count float64

@@ -12,7 +12,7 @@ import (
 )
 
 // Stretches is how many a fit divides a series into. They are few, since each is left out
-// with its margins, and large folds are dear.
+// with its margins, and large folds are costly.
 const Stretches = 6
 
 // LongestReach returns the most that leaves n rows enough to fit to, beside a stretch and its margins.

@@ -30,13 +30,13 @@ func (read Files) Vector(path string) ([]float64, error) {
 // Covariance returns the keys of a table that picks a Σ, by default the identity.
 func Covariance(table string) []Key { return family(table, false, []any{"identity"}) }
 
-// OptionalCovariance is Covariance without a default.
+// OptionalCovariance returns the keys of a Σ that has no default.
 func OptionalCovariance(table string) []Key { return family(table, false, nil) }
 
-// Prior is Covariance for a Φ, which may also be a function of Σ.
+// Prior returns the keys of a Φ, which may also be a function of Σ.
 func Prior(table string) []Key { return family(table, true, []any{"identity"}) }
 
-// OptionalPrior is Prior without a default.
+// OptionalPrior returns the keys of a Φ that has no default.
 func OptionalPrior(table string) []Key { return family(table, true, nil) }
 
 func family(table string, prior bool, byDefault []any) []Key {

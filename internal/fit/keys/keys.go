@@ -86,7 +86,7 @@ func (k Key) When(name string, words ...string) Key {
 	return k.If(func(v Values) bool { return slices.Contains(words, v.Word(name)) })
 }
 
-// Only is When for a key that is a mistake, and not merely idle, if it applies nowhere.
+// Only restricts the key as When does, and makes it an error to give it where it never applies.
 func (k Key) Only(name string, words ...string) Key {
 	k.Beside = Condition{name, words}
 	return k.When(name, words...)

@@ -21,7 +21,7 @@ func (v Values) Number(name string) float64 {
 // Flag reports whether a value is true.
 func (v Values) Flag(name string) bool { return v[name] == true }
 
-// Count is Number for a whole number.
+// Count returns the value of a key as a whole number.
 func (v Values) Count(name string) int { return int(v.Number(name)) }
 
 // AsNumber returns a numeric value as a float64.

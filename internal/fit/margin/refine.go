@@ -12,7 +12,7 @@ import (
 // ErrTooRough reports inner products whose error refinement does not remove.
 var ErrTooRough = errors.New("the SVM's refinement does not converge")
 
-// RefinedSVM is [SVM] for a k that has only some digits of K, as one summed in float32 does.
+// RefinedSVM finds the widest margin from a k that has only some digits of K, as one summed in float32 does.
 // times returns K·c with all of them. Each round calls it once, to learn by how much k
 // misjudges each margin, and solves again with goals that make up for that.
 func RefinedSVM(s *backend.Scope, k backend.Matrix, times func(c backend.Matrix) backend.Matrix, labels []float64, bias bool) (Margin, error) {

@@ -10,7 +10,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
-	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Fit is a problem at work.
@@ -139,9 +138,4 @@ func (f *Fit) adjusted(s *backend.Scope) gram.Source {
 }
 
 // Tied returns the sets of targets that share their tuning.
-func (f *Fit) Tied() [][]int {
-	if f.Ties == nil {
-		return holdout.Members(lists.Positions(len(f.Report.Targets)))
-	}
-	return holdout.Members(holdout.Numbered(f.Ties))
-}
+func (f *Fit) Tied() [][]int { return holdout.Units(f.Ties, len(f.Report.Targets)) }

@@ -37,7 +37,7 @@ func (f *Fit) refinementPays() bool {
 
 // needsRefinement reports whether that start has kept a Gram matrix with the digits of float32.
 func (f *Fit) needsRefinement() bool {
-	return f.refines && f.Design(f.Covariates).Blurred(covariance.Identity)
+	return f.refines && f.Design(f.Covariates).RoundedInFloat32(covariance.Identity)
 }
 
 // inFloat32 reports whether the fit's design starts in float32.

@@ -39,9 +39,7 @@ func (f *Fit) chooseValues(s *backend.Scope, all rule.Samples, path rule.Path) (
 			return nil, err
 		}
 		f.reportOutcomes(outcomes, grid)
-		for k, outcome := range outcomes {
-			values[k] = grid[outcome.Best]
-		}
+		values = holdout.BestValues(outcomes, grid)
 	}
 	for k, value := range values {
 		switch target := &f.Report.Targets[k]; {

@@ -108,13 +108,13 @@ func (f *Fit) validates(p plan) bool {
 
 // choosePenalties returns the penalty of each target, and reports its held-out residuals.
 func (f *Fit) choosePenalties(s *backend.Scope, p plan, formula holdout.Formula) ([]float64, error) {
-	mus, tuned := slices.Repeat([]float64{p.mu}, len(f.Report.Targets)), p.filter.Validates()
+	tuned := p.filter.Validates()
 	if tuned && !f.Holdout.Possible() {
 		return nil, f.Holdout.CannotTune(f.Rule.Name, ": give its value")
 	}
 	f.noticeUnscored()
 	if !f.validates(p) {
-		return mus, nil
+		return slices.Repeat([]float64{p.mu}, len(f.Report.Targets)), nil
 	}
 	grid := []float64{p.mu}
 	var settings []float64
@@ -125,11 +125,8 @@ func (f *Fit) choosePenalties(s *backend.Scope, p plan, formula holdout.Formula)
 		}
 	}
 	outcomes, err := f.Holdout.ByFormula(s, formula, grid, f.Ties)
-	for k, outcome := range outcomes {
-		mus[k] = grid[outcome.Best]
-	}
 	f.reportOutcomes(outcomes, settings)
-	return mus, err
+	return holdout.BestValues(outcomes, grid), err
 }
 
 // candidates returns the penalties to try, in ascending order.

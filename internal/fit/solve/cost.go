@@ -27,7 +27,7 @@ func Cost(n, d, grams int) backend.Cost {
 	return cost
 }
 
-// SparseCost is Cost for data that has so many entries, spread evenly. Where it is badly
+// SparseCost returns the work of a design on so many entries, spread evenly. Where it is badly
 // conditioned, it costs as dense data does.
 func SparseCost(n, d, entries, grams int) backend.Cost {
 	const flopsPerPair, flopsPerSquare, copies = 100, 500, 6 // work that memory bounds

@@ -43,7 +43,7 @@ type Design struct {
 	apart      *split // the columns that the caller knows to be large
 
 	grams      map[covariance.Chain]backend.Matrix
-	blurs      map[covariance.Chain]float64 // the errors of those summed in float32
+	gramErrors map[covariance.Chain]float64 // the errors of those summed in float32
 	candidates map[problem]*candidate       // nil where there is no inverse to use
 	solvers    map[problem]Solver
 	spectra    map[covariance.Matrix]*Spectrum
@@ -80,13 +80,13 @@ func New(s *backend.Scope, x gram.Source, intercept bool) *Design {
 	return NewBeside(s, x, Free{Intercept: intercept})
 }
 
-// NewBeside is New for any free columns.
+// NewBeside returns the design of x beside some free columns.
 func NewBeside(s *backend.Scope, x gram.Source, free Free) *Design {
 	n, features := x.Dims()
 	d := &Design{
 		s: s, samples: n, free: free, x: x, tolerance: float64(max(n, features)) * epsilon,
 		grams:      map[covariance.Chain]backend.Matrix{},
-		blurs:      map[covariance.Chain]float64{},
+		gramErrors: map[covariance.Chain]float64{},
 		candidates: map[problem]*candidate{},
 		solvers:    map[problem]Solver{},
 		spectra:    map[covariance.Matrix]*Spectrum{},
@@ -207,10 +207,10 @@ func PlainlyIndependent(s *backend.Scope, k backend.Matrix, length int) bool {
 	return exceeds(s, k, margin*float64(length)*epsilon*s.Trace(k))
 }
 
-// Need computes X·w·Xᵀ for each symmetric word w that is new, in one pass over X.
-func (d *Design) Need(words ...covariance.Chain) {
+// Need computes X·w·Xᵀ for each symmetric chain w that is new, in one pass over X.
+func (d *Design) Need(chains ...covariance.Chain) {
 	var missing []covariance.Chain
-	for _, w := range words {
+	for _, w := range chains {
 		if _, done := d.grams[w]; !done && !slices.Contains(missing, w) {
 			missing = append(missing, w)
 		}

@@ -20,27 +20,27 @@ type Float32 struct {
 // Allow sets that for the Gram matrices that are still to be summed.
 func (d *Design) Allow(allowed Float32) { d.allowed = allowed }
 
-// needMixed sums the Gram matrices in float32 if it may, and returns the words for which that will not do.
-func (d *Design) needMixed(words []covariance.Chain) (left []covariance.Chain) {
+// needMixed sums the Gram matrices in float32 if it may, and returns the chains for which that will not do.
+func (d *Design) needMixed(chains []covariance.Chain) (left []covariance.Chain) {
 	_, features := d.x.Dims()
-	if len(words) == 0 || d.allowed.Tolerance == 0 || d.apart != nil || d.tall != nil || !gram.Float32Pays(d.samples, features) || gram.IsSparse(d.x) {
-		return words
+	if len(chains) == 0 || d.allowed.Tolerance == 0 || d.apart != nil || d.tall != nil || !gram.Float32Pays(d.samples, features) || gram.IsSparse(d.x) {
+		return chains
 	}
 	kept := d.s.Temp()
 	d.s.Defer(kept.Release)
-	var blurs []float64
+	var gramErrors []float64
 	grams := d.onWorkingRows(kept, func(s *backend.Scope, x gram.Source) (grams []backend.Matrix) {
-		grams, blurs = covariance.MixedGrams(s, x, words...)
+		grams, gramErrors = covariance.MixedGrams(s, x, chains...)
 		return grams
 	})
-	for k, w := range words {
-		if exceeds(kept, grams[k], blurs[k]/d.allowed.Tolerance) {
-			d.grams[w], d.blurs[w] = grams[k], blurs[k]
+	for k, w := range chains {
+		if exceeds(kept, grams[k], gramErrors[k]/d.allowed.Tolerance) {
+			d.grams[w], d.gramErrors[w] = grams[k], gramErrors[k]
 		} else {
 			left = append(left, w)
 		}
 	}
-	if len(left) == len(words) {
+	if len(left) == len(chains) {
 		kept.Release()
 	}
 	return left
@@ -48,15 +48,15 @@ func (d *Design) needMixed(words []covariance.Chain) (left []covariance.Chain) {
 
 // Mixed reports whether the Gram matrix of a metric has been summed under [Float32.Tolerance].
 func (d *Design) Mixed(metric covariance.Matrix) bool {
-	_, mixed := d.blurs[covariance.Product(metric)]
+	_, mixed := d.gramErrors[covariance.Product(metric)]
 	return mixed
 }
 
-// Blurred reports whether that has rounded more than float64 would. It does not round small integers.
-func (d *Design) Blurred(metric covariance.Matrix) bool {
+// RoundedInFloat32 reports whether that has rounded more than float64 would. It does not round small integers.
+func (d *Design) RoundedInFloat32(metric covariance.Matrix) bool {
 	const ofDouble = 100 * epsilon
 	k := d.Gram(metric)
-	return d.blurs[covariance.Product(metric)] > ofDouble*d.s.Trace(k)/float64(k.Rows)
+	return d.gramErrors[covariance.Product(metric)] > ofDouble*d.s.Trace(k)/float64(k.Rows)
 }
 
 // Resolves reports whether float32 moves a solution with X·A·Xᵀ + μ·I by no more than a share of it.
@@ -64,7 +64,7 @@ func (d *Design) Resolves(metric covariance.Matrix, mu, share float64) bool {
 	if !d.Mixed(metric) {
 		return true
 	}
-	floor := d.blurs[covariance.Product(metric)]/share - mu
+	floor := d.gramErrors[covariance.Product(metric)]/share - mu
 	if floor <= 0 {
 		return true
 	}

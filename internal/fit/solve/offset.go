@@ -38,16 +38,16 @@ func looksMild(s *backend.Scope, x gram.Source) bool {
 	return squares < mildOffset(x)*(squares-ofMeans)
 }
 
-// newGrams returns X·w·Xᵀ on the working rows, for each word.
-func (d *Design) newGrams(words []covariance.Chain) []backend.Matrix {
-	if d.apart != nil && isDiagonal(words...) {
-		return d.apart.grams(words)
+// newGrams returns X·w·Xᵀ on the working rows, for each chain.
+func (d *Design) newGrams(chains []covariance.Chain) []backend.Matrix {
+	if d.apart != nil && isDiagonal(chains...) {
+		return d.apart.grams(chains)
 	}
 	return d.onWorkingRows(d.s, func(s *backend.Scope, x gram.Source) []backend.Matrix {
 		if d.allowed.Integers {
 			x = gram.TryIntegers(x)
 		}
-		return covariance.Grams(s, x, words...)
+		return covariance.Grams(s, x, chains...)
 	})
 }
 

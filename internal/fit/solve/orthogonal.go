@@ -84,12 +84,12 @@ const (
 
 // fromSplit returns nil if the tail is summed, and that has cost too many digits.
 func (d *Design) fromSplit(metric covariance.Matrix, parts *split, route tailRoute) (*Spectrum, error) {
-	t, n, word := d.s.Temp(), d.Rows(), covariance.Product(metric)
+	t, n, chain := d.s.Temp(), d.Rows(), covariance.Product(metric)
 	defer t.Release()
 	l := t.New(n, 0)
 	switch route {
 	case summedTail:
-		l = t.Clone(parts.tailGram(word))
+		l = t.Clone(parts.tailGram(chain))
 		if t.Cholesky(l) != nil {
 			return nil, t.Err()
 		}
@@ -99,7 +99,7 @@ func (d *Design) fromSplit(metric covariance.Matrix, parts *split, route tailRou
 	}
 	h, roots := len(parts.columns), t.New(1, 0)
 	if h > 0 {
-		roots = t.Sqrt(parts.entries(t, word))
+		roots = t.Sqrt(parts.entries(t, chain))
 	}
 	both := t.New(n, h+l.Cols)
 	t.Copy(both.ColRange(0, h), t.Hadamard(parts.head, roots))
@@ -108,7 +108,7 @@ func (d *Design) fromSplit(metric covariance.Matrix, parts *split, route tailRou
 	if err != nil {
 		return nil, err
 	}
-	if route == summedTail && (len(p.values) < n || norm(t, parts.tailGram(word)) > safeCondition*p.values[n-1]) {
+	if route == summedTail && (len(p.values) < n || norm(t, parts.tailGram(chain)) > safeCondition*p.values[n-1]) {
 		return nil, t.Err()
 	}
 	sp, unit := d.newSpectrum(metric, p)

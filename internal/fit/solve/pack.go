@@ -140,9 +140,9 @@ func (f *pack) refineSlack(s *backend.Scope, st *stage, slacks, rotation []float
 		return
 	}
 	image := st.project(t, f.axes(t, st.basis.n, doubtful, rotation))
-	overBlur := t.ColumnSquares(image)
-	t.AddConstant(overBlur, -st.blur)
-	t.MultiplyBy(image, t.Combine(backend.Step, 1, overBlur, 0, overBlur))
+	overRounding := t.ColumnSquares(image)
+	t.AddConstant(overRounding, -st.rounding)
+	t.MultiplyBy(image, t.Combine(backend.Step, 1, overRounding, 0, overRounding))
 	slack, outside := t.ColumnSquares(image).T(), t.Mul(image.T(), st.outside())
 	for j, k := range doubtful {
 		t.Copy(f.slack.Row(k), slack.Row(j))

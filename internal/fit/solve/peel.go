@@ -20,7 +20,7 @@ type peeled struct {
 // orthogonal to them, and give the next Gram matrix. Only rows are ever combined,
 // so each column keeps its own digits.
 //
-// sizes has the length by which the rounding in each column is judged.
+// sizes has the length by which the rounding in each column is measured.
 func peel(s *backend.Scope, x backend.Matrix, sizes []float64, tolerance float64) (peeled, error) {
 	n, m := x.Rows, x.Cols
 	p := &peeling{work: s.Zeros(n, m+n), columns: m, sizes: sizes, rounding: roundingLevel(tolerance)}

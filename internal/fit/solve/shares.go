@@ -46,7 +46,7 @@ func (st *stage) shares(s *backend.Scope, mus []float64) shares {
 	return sh
 }
 
-// bulkMayPay reports whether the products are dear enough, and those of all shapes small enough to keep.
+// bulkMayPay reports whether the products are costly enough, and those of all shapes small enough to keep.
 func bulkMayPay(width, targets, penalties int) bool {
 	return width >= 512 && penalties >= 24 && targets >= 16 && targets <= width/8
 }

@@ -90,7 +90,7 @@ func (d *Design) invert(p problem) *Inverse {
 		return nil
 	}
 	bound := (math.Sqrt(c.ofGram()) + p.mu) * math.Sqrt(c.ofB())
-	if bound > safeCondition { // the spectral norms are dearer, and sharper
+	if bound > safeCondition { // the spectral norms are costlier, and sharper
 		readings := NewReadings(c.kept)
 		ofGram, ofB := readings.norm(d.Gram(p.metric)), readings.norm(c.b)
 		bound = (ofGram() + p.mu) * ofB()

@@ -101,14 +101,14 @@ func (sp *split) replace(x gram.Source, head backend.Matrix) gram.Source {
 	})
 }
 
-// entries returns those of a diagonal word at the head's columns, as a row.
+// entries returns those of a diagonal chain at the head's columns, as a row.
 func (sp *split) entries(s *backend.Scope, w covariance.Chain) backend.Matrix {
 	_, d := sp.tail.Dims()
 	ones := gram.New(1, d, func(t *backend.Scope, j0, j1 int) backend.Matrix { return t.Full(1, j1-j0, 1) })
 	return sp.pick(s, w.Times(s, ones))
 }
 
-// addHead adds h·w·hᵀ to the symmetric k, for a diagonal word and a matrix h on the head's columns.
+// addHead adds h·w·hᵀ to the symmetric k, for a diagonal chain and a matrix h on the head's columns.
 func (sp *split) addHead(s *backend.Scope, k, h backend.Matrix, w covariance.Chain) {
 	t := s.Temp()
 	defer t.Release()
@@ -124,18 +124,18 @@ func (sp *split) tailGram(w covariance.Chain) backend.Matrix {
 	return sp.tailGrams[w]
 }
 
-// grams returns X·w·Xᵀ for each diagonal word, and keeps the tail's part of it.
-func (sp *split) grams(words []covariance.Chain) []backend.Matrix {
-	grams := covariance.Grams(sp.s, sp.tail, words...)
-	for k, w := range words {
+// grams returns X·w·Xᵀ for each diagonal chain, and keeps the tail's part of it.
+func (sp *split) grams(chains []covariance.Chain) []backend.Matrix {
+	grams := covariance.Grams(sp.s, sp.tail, chains...)
+	for k, w := range chains {
 		sp.tailGrams[w], grams[k] = grams[k], sp.s.Clone(grams[k])
 		sp.addHead(sp.s, grams[k], sp.head, w)
 	}
 	return grams
 }
 
-func isDiagonal(words ...covariance.Chain) bool {
-	return !slices.ContainsFunc(words, func(w covariance.Chain) bool {
+func isDiagonal(chains ...covariance.Chain) bool {
+	return !slices.ContainsFunc(chains, func(w covariance.Chain) bool {
 		return slices.ContainsFunc(w[:], func(a covariance.Matrix) bool { return !a.IsDiagonal() })
 	})
 }

@@ -11,19 +11,19 @@ import (
 // and then the eigenvectors, and P = I − B·Bᵀ keeps what no weights can fit.
 type stage struct {
 	*Spectrum
-	basis   basis
-	y       backend.Matrix
-	along   backend.Matrix        // Bᵀ·y
-	outside func() backend.Matrix // P·y
-	exact   bool                  // P is 0, since the data can fit any target
-	blur    float64               // the ‖P·z‖² that rounding may give a unit z with P·z = 0
+	basis    basis
+	y        backend.Matrix
+	along    backend.Matrix        // Bᵀ·y
+	outside  func() backend.Matrix // P·y
+	exact    bool                  // P is 0, since the data can fit any target
+	rounding float64               // the ‖P·z‖² that rounding may give a unit z with P·z = 0
 
 	doubtful   []bool             // for each batch of folds: see findDoubtful
 	eigenbases map[int]eigenbasis // of the small doubtful batches, by their index
 }
 
 func newStage(s *backend.Scope, sp *Spectrum, y backend.Matrix) *stage {
-	const mostBlur = 1e-9
+	const mostRounding = 1e-9
 	d := sp.design
 	st := &stage{Spectrum: sp, basis: sp.basis(s), y: y, exact: d.free.count()+sp.Rank() == d.samples}
 	st.along = st.basis.coordinates(s, y)
@@ -34,7 +34,7 @@ func newStage(s *backend.Scope, sp *Spectrum, y backend.Matrix) *stage {
 	} else if sp.Rank() > 0 {
 		condition = math.Sqrt(sp.Values[0] / sp.Values[sp.Rank()-1])
 	}
-	st.blur = min(math.Pow(16*roundingLevel(d.tolerance)*condition, 2), mostBlur)
+	st.rounding = min(math.Pow(16*roundingLevel(d.tolerance)*condition, 2), mostRounding)
 	return st
 }
 

@@ -13,7 +13,7 @@ import (
 type tall struct {
 	q basis
 	r backend.Matrix // of what the free columns leave of X
-	// These are judged with the columns at unit norm, so that their units do not matter.
+	// These are found with the columns at unit norm, so that their units do not matter.
 	rank      int
 	condition float64 // from above
 }
@@ -42,12 +42,12 @@ func newTall(s *backend.Scope, x gram.Source, free Free, tolerance float64) *tal
 	}
 	count := free.count()
 	f := &tall{q: q, r: s.Clone(r.Slice(count, count+d, count, count+d)), rank: d}
-	f.judge(s, r.Slice(count-free.Covariates.Cols, count+d, count, count+d), tolerance)
+	f.setRank(s, r.Slice(count-free.Covariates.Cols, count+d, count, count+d), tolerance)
 	return f
 }
 
-// judge sets the rank and the condition, given the columns with their parts along the covariates.
-func (f *tall) judge(s *backend.Scope, columns backend.Matrix, tolerance float64) {
+// setRank sets the rank and the condition, given the columns with their parts along the covariates.
+func (f *tall) setRank(s *backend.Scope, columns backend.Matrix, tolerance float64) {
 	t, d := s.Temp(), f.r.Cols
 	defer t.Release()
 	if columns.Rows > d {
