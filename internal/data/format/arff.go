@@ -15,8 +15,8 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
-func isARFF(text string, r Options) bool {
-	return r.Skip == 0 && hasPrefixInAnyCase(record.FirstLine(text, "%"), "@relation")
+func isARFF(text string, opts Options) bool {
+	return opts.Skip == 0 && hasPrefixInAnyCase(record.FirstLine(text, "%"), "@relation")
 }
 
 // An attribute is the type of a column of an ARFF file.
@@ -35,13 +35,13 @@ type arffFile struct {
 	tokens     []string // of the present line
 }
 
-func parseARFF(ctx context.Context, text string, r Options) (*File, error) {
+func parseARFF(ctx context.Context, text string, opts Options) (*File, error) {
 	a := new(arffFile)
-	if err := a.readDeclarations(text, r); err != nil {
+	if err := a.readDeclarations(text, opts); err != nil {
 		return nil, err
 	}
 	read := a.readDense
-	if !r.Dense && slices.ContainsFunc(a.samples, func(sample record.Record) bool { return sample.Text[0] == '{' }) {
+	if !opts.Dense && slices.ContainsFunc(a.samples, func(sample record.Record) bool { return sample.Text[0] == '{' }) {
 		read = a.readSparse
 	}
 	f, err := read(ctx)
@@ -59,8 +59,8 @@ func parseARFF(ctx context.Context, text string, r Options) (*File, error) {
 	return f, nil
 }
 
-func (a *arffFile) readDeclarations(text string, r Options) error {
-	b := budget{Options: r}
+func (a *arffFile) readDeclarations(text string, opts Options) error {
+	b := budget{Options: opts}
 	if err := b.spend(2, record.Size(text)); err != nil { // with the attributes, or a line's tokens
 		return err
 	}

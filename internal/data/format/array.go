@@ -16,7 +16,7 @@ import (
 )
 
 // parseArray reads the header of a .npy file. Numbers stay in the file until they are asked for.
-func parseArray(content *io.SectionReader, r Options) (*File, error) {
+func parseArray(content *io.SectionReader, opts Options) (*File, error) {
 	h, err := npy.ReadHeader(content, content.Size())
 	if err != nil {
 		return nil, err
@@ -28,11 +28,11 @@ func parseArray(content *io.SectionReader, r Options) (*File, error) {
 		return nil, errors.New("the array is empty")
 	}
 	rows, cols := h.Shape[0], h.Len()/h.Shape[0]
-	if len(h.Shape) == 1 && r.Hints.ExpectsFeatures(rows) && !r.Transpose {
+	if len(h.Shape) == 1 && opts.Hints.ExpectsFeatures(rows) && !opts.Transpose {
 		rows, cols = 1, rows // a single sample
 	}
 	if h.IsText() {
-		return parseStrings(content, h, rows, cols, r)
+		return parseStrings(content, h, rows, cols, opts)
 	}
 	var ahead readAhead
 	held, size := content.Size(), int64(h.ItemSize())
@@ -59,26 +59,26 @@ func narrowValuesOf(h npy.Header, content io.ReaderAt) *table.NarrowValues {
 }
 
 // parseStrings reads an array of strings, such as labels.
-func parseStrings(content *io.SectionReader, h npy.Header, rows, cols int, r Options) (*File, error) {
-	if err := r.afford(content.Size() + fieldBytes*int64(h.Len())); err != nil {
+func parseStrings(content *io.SectionReader, h npy.Header, rows, cols int, opts Options) (*File, error) {
+	if err := opts.afford(content.Size() + fieldBytes*int64(h.Len())); err != nil {
 		return nil, err
 	}
-	words, err := h.ReadText(content)
+	cells, err := h.ReadText(content)
 	if err != nil {
 		return nil, err
 	}
-	f := newFile(rows, cols, table.InMemory(rows, cols, !h.Fortran, table.ParseCells(words)))
+	f := newFile(rows, cols, table.InMemory(rows, cols, !h.Fortran, table.ParseCells(cells)))
 	f.Text = func(i, j int) string {
 		if h.Fortran {
-			return words[j*rows+i]
+			return cells[j*rows+i]
 		}
-		return words[i*cols+j]
+		return cells[i*cols+j]
 	}
 	return f, nil
 }
 
 // parseArchive reads one array of a .npz file.
-func parseArchive(archive *zip.Reader, in input, r Options) (*File, error) {
+func parseArchive(archive *zip.Reader, in input, opts Options) (*File, error) {
 	key := in.key
 	var keys []string
 	for _, member := range archive.File {
@@ -94,11 +94,11 @@ func parseArchive(archive *zip.Reader, in input, r Options) (*File, error) {
 	case !slices.Contains(keys, key):
 		return nil, fmt.Errorf("pick one of its arrays (%s) with FILE.npz:KEY", phrase.Abridge(keys))
 	}
-	member, err := npy.Unpack(archive, key+".npy", in.content.Size(), r.afford)
+	member, err := npy.Unpack(archive, key+".npy", in.content.Size(), opts.afford)
 	if err != nil {
 		return nil, err
 	}
-	return parseArray(inMemory(member), r)
+	return parseArray(inMemory(member), opts)
 }
 
 // A readAhead serves a wide .npy file of narrow numbers in C order. A panel takes a short

@@ -25,37 +25,37 @@ type body struct {
 }
 
 // parseDelimited reads CSV, TSV and columns set apart by spaces.
-func parseDelimited(ctx context.Context, text string, r Options) (*File, error) {
-	b, err := splitText(text, r)
+func parseDelimited(ctx context.Context, text string, opts Options) (*File, error) {
+	b, err := splitText(text, opts)
 	if err != nil {
 		return nil, err
 	}
-	return b.parse(ctx, r)
+	return b.parse(ctx, opts)
 }
 
-func splitText(text string, r Options) (b body, err error) {
+func splitText(text string, opts Options) (b body, err error) {
 	b.held = record.Size(text)
-	if err := r.afford(b.held); err != nil {
+	if err := opts.afford(b.held); err != nil {
 		return b, err
 	}
-	b.records, b.emptyRows, err = record.Split(text, 1, r.Skip)
+	b.records, b.emptyRows, err = record.Split(text, 1, opts.Skip)
 	return b, err
 }
 
-func (b body) parse(ctx context.Context, r Options) (*File, error) {
-	f, g, err := b.findGrid(r)
+func (b body) parse(ctx context.Context, opts Options) (*File, error) {
+	f, g, err := b.findGrid(opts)
 	if err != nil {
 		return nil, err
 	}
-	if r.Provisional && g.header == nil && r.Header == HeaderDetect {
-		r.Header = HeaderPresent
+	if opts.Provisional && g.header == nil && opts.Header == HeaderDetect {
+		opts.Header = HeaderPresent
 		f.Doubts.FirstRow = g.rows[0].Fields(g.Delimiter)
 		f.Doubts.WithHeader = func() (*File, error) {
-			headed, err := b.parse(ctx, r)
+			headed, err := b.parse(ctx, opts)
 			if err != nil {
 				return nil, table.InFile(f.Path, err)
 			}
-			headed.attach(f.Path, f.Watches, f.Close, r)
+			headed.attach(f.Path, f.Watches, f.Close, opts)
 			return headed, nil
 		}
 	}
@@ -64,37 +64,37 @@ func (b body) parse(ctx context.Context, r Options) (*File, error) {
 
 // findGrid settles the dialect, and tells the data from the titles, the header and the
 // rows' names. The file has no cells yet, but has the notices of what was assumed.
-func (b body) findGrid(r Options) (*File, *grid, error) {
-	records, err := r.settle(b.records)
+func (b body) findGrid(opts Options) (*File, *grid, error) {
+	records, err := opts.settle(b.records)
 	if err != nil {
 		return nil, nil, err
 	}
-	profiles := record.ProfilesOf(record.Head(records), r.Delimiter)
+	profiles := record.ProfilesOf(record.Head(records), opts.Delimiter)
 	width, _ := guess.Width(profiles)
-	if err := r.afford(b.held + int64(width)*(fieldBytes+8*int64(len(records)))); err != nil {
+	if err := opts.afford(b.held + int64(width)*(fieldBytes+8*int64(len(records)))); err != nil {
 		return nil, nil, err
 	}
 	f := newFile(0, 0, nil)
-	if titles := guess.Titles(records, profiles, r.Delimiter); titles > 0 && r.Skip == 0 {
+	if titles := guess.Titles(records, profiles, opts.Delimiter); titles > 0 && opts.Skip == 0 {
 		f.Noticef("skipped %s above line %d as a title (%s)", phrase.Count(titles, "line"), records[titles].Line, phrase.Quote(records[0].Text))
 		records, profiles = records[titles:], profiles[titles:]
 		width, _ = guess.Width(profiles)
 	}
-	g := &grid{Dialect: r.Dialect, rows: records}
-	g.missing = slices.DeleteFunc(slices.Clone(r.Missing), func(code string) bool { return !table.IsText(code) })
+	g := &grid{Dialect: opts.Dialect, rows: records}
+	g.missing = slices.DeleteFunc(slices.Clone(opts.Missing), func(code string) bool { return !table.IsText(code) })
 	for _, p := range profiles { // an empty column at the end is a stray delimiter
 		g.width = max(g.width, min(p.Extent, width))
 	}
-	if err := g.findHeader(f, r); err != nil {
+	if err := g.findHeader(f, opts); err != nil {
 		return nil, nil, err
 	}
-	if err := g.findRowNames(f, r); err != nil {
+	if err := g.findRowNames(f, opts); err != nil {
 		return nil, nil, err
 	}
 	if b.emptyRows > 0 {
 		f.Noticef("skipped %s", phrase.Count(b.emptyRows, "empty row"))
 	}
-	if r.Decimal == ',' {
+	if opts.Decimal == ',' {
 		f.Noticef("read commas as decimal marks")
 	}
 	return f, g, nil
@@ -126,40 +126,40 @@ func (d *Dialect) settle(records []record.Record) (_ []record.Record, err error)
 }
 
 // findHeader takes the first row off the data, if it is a header.
-func (g *grid) findHeader(f *File, r Options) error {
+func (g *grid) findHeader(f *File, opts Options) error {
 	first := g.rows[0]
 	first.Text = strings.TrimPrefix(first.Text, "# ") // NumPy's mark of a header
-	answer := r.hasHeader(slices.Concat([]record.Record{first}, g.rows[1:]), g.width)
+	answer := opts.hasHeader(slices.Concat([]record.Record{first}, g.rows[1:]), g.width)
 	switch {
 	case answer == guess.Yes:
 		top := record.ProfileOf(first, g.Delimiter)
-		if r.Header == HeaderDetect && top.Numbers == top.Filled {
+		if opts.Header == HeaderDetect && top.Numbers == top.Filled {
 			f.Noticef("took the numbers on line %d for a header (%v says otherwise)", first.Line, option.NoHeader)
 		}
 		return g.setHeader(first, top)
 	case answer == guess.Ambiguous:
 		f.Doubts.Header = option.Errorf("line %d (%s) may be a header or data%v", first.Line, phrase.Abridge(first.Fields(g.Delimiter)),
 			option.Advicef("; say which with %v or %v", option.Header, option.NoHeader))
-		if !r.Provisional {
+		if !opts.Provisional {
 			return f.Doubts.Header
 		}
-	case r.Header == HeaderDetect && r.Hints.Samples == 0 && !r.Transpose:
+	case opts.Header == HeaderDetect && opts.Hints.Samples == 0 && !opts.Transpose:
 		f.Noticef("no header found, so line %d is data (%v says otherwise)", first.Line, option.Header)
 	}
 	return nil
 }
 
-func (r Options) hasHeader(rows []record.Record, width int) guess.Answer {
-	switch r.Header {
+func (opts Options) hasHeader(rows []record.Record, width int) guess.Answer {
+	switch opts.Header {
 	case HeaderPresent:
 		return guess.Yes
 	case HeaderAbsent:
 		return guess.No
 	}
 	return guess.HasHeader(guess.Text{
-		Rows: rows, Width: width, Delimiter: r.Delimiter, Decimal: r.Decimal,
-		Missing: r.Missing, Transposed: r.Transpose, OnlyNumbers: r.Header == HeaderIfText,
-	}, r.Hints)
+		Rows: rows, Width: width, Delimiter: opts.Delimiter, Decimal: opts.Decimal,
+		Missing: opts.Missing, Transposed: opts.Transpose, OnlyNumbers: opts.Header == HeaderIfText,
+	}, opts.Hints)
 }
 
 var splitByComma = regexp.MustCompile(`^-?\d+,\d+$`)
@@ -188,7 +188,7 @@ func (g *grid) setHeader(header record.Record, p record.Profile) error {
 }
 
 // findRowNames takes the first column off the data, if it names the rows.
-func (g *grid) findRowNames(f *File, r Options) error {
+func (g *grid) findRowNames(f *File, opts Options) error {
 	switch g.width {
 	case 0:
 		return errors.New("every cell is empty")
@@ -202,7 +202,7 @@ func (g *grid) findRowNames(f *File, r Options) error {
 	if g.header != nil {
 		column.Heading, column.Headed = g.header[0], true
 	}
-	isNames, err := f.namesRows(column, r)
+	isNames, err := f.namesRows(column, opts)
 	if isNames {
 		g.lead = 1
 		if column.Headed {
@@ -213,20 +213,20 @@ func (g *grid) findRowNames(f *File, r Options) error {
 }
 
 // namesRows reports whether the first column names the rows, and tells the user so.
-func (f *File) namesRows(column guess.FirstColumn, r Options) (bool, error) {
-	column.Transposed = r.Transpose
-	switch guess.NamesRows(column, r.Hints) {
+func (f *File) namesRows(column guess.FirstColumn, opts Options) (bool, error) {
+	column.Transposed = opts.Transpose
+	switch guess.NamesRows(column, opts.Hints) {
 	case guess.No:
 		return false, nil
 	case guess.Ambiguous:
 		heading := phrase.Printable(column.Heading)
 		f.Doubts.Names = option.Errorf("the numbers in column %s may name the features, or be a sample; if they are names, give %v, and if they are a sample, give %v",
 			heading, option.ID.Set(heading), option.ID.Set(guess.NoID))
-		if !r.Provisional {
+		if !opts.Provisional {
 			return false, f.Doubts.Names
 		}
 	}
-	if !r.Hints.ExpectsNames() {
+	if !opts.Hints.ExpectsNames() {
 		f.Noticef("the first column holds row names, and is not used as data")
 	}
 	return true, nil

@@ -47,29 +47,29 @@ func summed(entries []table.Entry) []table.Entry {
 }
 
 // sparseFile makes the table of a sparse matrix whose shape is known. The entries count from 0.
-func sparseFile(rows, cols int, entries []table.Entry, r Options) (*File, error) {
-	if r.Transpose {
+func sparseFile(rows, cols int, entries []table.Entry, opts Options) (*File, error) {
+	if opts.Transpose {
 		rows, cols = cols, rows
 		for k, e := range entries {
 			entries[k].Row, entries[k].Index = e.Index, e.Row
 		}
 	}
 	entries = summed(entries)
-	if r.Dense {
-		return denseFile(rows, cols, entries, r)
+	if opts.Dense {
+		return withZeros(rows, cols, entries, opts)
 	}
 	if len(entries) == 0 {
 		return nil, errors.New("the matrix has no entry")
 	}
 	f := newFile(rows, cols, table.Sparse{Rows: rows, Entries: entries})
-	f.Sparse, f.Transposed = true, r.Transpose
+	f.Sparse, f.Transposed = true, opts.Transpose
 	f.Held = table.EntryBytes * int64(len(entries))
 	return f, nil
 }
 
-// denseFile writes out the zeros.
-func denseFile(rows, cols int, entries []table.Entry, r Options) (*File, error) {
-	if err := r.afford(8 * int64(rows) * int64(cols)); err != nil {
+// withZeros writes out the zeros.
+func withZeros(rows, cols int, entries []table.Entry, opts Options) (*File, error) {
+	if err := opts.afford(8 * int64(rows) * int64(cols)); err != nil {
 		return nil, err
 	}
 	values := make([]float64, rows*cols)

@@ -82,8 +82,8 @@ func newFile(rows, cols int, values table.Store) *File {
 }
 
 // attach tells a table that has been parsed which file it is, and transposes it on request.
-func (f *File) attach(path string, watches table.Watches, release func() error, r Options) {
-	if r.Transpose && !f.Transposed { // a sparse matrix is turned as it is read
+func (f *File) attach(path string, watches table.Watches, release func() error, opts Options) {
+	if opts.Transpose && !f.Transposed { // a sparse matrix is turned as it is read
 		f.Transpose()
 	}
 	f.Path, f.Watches, f.Close = path, watches, release
@@ -93,12 +93,12 @@ func (f *File) attach(path string, watches table.Watches, release func() error, 
 }
 
 // afford refuses work that needs more memory than there is.
-func (r Options) afford(need int64) error {
-	if need <= r.Memory {
+func (opts Options) afford(need int64) error {
+	if need <= opts.Memory {
 		return nil
 	}
 	return badinput.Errorf("reading it needs %s of memory, and there is %s%v; only a plain .npy or .bed file is read piece by piece",
-		humanize.IBytes(uint64(need)), humanize.IBytes(uint64(r.Memory)),
+		humanize.IBytes(uint64(need)), humanize.IBytes(uint64(opts.Memory)),
 		option.Advicef(" (%v)", option.Memory))
 }
 

@@ -27,7 +27,7 @@ var binaryFormats = []struct {
 	magic string
 	parse func(context.Context, input, Options) (*File, error)
 }{
-	{npy.Magic, func(_ context.Context, in input, r Options) (*File, error) { return parseArray(in.content, r) }},
+	{npy.Magic, func(_ context.Context, in input, opts Options) (*File, error) { return parseArray(in.content, opts) }},
 	{zipMagic, parseZip},
 	{emptyZipMagic, parseZip},
 	{plinkMagic, parsePLINK},
@@ -39,8 +39,8 @@ var binaryFormats = []struct {
 
 // A textFormat is known by its first lines. Any other text is a delimited table.
 type textFormat struct {
-	recognises func(text string, r Options) bool
-	parse      func(ctx context.Context, text string, r Options) (*File, error)
+	recognises func(text string, opts Options) bool
+	parse      func(ctx context.Context, text string, opts Options) (*File, error)
 }
 
 var textFormats = []textFormat{
@@ -53,9 +53,9 @@ var textFormats = []textFormat{
 }
 
 // textFormatOf returns nil for a delimited table.
-func textFormatOf(text string, r Options) *textFormat {
+func textFormatOf(text string, opts Options) *textFormat {
 	for k, format := range textFormats {
-		if format.recognises(text, r) {
+		if format.recognises(text, opts) {
 			return &textFormats[k]
 		}
 	}
@@ -63,7 +63,7 @@ func textFormatOf(text string, r Options) *textFormat {
 }
 
 // parseZip tells the formats that are ZIP archives by their members.
-func parseZip(ctx context.Context, in input, r Options) (*File, error) {
+func parseZip(ctx context.Context, in input, opts Options) (*File, error) {
 	archive, err := zip.NewReader(in.content, in.content.Size())
 	if err != nil {
 		return nil, fmt.Errorf("the archive is damaged or cut short: %w", err)
@@ -73,11 +73,11 @@ func parseZip(ctx context.Context, in input, r Options) (*File, error) {
 	}
 	switch {
 	case has("_rels/.rels"), has("xl/workbook.xml"):
-		return parseWorkbook(ctx, archive, in, r)
+		return parseWorkbook(ctx, archive, in, opts)
 	case has("format.npy") && has("shape.npy") && has("data.npy") && in.key == "":
-		return parseSciPy(archive, in, r)
+		return parseSciPy(archive, in, opts)
 	}
-	return parseArchive(archive, in, r)
+	return parseArchive(archive, in, opts)
 }
 
 func hasPrefixInAnyCase(text, prefix string) bool {

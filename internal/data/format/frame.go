@@ -26,7 +26,7 @@ func newFrame(b budget, names []string, rows int) *frame {
 }
 
 // putText keeps the text of a cell, and returns its number.
-func (f *frame) putText(i, j int, word string) (float64, error) {
+func (f *frame) putText(i, j int, text string) (float64, error) {
 	const stringBytes = 16
 	if f.texts[j] == nil {
 		if err := f.spend(int64(f.rows), stringBytes); err != nil {
@@ -34,9 +34,9 @@ func (f *frame) putText(i, j int, word string) (float64, error) {
 		}
 		f.texts[j] = make([]string, f.rows)
 	}
-	f.texts[j][i] = word
-	value := table.ParseCell(word, '.')
-	if math.IsInf(value, 0) && slices.Contains(f.Missing, word) {
+	f.texts[j][i] = text
+	value := table.ParseCell(text, '.')
+	if math.IsInf(value, 0) && slices.Contains(f.Missing, text) {
 		return math.NaN(), nil
 	}
 	return value, nil

@@ -22,13 +22,13 @@ const (
 	seriesEnd   = "!series_matrix_table_end"
 )
 
-func isSeriesMatrix(text string, r Options) bool {
-	isPlainTable := r.Skip > 0 && !strings.Contains(text, seriesEnd) // the user has cut it out
+func isSeriesMatrix(text string, opts Options) bool {
+	isPlainTable := opts.Skip > 0 && !strings.Contains(text, seriesEnd) // the user has cut it out
 	return hasPrefixInAnyCase(strings.TrimPrefix(record.FirstLine(text, ""), `"`), "!Series_") && !isPlainTable
 }
 
-func parseSeriesMatrix(ctx context.Context, text string, r Options) (*File, error) {
-	if err := r.afford(record.Size(text)); err != nil {
+func parseSeriesMatrix(ctx context.Context, text string, opts Options) (*File, error) {
+	if err := opts.afford(record.Size(text)); err != nil {
 		return nil, err
 	}
 	var records []record.Record
@@ -41,7 +41,7 @@ func parseSeriesMatrix(ctx context.Context, text string, r Options) (*File, erro
 		case content == seriesEnd && inTable && len(records) < 2:
 			return nil, errors.New("the series matrix has an empty table, as most of sequencing studies do; the values are in the study's supplementary files")
 		case content == seriesEnd && inTable:
-			return parseGeneTable(ctx, records, record.Size(text), r)
+			return parseGeneTable(ctx, records, record.Size(text), opts)
 		case content != "" && inTable:
 			records = append(records, record.Record{Text: line, Line: number})
 		}
@@ -50,20 +50,20 @@ func parseSeriesMatrix(ctx context.Context, text string, r Options) (*File, erro
 }
 
 // parseGeneTable reads a header of samples, and rows that each begin with a feature's name.
-func parseGeneTable(ctx context.Context, records []record.Record, held int64, r Options) (f *File, err error) {
-	if r.Delimiter == 0 {
-		if r.Delimiter, err = guess.Delimiter(record.Head(records)); err != nil {
+func parseGeneTable(ctx context.Context, records []record.Record, held int64, opts Options) (f *File, err error) {
+	if opts.Delimiter == 0 {
+		if opts.Delimiter, err = guess.Delimiter(record.Head(records)); err != nil {
 			return nil, err
 		}
 	}
 	hasComma := func(row record.Record) bool { return strings.Contains(row.Text, ",") }
-	if r.Decimal == 0 && !slices.ContainsFunc(record.Head(records), hasComma) {
-		r.Decimal = '.' // as the formats ask, unless a spreadsheet has saved the file again
+	if opts.Decimal == 0 && !slices.ContainsFunc(record.Head(records), hasComma) {
+		opts.Decimal = '.' // as the formats ask, unless a spreadsheet has saved the file again
 	}
-	r.Header, r.Skip = HeaderPresent, records[0].Line-1
-	r.Hints.ID = records[0].First(r.Delimiter)
-	f, err = body{records: records, held: held}.parse(ctx, r)
-	if err == nil && !r.Transpose {
+	opts.Header, opts.Skip = HeaderPresent, records[0].Line-1
+	opts.Hints.ID = records[0].First(opts.Delimiter)
+	f, err = body{records: records, held: held}.parse(ctx, opts)
+	if err == nil && !opts.Transpose {
 		f.Noticef("its rows are taken for the samples; if they are genes, use %v", option.Transpose)
 	}
 	return f, err
@@ -73,7 +73,7 @@ func parseGeneTable(ctx context.Context, records []record.Record, held int64, r 
 // adds those of the columns about each gene, and of the rows about each sample.
 var gctStart = regexp.MustCompile(`^\s*"?#1\.[23]"?[ \t]*[\r\n]+"?(\d+)"?[ \t]+"?(\d+)"?(?:[ \t]+"?(\d+)"?[ \t]+"?(\d+))?`)
 
-func isGCT(text string, r Options) bool { return r.Skip == 0 && gctStart.MatchString(text) }
+func isGCT(text string, opts Options) bool { return opts.Skip == 0 && gctStart.MatchString(text) }
 
 type gctShape struct{ genes, samples, aboutGenes, aboutSamples int }
 
@@ -96,13 +96,13 @@ func gctShapeOf(text string) (gctShape, error) {
 	return shape, nil
 }
 
-func parseGCT(ctx context.Context, text string, r Options) (*File, error) {
+func parseGCT(ctx context.Context, text string, opts Options) (*File, error) {
 	shape, err := gctShapeOf(text)
 	if err != nil {
 		return nil, err
 	}
 	held := record.Size(text) + int64(len(text)) // the rows are copied
-	if err := r.afford(held); err != nil {
+	if err := opts.afford(held); err != nil {
 		return nil, err
 	}
 	const header = 3 // after the version and the counts
@@ -121,7 +121,7 @@ func parseGCT(ctx context.Context, text string, r Options) (*File, error) {
 		case seen == header || seen > header+shape.aboutSamples:
 			records = append(records, row)
 		default:
-			if cells := annotationCells(row.Text); r.Transpose && r.Hints.AsksFor(cells[0]) {
+			if cells := annotationCells(row.Text); opts.Transpose && opts.Hints.AsksFor(cells[0]) {
 				annotations = append(annotations, record.Join(cells, number))
 			} else {
 				unused = append(unused, cells[0])
@@ -135,8 +135,8 @@ func parseGCT(ctx context.Context, text string, r Options) (*File, error) {
 	if samples := record.ProfileOf(records[0], '\t').Extent - 1; samples != shape.samples {
 		return nil, fmt.Errorf("line 2 calls for %s, and line %d names %d", phrase.Count(shape.samples, "sample"), records[0].Line, max(samples, 0))
 	}
-	r.Delimiter = '\t'
-	f, err := parseGeneTable(ctx, slices.Insert(records, 1, annotations...), held, r)
+	opts.Delimiter = '\t'
+	f, err := parseGeneTable(ctx, slices.Insert(records, 1, annotations...), held, opts)
 	if err == nil && unused != nil {
 		f.Unread = unused
 		f.Noticef("left out %s about the samples: %s", phrase.Count(len(unused), "row"), phrase.Abridge(unused))

@@ -32,12 +32,12 @@ func isLIBSVM(text string, _ Options) bool {
 	return false
 }
 
-func parseLIBSVM(ctx context.Context, text string, r Options) (*File, error) {
-	if r.Transpose {
+func parseLIBSVM(ctx context.Context, text string, opts Options) (*File, error) {
+	if opts.Transpose {
 		return nil, option.Errorf("a LIBSVM file has a sample on each line, so %v does not apply", option.Transpose)
 	}
 	pairs := strings.Count(text, ":")
-	if err := r.afford(record.Size(text) + table.EntryBytes*int64(pairs)); err != nil {
+	if err := opts.afford(record.Size(text) + table.EntryBytes*int64(pairs)); err != nil {
 		return nil, err
 	}
 	entries := make([]table.Entry, 0, pairs)

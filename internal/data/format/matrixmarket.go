@@ -15,9 +15,9 @@ import (
 )
 
 // isMatrixMarket also takes a banner with one percent sign, which is what printf makes of two.
-func isMatrixMarket(text string, r Options) bool {
+func isMatrixMarket(text string, opts Options) bool {
 	banner := record.FirstLine(text, "")
-	return r.Skip == 0 && (hasPrefixInAnyCase(banner, "%%MatrixMarket") || hasPrefixInAnyCase(banner, "%MatrixMarket"))
+	return opts.Skip == 0 && (hasPrefixInAnyCase(banner, "%%MatrixMarket") || hasPrefixInAnyCase(banner, "%MatrixMarket"))
 }
 
 // A marketMatrix is a Matrix Market file as far as it has been read.
@@ -35,8 +35,8 @@ type marketMatrix struct {
 	values  []float64     // of an array, by columns
 }
 
-func parseMatrixMarket(ctx context.Context, text string, r Options) (*File, error) {
-	m := &marketMatrix{budget: budget{r, int64(len(text))}}
+func parseMatrixMarket(ctx context.Context, text string, opts Options) (*File, error) {
+	m := &marketMatrix{budget: budget{opts, int64(len(text))}}
 	if err := m.readBanner(record.FirstLine(text, "")); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func parseMatrixMarket(ctx context.Context, text string, r Options) (*File, erro
 		return nil, fmt.Errorf("the file is cut short: it has %d of its %d entries", m.seen, m.stated)
 	}
 	if m.coordinate {
-		return sparseFile(m.rows, m.cols, m.entries, r)
+		return sparseFile(m.rows, m.cols, m.entries, opts)
 	}
 	f := newFile(m.rows, m.cols, table.InMemory(m.rows, m.cols, false, m.values))
 	f.Held = 8 * int64(len(m.values))

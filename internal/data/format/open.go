@@ -37,7 +37,7 @@ func SplitKey(path string) (file, key string) {
 }
 
 // Open reads the file at path. FILE.npz:KEY picks one array of an archive, and "-" is standard input.
-func Open(ctx context.Context, path string, r Options) (f *File, err error) {
+func Open(ctx context.Context, path string, opts Options) (f *File, err error) {
 	name, key := SplitKey(path)
 	file := os.Stdin
 	if name == "-" {
@@ -55,17 +55,17 @@ func Open(ctx context.Context, path string, r Options) (f *File, err error) {
 		return nil, table.InFile(path, err)
 	}
 	watches := table.Watch(path, file, info)
-	if f, err = parse(ctx, file, info, key, r); err != nil {
+	if f, err = parse(ctx, file, info, key, opts); err != nil {
 		return nil, watches.Explain(table.InFile(path, err))
 	}
-	f.attach(path, watches, file.Close, r)
+	f.attach(path, watches, file.Close, opts)
 	return f, watches.Check()
 }
 
-func parse(ctx context.Context, file *os.File, info fs.FileInfo, key string, r Options) (f *File, err error) {
+func parse(ctx context.Context, file *os.File, info fs.FileInfo, key string, opts Options) (f *File, err error) {
 	content := io.NewSectionReader(file, 0, info.Size())
 	if !info.Mode().IsRegular() {
-		content, err = r.gather(file, r.Memory)
+		content, err = opts.gather(file, opts.Memory)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func parse(ctx context.Context, file *os.File, info fs.FileInfo, key string, r O
 	if begins(content, "\x1f\x8b") {
 		unpacked, err := gzip.NewReader(content)
 		if err == nil {
-			content, err = r.gather(unpacked, npy.MaxUnpacked(content.Size()))
+			content, err = opts.gather(unpacked, npy.MaxUnpacked(content.Size()))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot unpack it: %w", err)
@@ -84,31 +84,31 @@ func parse(ctx context.Context, file *os.File, info fs.FileInfo, key string, r O
 	}
 	for _, format := range binaryFormats {
 		if begins(content, format.magic) {
-			return format.parse(ctx, input{content, file.Name(), key}, r)
+			return format.parse(ctx, input{content, file.Name(), key}, opts)
 		}
 	}
-	return parseText(ctx, content, r)
+	return parseText(ctx, content, opts)
 }
 
-func parseText(ctx context.Context, content *io.SectionReader, r Options) (*File, error) {
-	if r.inParts(content) {
-		parts := &Parts{content: content, options: r}
-		text, err := parts.read(r.Skip + record.HeadRecords)
+func parseText(ctx context.Context, content *io.SectionReader, opts Options) (*File, error) {
+	if opts.inParts(content) {
+		parts := &Parts{content: content, options: opts}
+		text, err := parts.read(opts.Skip + record.HeadRecords)
 		if err != nil {
 			return nil, err
 		}
-		if textFormatOf(text, r) == nil {
+		if textFormatOf(text, opts) == nil {
 			return parts.first(ctx, text)
 		}
 	}
-	text, err := r.decode(content)
+	text, err := opts.decode(content)
 	if err != nil {
 		return nil, err
 	}
-	if format := textFormatOf(text, r); format != nil {
-		return format.parse(ctx, text, r)
+	if format := textFormatOf(text, opts); format != nil {
+		return format.parse(ctx, text, opts)
 	}
-	return parseDelimited(ctx, text, r)
+	return parseDelimited(ctx, text, opts)
 }
 
 func begins(content io.ReaderAt, magic string) bool {
@@ -118,16 +118,16 @@ func begins(content io.ReaderAt, magic string) bool {
 }
 
 // gather reads a stream of unknown length into memory, where for a moment it lies twice.
-func (r Options) gather(stream io.Reader, limit int64) (*io.SectionReader, error) {
-	content, err := io.ReadAll(io.LimitReader(stream, min(limit, r.Memory/2)+1))
+func (opts Options) gather(stream io.Reader, limit int64) (*io.SectionReader, error) {
+	content, err := io.ReadAll(io.LimitReader(stream, min(limit, opts.Memory/2)+1))
 	size := int64(len(content))
 	switch {
 	case err != nil:
 		return nil, err
 	case size > limit:
 		return nil, npy.ErrExpands
-	case size > r.Memory/2:
-		return nil, option.Errorf("it holds more than %s, half of the memory%v", humanize.IBytes(uint64(r.Memory/2)),
+	case size > opts.Memory/2:
+		return nil, option.Errorf("it holds more than %s, half of the memory%v", humanize.IBytes(uint64(opts.Memory/2)),
 			option.Advicef(" (%v)", option.Memory))
 	}
 	return inMemory(content), nil
@@ -138,8 +138,8 @@ func inMemory(content []byte) *io.SectionReader {
 }
 
 // decode returns the content as UTF-8.
-func (r Options) decode(content *io.SectionReader) (string, error) {
-	if err := r.afford(content.Size()); err != nil {
+func (opts Options) decode(content *io.SectionReader) (string, error) {
+	if err := opts.afford(content.Size()); err != nil {
 		return "", err
 	}
 	raw := make([]byte, content.Size())
@@ -147,14 +147,14 @@ func (r Options) decode(content *io.SectionReader) (string, error) {
 		return "", err
 	}
 	var decoder transform.Transformer = transform.Nop
-	if r.Encoding != "" {
-		encoding, err := htmlindex.Get(r.Encoding)
+	if opts.Encoding != "" {
+		encoding, err := htmlindex.Get(opts.Encoding)
 		if err != nil {
-			return "", option.Errorf("%v %q is unknown; examples are windows-1252, utf-16le and shift_jis", option.Encoding, r.Encoding)
+			return "", option.Errorf("%v %q is unknown; examples are windows-1252, utf-16le and shift_jis", option.Encoding, opts.Encoding)
 		}
 		decoder = encoding.NewDecoder()
 	}
-	if r.Encoding != "" || len(raw) > 0 && raw[0] >= utf8.RuneSelf { // else there is no mark, and a copy is saved
+	if opts.Encoding != "" || len(raw) > 0 && raw[0] >= utf8.RuneSelf { // else there is no mark, and a copy is saved
 		var err error
 		raw, _, err = transform.Bytes(unicode.BOMOverride(decoder), raw)
 		if err != nil {

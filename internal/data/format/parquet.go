@@ -16,8 +16,8 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
-func parseParquet(ctx context.Context, in input, r Options) (*File, error) {
-	b := budget{Options: r}
+func parseParquet(ctx context.Context, in input, opts Options) (*File, error) {
+	b := budget{Options: opts}
 	file, err := parquet.Open(in.content, in.content.Size(), b.spend)
 	if err != nil {
 		return nil, err
@@ -46,11 +46,12 @@ func parseParquet(ctx context.Context, in input, r Options) (*File, error) {
 	if levels == 1 && strings.HasPrefix(names[0], parquet.UnnamedIndex) {
 		names[0] = "" // as pandas heads it in a CSV file
 	}
-	f, values := newFrame(b, names, rows), make([]float64, rows*len(columns))
+	f := newFrame(b, names, rows)
+	values := make([]float64, rows*len(columns))
 	categories := map[int]int{}
 	for j, column := range columns {
 		err := file.Read(column, func(i int, cell parquet.Cell) (err error) {
-			values[j*rows+i], err = f.putParquetCell(i, j, cell, r.Decimal)
+			values[j*rows+i], err = f.putParquetCell(i, j, cell, opts.Decimal)
 			return err
 		})
 		if err != nil {
@@ -63,7 +64,7 @@ func parseParquet(ctx context.Context, in input, r Options) (*File, error) {
 			categories[j] = countNumbers(values[j*rows:][:rows])
 		}
 	}
-	parsed, err := f.denseFile(values, levels == 1 || levels > 1 && r.Transpose)
+	parsed, err := f.denseFile(values, levels == 1 || levels > 1 && opts.Transpose)
 	if err != nil {
 		return nil, err
 	}
@@ -77,9 +78,9 @@ func parseParquet(ctx context.Context, in input, r Options) (*File, error) {
 
 // indexFirst moves pandas' index, which it stores last, to where it stands in a CSV file.
 func indexFirst(columns []parquet.Column) []parquet.Column {
-	isIndex := func(c parquet.Column) bool { return c.IsIndex }
-	isData := func(c parquet.Column) bool { return !c.IsIndex }
-	return slices.Concat(slices.DeleteFunc(slices.Clone(columns), isData), slices.DeleteFunc(slices.Clone(columns), isIndex))
+	index := slices.DeleteFunc(slices.Clone(columns), func(c parquet.Column) bool { return !c.IsIndex })
+	data := slices.DeleteFunc(slices.Clone(columns), func(c parquet.Column) bool { return c.IsIndex })
+	return append(index, data...)
 }
 
 // putParquetCell returns a cell's number, and keeps any text.
@@ -92,9 +93,9 @@ func (f *frame) putParquetCell(i, j int, cell parquet.Cell, mark byte) (float64,
 	case cell.Text == "":
 		return cell.Number, nil
 	}
-	word, err := guess.WithPoint(strings.TrimSpace(cell.Text), mark, i+1)
-	if err := cmp.Or(err, f.spend(int64(len(word)), 1)); err != nil {
+	text, err := guess.WithPoint(strings.TrimSpace(cell.Text), mark, i+1)
+	if err := cmp.Or(err, f.spend(int64(len(text)), 1)); err != nil {
 		return 0, err
 	}
-	return f.putText(i, j, word)
+	return f.putText(i, j, text)
 }

@@ -24,9 +24,9 @@ type Parts struct {
 }
 
 // inParts reports whether the content can be cut at line ends, which UTF-16 cannot, and is worth it.
-func (r Options) inParts(content *io.SectionReader) bool {
+func (opts Options) inParts(content *io.SectionReader) bool {
 	isUTF16 := begins(content, "\xff\xfe") || begins(content, "\xfe\xff")
-	return r.InParts && !r.Transpose && r.Encoding == "" && !isUTF16 && content.Size() > partBytes
+	return opts.InParts && !opts.Transpose && opts.Encoding == "" && !isUTF16 && content.Size() > partBytes
 }
 
 // read returns a part with at least so many lines, unless the text ends before.

@@ -48,14 +48,14 @@ func genotypeTable(copies [4]float64) *[256][4]float64 {
 	return &table
 }
 
-func parsePLINK(_ context.Context, in input, r Options) (*File, error) {
+func parsePLINK(_ context.Context, in input, opts Options) (*File, error) {
 	switch {
-	case r.Transpose:
+	case opts.Transpose:
 		return nil, option.Errorf("a PLINK file says which are its samples, so %v does not apply", option.Transpose)
 	case !begins(in.content, plinkHeader):
 		return nil, errors.New("not a .bed file in the order of variants; write one with plink --make-bed")
 	}
-	b := &budget{Options: r}
+	b := &budget{Options: opts}
 	stem := strings.TrimSuffix(in.name, ".gz")
 	stem = strings.TrimSuffix(stem, filepath.Ext(stem))
 	g := &genotypes{content: in.content}

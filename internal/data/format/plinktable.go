@@ -19,50 +19,50 @@ import (
 var plinkHeaderLine = regexp.MustCompile(`^[ \t]*(# ?)?(FID[ \t]+)?IID([ \t]|$)`)
 
 // isPLINKTable reports whether a file that is joined to the samples is one with spaces or tabs between its fields.
-func isPLINKTable(text string, r Options) bool {
-	if r.Hints.Samples == 0 {
+func isPLINKTable(text string, opts Options) bool {
+	if opts.Hints.Samples == 0 {
 		return false
 	}
 	if plinkHeaderLine.MatchString(record.FirstLine(text, "##")) {
 		return true
 	}
-	if r.Hints.Individuals == nil {
+	if opts.Hints.Individuals == nil {
 		return false
 	}
 	var names []string
 	for _, span := range record.Lines(text) {
 		names = append(names, guess.IndividualOn(text[span[0]:span[1]]))
 	}
-	return r.Hints.Individuals.Match(names) == guess.Yes
+	return opts.Hints.Individuals.Match(names) == guess.Yes
 }
 
-func parsePLINKTable(ctx context.Context, text string, r Options) (*File, error) {
-	b, err := splitText(text, r)
+func parsePLINKTable(ctx context.Context, text string, opts Options) (*File, error) {
+	b, err := splitText(text, opts)
 	if err != nil {
 		return nil, err
 	}
 	records := b.records
 	isHeader := func(row record.Record) bool { return plinkHeaderLine.MatchString(row.Text) }
 	header := slices.IndexFunc(records, isHeader)
-	r.Header = HeaderPresent
+	opts.Header = HeaderPresent
 	if header >= 0 {
 		records = records[header:]
-	} else if records, r.Header, err = r.withoutPLINKHeader(records); err != nil {
+	} else if records, opts.Header, err = opts.withoutPLINKHeader(records); err != nil {
 		return nil, err
 	}
 	records[0].Text = strings.TrimLeft(records[0].Text, " \t")
 	hasMark := false // which is set aside for now, so that the header is not taken for a comment
-	if r.Header == HeaderPresent {
+	if opts.Header == HeaderPresent {
 		records[0].Text, hasMark = strings.CutPrefix(records[0].Text, "#")
 	}
-	r.Delimiter = plinkDelimiter(records)
-	first := records[0].Fields(r.Delimiter)
+	opts.Delimiter = plinkDelimiter(records)
+	first := records[0].Fields(opts.Delimiter)
 	if len(first) < 2 {
 		return nil, errors.New("it holds only the individuals' names")
 	}
-	r.Hints.Columns = append(slices.Clip(r.Hints.Columns), first[0], "1") // so that it stays a column, which may be the group
+	opts.Hints.Columns = append(slices.Clip(opts.Hints.Columns), first[0], "1") // so that it stays a column, which may be the group
 	b.records = records
-	f, err := b.parse(ctx, r)
+	f, err := b.parse(ctx, opts)
 	if err == nil && hasMark && f.Names != nil {
 		f.Names[0] = "#" + f.Names[0]
 	}
@@ -71,8 +71,8 @@ func parsePLINKTable(ctx context.Context, text string, r Options) (*File, error)
 
 // withoutPLINKHeader drops the titles and comments of a table that only its individuals show
 // to be PLINK's. It may still have a header of other words.
-func (r Options) withoutPLINKHeader(records []record.Record) ([]record.Record, Header, error) {
-	isKnown := func(row record.Record) bool { return r.Hints.Individuals[guess.IndividualOn(row.Text)] }
+func (opts Options) withoutPLINKHeader(records []record.Record) ([]record.Record, Header, error) {
+	isKnown := func(row record.Record) bool { return opts.Hints.Individuals[guess.IndividualOn(row.Text)] }
 	first := slices.IndexFunc(records, isKnown)
 	if first < 0 { // the line lay within quotes
 		return nil, 0, errors.New("a quoted field runs over several lines, which PLINK's files do not allow")

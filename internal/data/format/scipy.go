@@ -22,9 +22,9 @@ type scipyArchive struct {
 
 var errSparseDamaged = errors.New("the sparse matrix is damaged: its indices do not fit its shape and its values")
 
-func parseSciPy(archive *zip.Reader, in input, r Options) (*File, error) {
-	a := &scipyArchive{budget: budget{Options: r}, archive: archive, size: in.content.Size()}
-	format, shape := a.word("format"), a.indices("shape", 1<<53)
+func parseSciPy(archive *zip.Reader, in input, opts Options) (*File, error) {
+	a := &scipyArchive{budget: budget{Options: opts}, archive: archive, size: in.content.Size()}
+	format, shape := a.text("format"), a.indices("shape", 1<<53)
 	switch {
 	case a.err != nil:
 		return nil, a.err
@@ -56,7 +56,7 @@ func parseSciPy(archive *zip.Reader, in input, r Options) (*File, error) {
 	for k, value := range values {
 		entries[k] = table.Entry{Row: int32(is[k]), Index: int32(js[k]), Value: value}
 	}
-	return sparseFile(rows, cols, entries, r)
+	return sparseFile(rows, cols, entries, opts)
 }
 
 // open returns the header of a member, and its values, for which there is memory.
@@ -76,17 +76,17 @@ func (a *scipyArchive) open(name string) (h npy.Header, values *bytes.Reader) {
 	return h, values
 }
 
-func (a *scipyArchive) word(name string) string {
+func (a *scipyArchive) text(name string) string {
 	h, content := a.open(name)
 	if a.err != nil || !h.IsText() || h.Len() != 1 {
 		return ""
 	}
-	words, err := h.ReadText(content)
+	texts, err := h.ReadText(content)
 	if err != nil {
 		a.err = err
 		return ""
 	}
-	return words[0]
+	return texts[0]
 }
 
 func (a *scipyArchive) numbers(name string) []float64 {

@@ -35,8 +35,8 @@ type workbook struct {
 }
 
 // parseWorkbook reads a sheet as the CSV file that has its stored values.
-func parseWorkbook(ctx context.Context, archive *zip.Reader, in input, r Options) (*File, error) {
-	w := &workbook{budget: budget{Options: r}, limit: npy.MaxUnpacked(in.content.Size())}
+func parseWorkbook(ctx context.Context, archive *zip.Reader, in input, opts Options) (*File, error) {
+	w := &workbook{budget: budget{Options: opts}, limit: npy.MaxUnpacked(in.content.Size())}
 	if err := w.checkMembers(ctx, archive, in.content.Size()); err != nil {
 		return nil, err
 	}
@@ -63,8 +63,8 @@ func parseWorkbook(ctx context.Context, archive *zip.Reader, in input, r Options
 	if err != nil {
 		return nil, err
 	}
-	r.Delimiter, r.Decimal = '\t', '.' // as the cells have been joined
-	return body{records, gaps, w.spent}.parse(ctx, r)
+	opts.Delimiter, opts.Decimal = '\t', '.' // as the cells have been joined
+	return body{records, gaps, w.spent}.parse(ctx, opts)
 }
 
 // Two of the formats that every workbook has.
