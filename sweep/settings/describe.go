@@ -78,7 +78,8 @@ func (s *Settings) has(name string, value any) bool {
 func (s *Settings) describe(grids []*grid) {
 	for _, name := range lists.Distinct(slices.Concat([]string{"n", "d", "gamma", caseTable}, keyNames)) {
 		varies := slices.ContainsFunc(grids, func(g *grid) bool { return g.used[name] && len(g.given[name]) > 1 })
-		if name != estimatorsKey.Name && (varies || name == caseTable && len(grids) > 1) {
+		severalCases := name == caseTable && len(grids) > 1
+		if severalCases || (varies && name != estimatorsKey.Name) {
 			s.Axes = append(s.Axes, columnOf(name))
 		}
 		if name != "sampler" && name != "repeats" && s.has(columnOf(name), nil) { // the tables give what these two came to

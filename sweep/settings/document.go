@@ -136,8 +136,9 @@ func (c *converter) assign(into layer, name string, raw any) (err error) {
 	inside := slices.IndexFunc(keyNames, func(full string) bool { return strings.HasPrefix(full, name+".") })
 	table, isTable := raw.(map[string]any)
 	_, isRange := table["steps"]
+	unknownTable := len(table) > 0 && !isRange && !strings.Contains(name, ".") // whose keys get the suggestions
 	switch {
-	case isTable && (inside >= 0 || len(table) > 0 && !isRange && !strings.Contains(name, ".")):
+	case isTable && (inside >= 0 || unknownTable):
 		return c.flatten(into, name+".", table)
 	case isFamily(name):
 		return c.assignFamily(into, name, raw)

@@ -93,8 +93,7 @@ func Load(spec string, overrides ...string) (*Settings, error) {
 	return read(file, origin{name: name, label: spec, folder: filepath.Dir(spec)}, overrides)
 }
 
-// Parse is [Load] for TOML that is at hand. Paths in it start from the working
-// directory.
+// Parse reads settings from TOML text. Paths in it start from the working directory.
 func Parse(name, text string, overrides ...string) (*Settings, error) {
 	return read(strings.NewReader(text), origin{name: name, label: name}, overrides)
 }

@@ -128,9 +128,9 @@ func (m *randomFeatures) fit(s *backend.Scope, data dataset, theta backend.Matri
 func (m *randomFeatures) Plan(methods []plan.Method) *plan.Plan {
 	p := plan.Plain(methods, m.Risk)
 	n, d, width := float64(m.cell.N), float64(m.cell.D), float64(m.Width)
-	t := plan.NewCounter(m.cell.N, m.Width, 2)
+	c := plan.NewCounter(m.cell.N, m.Width, 2)
 	const flopsPerMoment = 1000
-	t.Add(backend.Cost{
+	c.Add(backend.Cost{
 		Flops:  width*width*(width/3+2*d+n+flopsPerMoment) + 4*n*d*width + 2*d*d*width,
 		Draws:  (n + width) * d,
 		Steps:  width / 32,
@@ -138,27 +138,27 @@ func (m *randomFeatures) Plan(methods []plan.Method) *plan.Plan {
 		Memory: backend.Bytes(width*(width+5*n+6*d+1024) + d*(d+4*n)),
 	})
 	for _, step := range p.Steps {
-		t.Step(step)
+		c.Step(step)
 		if step.Averages(m.Risk) {
-			t.Several(covariance.Identity)
-			t.Hold(2 * risk.SeveralTargets * d)
+			c.Several(covariance.Identity)
+			c.Hold(2 * risk.SeveralTargets * d)
 		}
 		last := step.Last()
 		if plan.Spectral(last.Filter) {
-			t.Spectrum(last.Metric)
+			c.Spectrum(last.Metric)
 		} else {
-			t.Inverse(step.Estimator)
+			c.Inverse(step.Estimator)
 		}
-		if step.First().Metric.Role == rule.OfPrior && t.Once("inputs") {
-			t.Hold(6 * n * n)
+		if step.First().Metric.Role == rule.OfPrior && c.Once("inputs") {
+			c.Hold(6 * n * n)
 		}
-		if !step.IsOneFilter() || t.Once("path", last.Metric) {
-			t.Add(backend.Cost{Flops: (t.Side + d) * width * (width/2 + 4*t.Side)})
+		if !step.IsOneFilter() || c.Once("path", last.Metric) {
+			c.Add(backend.Cost{Flops: (c.Side + d) * width * (width/2 + 4*c.Side)})
 		}
 	}
 	if m.cell.Detailed {
-		t.Details(covariance.Identity, len(methods), t.Side+d)
+		c.Details(covariance.Identity, len(methods), c.Side+d)
 	}
-	p.Cost = t.Cost
+	p.Cost = c.Cost
 	return p
 }

@@ -50,7 +50,8 @@ func (l *linear) excessLimits(s *backend.Scope) (func(plan.Method) (theory.Exces
 	if err != nil {
 		return nil, err
 	}
-	if l.HeavyTailed() || l.Shifted() || !l.seesAll() || limits.Sigma == nil {
+	standard := l.seesAll() && !l.HeavyTailed() && !l.Shifted()
+	if !standard || limits.Sigma == nil {
 		unlike, err := l.limitsUnlike(s, limits)
 		return unlike.of, err
 	}
@@ -81,15 +82,16 @@ func (l *linear) limits(s *backend.Scope) (limits theory.Linear, err error) {
 // excessLimit returns the closed form that belongs to the shape of a method's stages, for any but ridge.
 func (l *linear) excessLimit(s *backend.Scope, limits theory.Linear, m plan.Method) theory.Excess {
 	first := m.First()
-	oneStage := len(m.Stages) == 1
+	whitens := len(m.Stages) == 1 && first.Metric == rule.Precision && m.Interpolates()
+	recurs := len(m.Stages) == 1 && first.Metric == rule.Identity && first.Filter.Recurrence != nil
 	switch {
 	case m.FitsNothing():
 		return limits.Zero()
-	case m.FromTruth && oneStage && first.Metric == rule.Precision && m.Interpolates():
+	case m.FromTruth && whitens:
 		return limits.BestPossible()
 	case m.Has(plan.Interpolated(rule.OfPrecision)):
 		return limits.MinVariance()
-	case oneStage && first.Filter.Recurrence != nil && first.Metric == rule.Identity && l.Distribution == backend.Gaussian:
+	case recurs && l.Distribution == backend.Gaussian:
 		return first.Filter.Recurrence.Mean(limits, l.rowTrace(s))
 	case first.Filter.Searches():
 		return unknown

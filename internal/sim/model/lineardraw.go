@@ -122,7 +122,8 @@ func (d linearDraw) RecoversTruth(fit risk.Fit) bool {
 		return err == nil && sp.Rank() == rank
 	}
 	first, last := fit[0], fit[len(fit)-1]
-	return last.IsLeastSquares() || spans(last, covariance.Identity) || (first.Metric == d.Phi && spans(first, d.Phi))
+	spansRows := last.IsLeastSquares() || spans(last, covariance.Identity)
+	return spansRows || (first.Metric == d.Phi && spans(first, d.Phi))
 }
 
 // CheckRank looks only at a steep spectrum, since no other can sink below rounding.

@@ -168,36 +168,36 @@ func (m *mixture) Plan(methods []plan.Method) *plan.Plan {
 func (m *mixture) count(p *plan.Plan) backend.Cost {
 	const gemvPenalty, rowsHeld = 10, 8 // a product with one row is bound by memory
 	classifiers := float64(len(p.Steps))
-	t := p.Counter(m.N, m.D)
-	t.Square(0.5, 0)
+	c := p.Counter(m.N, m.D)
+	c.Square(0.5, 0)
 	if m.Steep() {
-		t.Add(solve.SplitCost(m.N))
+		c.Add(solve.SplitCost(m.N))
 	}
-	t.Pass(m.Sigma, 0)
-	t.Pass(m.Sigma, gemvPenalty*classifiers)
+	c.Pass(m.Sigma, 0)
+	c.Pass(m.Sigma, gemvPenalty*classifiers)
 	for _, step := range p.Steps {
-		t.Step(step)
-		t.Add(gram.PanelCost(m.N, m.D, rowsHeld))
+		c.Step(step)
+		c.Add(gram.PanelCost(m.N, m.D, rowsHeld))
 		switch {
 		case step.Route == plan.Separate && step.Solver.UsesInnerProducts:
-			t.Add(step.Solver.Cost(m.N, m.D, 1))
+			c.Add(step.Solver.Cost(m.N, m.D, 1))
 		case step.Route == plan.OnPath:
-			t.Spectrum(covariance.Identity)
+			c.Spectrum(covariance.Identity)
 		case step.Route == plan.Solve:
-			t.Inverse()
+			c.Inverse()
 		}
 	}
 	if m.cell.Detailed {
-		t.Details(m.Sigma, 2*len(p.Steps), gemvPenalty)
+		c.Details(m.Sigma, 2*len(p.Steps), gemvPenalty)
 	}
 	if m.Distribution != backend.Gaussian {
 		samples := float64(risk.TestSamples(m.D))
 		entries := samples * float64(m.D)
-		t.Pass(m.Sigma, gemvPenalty*classifiers)
-		t.Add(backend.Cost{
+		c.Pass(m.Sigma, gemvPenalty*classifiers)
+		c.Add(backend.Cost{
 			Flops: 2 * gemvPenalty * classifiers * entries, Draws: entries,
 			Steps: classifiers * float64(m.D) / risk.TestWidth, Memory: backend.Bytes(samples * (risk.TestWidth + classifiers)),
 		})
 	}
-	return t.Cost
+	return c.Cost
 }

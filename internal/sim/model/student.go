@@ -130,28 +130,28 @@ func padded(weights, x gram.Source) gram.Source {
 
 // countStudent adds up a trial, which reads the teacher's X for every risk.
 func (l *linear) countStudent(p *plan.Plan) *plan.Counter {
-	t, own := plan.NewCounter(l.N, l.D, 1), plan.NewCounter(l.N, l.width(), 1)
+	c, own := plan.NewCounter(l.N, l.D, 1), plan.NewCounter(l.N, l.width(), 1)
 	readX := func(rows float64) {
-		t.Pass(l.Sigma, rows)
+		c.Pass(l.Sigma, rows)
 		if l.Student.Kind == projection {
 			entries := float64(l.width()) * float64(l.D)
-			t.Add(backend.Cost{Flops: 2 * rows * entries, Draws: entries})
+			c.Add(backend.Cost{Flops: 2 * rows * entries, Draws: entries})
 		}
 	}
 	readX(0)
 	if l.Student.Kind == projection {
 		const copies = 4
-		t.Add(gram.PanelCost(max(l.N, l.width()), l.D, copies*float64(l.width())))
-		t.Hold(copies * float64(l.N) * float64(l.width()))
+		c.Add(gram.PanelCost(max(l.N, l.width()), l.D, copies*float64(l.width())))
+		c.Hold(copies * float64(l.N) * float64(l.width()))
 	}
 	for _, step := range p.Steps {
 		own.Step(step)
 		own.Spectrum(step.Last().Metric.Role)
-		if step.Route != plan.OnPath || t.Once("path") {
-			readX(3 * t.Side)
-			t.Square(6, 2)
+		if step.Route != plan.OnPath || c.Once("path") {
+			readX(3 * c.Side)
+			c.Square(6, 2)
 		}
 	}
-	t.Add(own.Cost)
-	return t
+	c.Add(own.Cost)
+	return c
 }

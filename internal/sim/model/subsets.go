@@ -165,14 +165,14 @@ func (splitDraw) CheckRank(rule.Metric, risk.Geometry, float64) error { return n
 func (m subsets) Plan(methods []plan.Method) *plan.Plan {
 	const copies = 4
 	rows, columns := m.rows.Dims()
-	t, entries := plan.NewCounter(m.cell.N, columns, 1), float64(rows)*float64(columns)
-	t.Add(backend.Cost{Flops: 4 * t.Side * entries, Transfer: 8 * entries, Memory: backend.Bytes(copies * entries)})
-	t.Spectrum(covariance.Identity)
+	c, entries := plan.NewCounter(m.cell.N, columns, 1), float64(rows)*float64(columns)
+	c.Add(backend.Cost{Flops: 4 * c.Side * entries, Transfer: 8 * entries, Memory: backend.Bytes(copies * entries)})
+	c.Spectrum(covariance.Identity)
 	p := plan.Plain(methods, risk.Realized)
 	for _, step := range p.Steps {
-		t.Step(step)
+		c.Step(step)
 	}
-	p.Cost = t.Cost
+	p.Cost = c.Cost
 	return p
 }
 

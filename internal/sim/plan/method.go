@@ -84,7 +84,7 @@ func (m Method) tunesBySolver() bool {
 // NeedsInverse reports whether the method uses the inverse of the true Σ.
 func (m Method) NeedsInverse() bool {
 	inverts := func(st rule.Stage) bool { return st.Metric == rule.Precision }
-	return slices.ContainsFunc(m.Stages, inverts) || m.Solver != nil && m.Traits.Takes.Covariance
+	return slices.ContainsFunc(m.Stages, inverts) || (m.Solver != nil && m.Traits.Takes.Covariance)
 }
 
 // Last returns the last stage, or the zero one if there is none.
@@ -112,7 +112,7 @@ func (m Method) IsOneFilter() bool { return len(m.Stages) == 1 && Spectral(m.Sta
 
 // Spectral reports whether a filter is applied through the eigendecomposition of its Gram matrix.
 func Spectral(f rule.Filter) bool {
-	return f.Searches() || f.Kind == rule.Ridge && f.Value != 0 || f.Share != nil
+	return f.Searches() || f.Share != nil || (f.Kind == rule.Ridge && f.Value != 0)
 }
 
 // A Shape is what a closed form asks of a stage.

@@ -33,11 +33,11 @@ func (r *Regression) withDetails(o Outcome, sc Scorer, fit Fit) Outcome {
 }
 
 // sizes returns the sums of squares of the estimator's own weights, and of its residuals.
-func (r Fit) sizes(s *backend.Scope, y backend.Matrix) (weights, residuals float64) {
-	if len(r) == 0 {
+func (fit Fit) sizes(s *backend.Scope, y backend.Matrix) (weights, residuals float64) {
+	if len(fit) == 0 {
 		return 0, s.Dot(y, y)
 	}
-	own := slices.Clone(r)
+	own := slices.Clone(fit)
 	for k := range own {
 		own[k].ToScored = own[k].ToOwn
 	}

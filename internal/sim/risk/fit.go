@@ -113,20 +113,22 @@ func (st Stage) whitening(sigma covariance.Matrix) (*solve.Inverse, bool) {
 // the one before it leaves. With no stages it fits nothing.
 type Fit []Stage
 
-func (r Fit) solver() solve.Solver {
-	var solver solve.Solver = r[0]
-	for _, st := range r[1:] {
+func (fit Fit) solver() solve.Solver {
+	var solver solve.Solver = fit[0]
+	for _, st := range fit[1:] {
 		solver = solve.Then(solver, st)
 	}
 	return solver
 }
 
 // Weights returns a row of weights for each column of y.
-func (r Fit) Weights(s *backend.Scope, y backend.Matrix) gram.Source { return r.solver().Weights(s, y) }
+func (fit Fit) Weights(s *backend.Scope, y backend.Matrix) gram.Source {
+	return fit.solver().Weights(s, y)
+}
 
 // basis returns an orthonormal basis of the targets that the fit reads.
-func (r Fit) basis(s *backend.Scope, n int) backend.Matrix {
-	if design := r[0].Design; design != nil {
+func (fit Fit) basis(s *backend.Scope, n int) backend.Matrix {
+	if design := fit[0].Design; design != nil {
 		return design.Lift(s, s.Identity(design.Rows()))
 	}
 	return s.Identity(n)
@@ -134,8 +136,8 @@ func (r Fit) basis(s *backend.Scope, n int) backend.Matrix {
 
 // response returns the weights for each vector of that basis. Its squared length in Σ is
 // the variance over σ².
-func (r Fit) response(s *backend.Scope, n int) gram.Source {
-	return gram.Cached(s, r.Weights(s, r.basis(s, n)))
+func (fit Fit) response(s *backend.Scope, n int) gram.Source {
+	return gram.Cached(s, fit.Weights(s, fit.basis(s, n)))
 }
 
 // recurring returns the fit that applies first, and then a recurrence to its residual. That reads

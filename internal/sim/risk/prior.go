@@ -35,13 +35,13 @@ func (p *Prior) observed(s *backend.Scope) (backend.Matrix, float64) {
 }
 
 // readsBeyondSpan reports whether a fit's weights depend on targets outside the span of X's columns.
-func (p *Prior) readsBeyondSpan(r Fit) bool {
-	return r[0].Design == nil && p.Design.Rows() < p.Design.Freedom()
+func (p *Prior) readsBeyondSpan(fit Fit) bool {
+	return fit[0].Design == nil && p.Design.Rows() < p.Design.Freedom()
 }
 
 // wholeSpread returns such a fit's tr QᵀΣQ.
-func (p *Prior) wholeSpread(s *backend.Scope, r Fit) float64 {
-	return SquaredLengths(s, p.Sigma, r.response(s, p.Design.Freedom()))[0]
+func (p *Prior) wholeSpread(s *backend.Scope, fit Fit) float64 {
+	return SquaredLengths(s, p.Sigma, fit.response(s, p.Design.Freedom()))[0]
 }
 
 // combined returns the rows of X that m combines, where m acts on the working rows of a geometry.
@@ -52,26 +52,26 @@ func (p *Prior) combined(s *backend.Scope, g Geometry, m backend.Matrix) gram.So
 	return gram.Cached(s, gram.Left(m, p.Design.X()))
 }
 
-func (p *Prior) score(s *backend.Scope, readings *solve.Readings, r Fit) func() boundedRisk {
-	if closed := p.closedForm(readings, r); closed != nil {
+func (p *Prior) score(s *backend.Scope, readings *solve.Readings, fit Fit) func() boundedRisk {
+	if closed := p.closedForm(readings, fit); closed != nil {
 		return closed
 	}
-	if len(r) == 0 {
+	if len(fit) == 0 {
 		return known(p.excess(0, 0, 0))
 	}
-	if r[0].Design == p.Design && r[0].IsLeastSquares() {
-		return known(p.excess(p.Trace, SquaredLengths(s, p.Sigma, r.response(s, 0))[0], 0))
+	if fit[0].Design == p.Design && fit[0].IsLeastSquares() {
+		return known(p.excess(p.Trace, SquaredLengths(s, p.Sigma, fit.response(s, 0))[0], 0))
 	}
 	// In general the rows of Qᵀ are formed a panel at a time, which keeps the digits
 	// that a Gram matrix of badly conditioned data has lost.
-	q := gram.Cached(s, r.Weights(s, p.Design.Lift(s, s.Identity(p.Design.Rows()))))
+	q := gram.Cached(s, fit.Weights(s, p.Design.Lift(s, s.Identity(p.Design.Rows()))))
 	weighted := gram.Cached(s, p.Sigma.Times(s, q))
 	aim := gram.Combine(2, p.Phi.Times(s, p.Design.X()), -1, gram.Left(p.Design.Gram(p.Phi), q))
 	dots := gram.StackedRowDots(s, gram.Pair{A: aim, B: weighted}, gram.Pair{A: q, B: weighted})
 	rows := dots.Rows / 2
 	gain, spread := readings.Sum(dots.RowRange(0, rows)), readings.Sum(dots.RowRange(rows, dots.Rows))
-	if p.readsBeyondSpan(r) {
-		whole := p.wholeSpread(s, r)
+	if p.readsBeyondSpan(fit) {
+		whole := p.wholeSpread(s, fit)
 		spread = func() float64 { return whole }
 	}
 	return func() boundedRisk {
@@ -87,25 +87,25 @@ func (p *Prior) excess(gain, spread, cancellation float64) boundedRisk {
 // closedForm covers the fits whose risk needs no more than inverses of Gram
 // matrices: a fit in the metric Φ, an interpolation in Σ⁻¹, or one after the other.
 // For any other it returns nil.
-func (p *Prior) closedForm(readings *solve.Readings, r Fit) func() boundedRisk {
-	if len(r) == 0 || len(r) > 2 || r[0].Design != p.Design {
+func (p *Prior) closedForm(readings *solve.Readings, fit Fit) func() boundedRisk {
+	if len(fit) == 0 || len(fit) > 2 || fit[0].Design != p.Design {
 		return nil
 	}
 	cancellation := gramRounding * p.Trace
-	h, whitens := r[len(r)-1].whitening(p.Sigma)
-	if len(r) == 1 && whitens {
+	h, whitens := fit[len(fit)-1].whitening(p.Sigma)
+	if len(fit) == 1 && whitens {
 		gain, spread := readings.Dot(h.B, p.Design.Gram(p.Phi)), readings.Trace(h.B)
 		return func() boundedRisk { return p.excess(gain(), spread(), cancellation) }
 	}
-	b, inverts := r[0].solver.(*solve.Inverse)
-	invertsInPrior := inverts && r[0].Metric == p.Phi
-	if !invertsInPrior || (len(r) == 2 && !whitens) {
+	b, inverts := fit[0].solver.(*solve.Inverse)
+	invertsInPrior := inverts && fit[0].Metric == p.Phi
+	if !invertsInPrior || (len(fit) == 2 && !whitens) {
 		return nil
 	}
-	mu, inner := r[0].Mu, p.Design.Gram(p.Phi, p.Sigma, p.Phi)
+	mu, inner := fit[0].Mu, p.Design.Gram(p.Phi, p.Sigma, p.Phi)
 	spread, reach := readings.Dot(b.Square(), inner), readings.Dot(b.B, inner)
 	gain := func() float64 { return reach() + mu*spread() }
-	if len(r) == 1 {
+	if len(fit) == 1 {
 		return func() boundedRisk { return p.excess(gain(), spread(), cancellation) }
 	}
 	hb, hbb := readings.Dot(h.B, b.B), readings.Dot(h.B, b.Square())

@@ -16,24 +16,24 @@ import (
 // residual takes the bias as scale·‖Σ^½·(I − Q·X)·Φ^½‖², whose matrix is d × d. It forms
 // the n rows that hold most of the signal, and takes the others as a difference. No
 // map of rank n gains more than those n rows hold, so that difference cancels little.
-func (p *Prior) residual(s *backend.Scope, r Fit, recovers bool) boundedRisk {
-	if len(r) == 0 {
+func (p *Prior) residual(s *backend.Scope, fit Fit, recovers bool) boundedRisk {
+	if len(fit) == 0 {
 		return p.excess(0, 0, 0)
 	}
 	if recovers {
-		return p.excess(p.Trace, SquaredLengths(s, p.Sigma, r.response(s, 0))[0], 0)
+		return p.excess(p.Trace, SquaredLengths(s, p.Sigma, fit.response(s, 0))[0], 0)
 	}
 	// Q is taken in a basis of targets that falls with the signal: X·Φ·Xᵀ = U·R·Rᵀ·Uᵀ. In
 	// any other, its errors along weak targets would meet the strong ones.
 	u, rows := s.Clone(gram.Triangle(s, p.Phi.Root(s, p.Design.X()))), p.Design.Rows()
 	factor := s.New(rows, rows)
 	s.QR(u, factor, true)
-	q := gram.Cached(s, r.Weights(s, p.Design.Lift(s, u)))
+	q := gram.Cached(s, fit.Weights(s, p.Design.Lift(s, u)))
 	x := gram.Cached(s, gram.Left(u.T(), p.Design.X()))
 
 	spread := SquaredLengths(s, p.Sigma, q)[0]
-	if p.readsBeyondSpan(r) {
-		spread = p.wholeSpread(s, r)
+	if p.readsBeyondSpan(fit) {
+		spread = p.wholeSpread(s, fit)
 	}
 	e := p.excess(p.Trace, spread, 0)
 	head, others := p.split()

@@ -15,7 +15,7 @@ const (
 	Tolerance = 1e-4
 	// TermRounding is the error of a sum, as a share of the sizes of its terms.
 	TermRounding = 4 * epsilon
-	// gramRounding is the same for terms that come from the inverse of a Gram matrix,
+	// gramRounding is that share where the terms come from the inverse of a Gram matrix,
 	// which is used up to a condition of 1e6.
 	gramRounding = 1e6 * TermRounding
 )
@@ -67,7 +67,7 @@ func (r *Regression) carefulRisk(sc Scorer, fit Fit) boundedRisk {
 	return sc.residual(t, fit, false).withWeightError(r.solverError(sc, fit))
 }
 
-// solverError returns how far, in Σ, rounding moves the weights of a rule. It fits again
+// solverError returns how far, in Σ, rounding moves the weights of a fit. It fits again
 // what each stage's weights and residual fail to add up to.
 func (r *Regression) solverError(sc Scorer, fit Fit) float64 {
 	const safety = 2 // since there is only one probe

@@ -15,9 +15,9 @@ import (
 type Scorer interface {
 	// score returns a function that gives the risk by the quickest formula, and may
 	// have to wait for the readings.
-	score(s *backend.Scope, readings *solve.Readings, r Fit) func() boundedRisk
+	score(s *backend.Scope, readings *solve.Readings, fit Fit) func() boundedRisk
 	// residual returns the risk with no difference of terms far larger than itself.
-	residual(s *backend.Scope, r Fit, recovers bool) boundedRisk
+	residual(s *backend.Scope, fit Fit, recovers bool) boundedRisk
 	// pathFromZero prepares to score every filter of a spectrum. The result lasts until s is released.
 	pathFromZero(s *backend.Scope, g Geometry, sp *solve.Spectrum) *path
 	// pathFromInterpolant does so too, but leaves the risk of its origin for the caller to fill in.
@@ -53,30 +53,30 @@ func (t Truth) with(s *backend.Scope, xi backend.Matrix) Truth {
 
 func (t Truth) observed(*backend.Scope) (backend.Matrix, float64) { return t.Targets, t.Noise }
 
-func (t Truth) score(s *backend.Scope, _ *solve.Readings, r Fit) func() boundedRisk {
-	return known(t.residual(s, r, false))
+func (t Truth) score(s *backend.Scope, _ *solve.Readings, fit Fit) func() boundedRisk {
+	return known(t.residual(s, fit, false))
 }
 
-func (t Truth) residual(s *backend.Scope, r Fit, recovers bool) boundedRisk {
+func (t Truth) residual(s *backend.Scope, fit Fit, recovers bool) boundedRisk {
 	switch {
-	case len(r) == 0:
+	case len(fit) == 0:
 		return t.excess(SquaredLengths(s, t.Sigma, t.Weights)[0], 0)
 	case t.Noise == 0:
-		return t.excess(SquaredLengths(s, t.Sigma, t.missed(s, r, recovers))[0], 0)
+		return t.excess(SquaredLengths(s, t.Sigma, t.missed(s, fit, recovers))[0], 0)
 	}
-	lengths := SquaredLengths(s, t.Sigma, t.missed(s, r, recovers), r.response(s, t.Targets.Rows))
+	lengths := SquaredLengths(s, t.Sigma, t.missed(s, fit, recovers), fit.response(s, t.Targets.Rows))
 	return t.excess(lengths[0], lengths[1])
 }
 
 // missed returns the fitted weights less the true ones.
-func (t Truth) missed(s *backend.Scope, r Fit, recovers bool) gram.Source {
+func (t Truth) missed(s *backend.Scope, fit Fit, recovers bool) gram.Source {
 	switch {
 	case !recovers:
-		return gram.Sub(r.Weights(s, t.Targets), t.Weights)
+		return gram.Sub(fit.Weights(s, t.Targets), t.Weights)
 	case t.xi.Empty():
 		return gram.Scale(0, t.Weights)
 	}
-	return r.Weights(s, t.xi)
+	return fit.Weights(s, t.xi)
 }
 
 // excess takes the squared length of what a fit misses, and its tr QᵀΣQ.

@@ -59,7 +59,8 @@ func (a *arrangement) checkHeatMap() error {
 		log    *bool
 	}{{a.x, a.table.Settings.Plot.LogX}, {a.up, a.table.Settings.Plot.LogY}} {
 		values := a.numbers(axis.column)
-		if axis.log != nil && *axis.log && (values[0] < 0 || values[0] == 0 && len(values) == 2) {
+		suitsLog := values[0] > 0 || (values[0] == 0 && len(values) != 2)
+		if axis.log != nil && *axis.log && !suitsLog {
 			return badinput.Errorf("a heat map cannot have %s = %v on a log axis", axis.column, values[0])
 		}
 	}

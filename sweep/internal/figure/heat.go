@@ -16,7 +16,8 @@ import (
 // wantsHeatMap reports whether the settings name a colour, or put lists along both x and y.
 func wantsHeatMap(s *settings.Settings) bool {
 	isList := func(column string) bool { return slices.Contains(s.Axes, column) }
-	return s.Plot.Z != "" || isList(s.Plot.Y) && (s.Plot.X == "" && len(s.Axes) > 1 || isList(s.Plot.X))
+	listAlongX := isList(s.Plot.X) || (s.Plot.X == "" && len(s.Axes) > 1)
+	return s.Plot.Z != "" || (listAlongX && isList(s.Plot.Y))
 }
 
 // numericAxes returns the lists of at least two numbers, the best for x first.

@@ -90,7 +90,8 @@ func (p *Page) fillTable(t *summary.Table) {
 			}
 		}
 		isSetting := slices.Contains(t.Settings.Columns[3:], column) // the first three are n, d and gamma
-		if len(texts) == 0 || len(texts) == 1 && isSetting || column == "failed" && len(texts) == 1 && texts["0"] {
+		dull := isSetting || (column == "failed" && texts["0"])
+		if len(texts) == 0 || (len(texts) == 1 && dull) {
 			continue
 		}
 		p.Header = append(p.Header, cell{column, numeric})
