@@ -56,7 +56,7 @@ func TestNoOptionHidesAStructure(t *testing.T) {
 		},
 		"covariates": func(e *Estimator, _ *mat.Dense) { e.Covariates = check.Gaussian(9, n, 1) },
 		"kernel":     func(e *Estimator, _ *mat.Dense) { e.Kernel.Kind = "rbf" },
-		"bands":      func(e *Estimator, _ *mat.Dense) { e.Bands = []Band{{"first", []int{0, 1, 2}}} },
+		"bands":      func(e *Estimator, _ *mat.Dense) { e.Bands = []Band{{Name: "first", Columns: []int{0, 1, 2}}} },
 		"folds": func(e *Estimator, _ *mat.Dense) {
 			for row := range n {
 				e.Folds = append(e.Folds, (row+3)%n/9)

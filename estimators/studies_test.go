@@ -149,7 +149,7 @@ func TestOptionsTogetherAgainstDenseFormulas(t *testing.T) {
 		"rbf":        {Lambda: new(0.01), Kernel: Kernel{Kind: "rbf", Gamma: 0.02}},
 		"laplace":    {Lambda: new(0.01), Kernel: Kernel{Kind: "laplace"}},
 		"polynomial": {Lambda: new(0.1), Kernel: Kernel{Kind: "polynomial", Gamma: 0.1, Degree: 2}},
-		"bands":      {Bands: []Band{{"first", []int{0, 1}}}},
+		"bands":      {Bands: []Band{{Name: "first", Columns: []int{0, 1}}}},
 	}
 	const weights, gaps, covariates, folds, origin = 1, 2, 4, 8, 16
 	for name, rule := range rules {
@@ -268,7 +268,7 @@ func TestBandsHalveTheErrorOfTheWeights(t *testing.T) {
 		check.OK(t, err)
 		return mat.Norm(check.Add(model.Weights(), -1, truth), 2)
 	}
-	plain, banded := missed(Estimator{}), missed(Estimator{Bands: []Band{{"useful", []int{0, 1, 2, 3, 4, 5, 6, 7}}}})
+	plain, banded := missed(Estimator{}), missed(Estimator{Bands: []Band{{Name: "useful", Columns: []int{0, 1, 2, 3, 4, 5, 6, 7}}}})
 	t.Logf("the weights miss by %.3g with bands, and %.3g without", banded, plain)
 	if banded > plain/2 {
 		t.Fail()
@@ -277,7 +277,7 @@ func TestBandsHalveTheErrorOfTheWeights(t *testing.T) {
 
 func TestOptionsThatClashAreRefusedByName(t *testing.T) {
 	x, labels := check.Mixture(1, 12, 5, 1)
-	rbf, bands, ones := Kernel{Kind: "rbf"}, []Band{{"a", []int{0, 1}}}, check.Entries(12, 1, func(int, int) float64 { return 1 })
+	rbf, bands, ones := Kernel{Kind: "rbf"}, []Band{{Name: "a", Columns: []int{0, 1}}}, check.Entries(12, 1, func(int, int) float64 { return 1 })
 	for cause, e := range map[string]Estimator{
 		"bayes takes no kernel":       {Name: "bayes", Kernel: rbf},
 		"svm takes no band":           {Name: "svm", Bands: bands},
@@ -286,8 +286,8 @@ func TestOptionsThatClashAreRefusedByName(t *testing.T) {
 		"svm takes no sample weights": {Name: "svm", SampleWeights: ones},
 		"bands or a kernel":           {Kernel: rbf, Bands: bands},
 		"bands or a lambda":           {Lambda: new(1.0), Bands: bands},
-		"is in two bands, a and b":    {Bands: append(bands, Band{"b", []int{1}})},
-		"needs some of the 5 columns": {Bands: []Band{{"a", []int{5}}}},
+		"is in two bands, a and b":    {Bands: append(bands, Band{Name: "b", Columns: []int{1}})},
+		"needs some of the 5 columns": {Bands: []Band{{Name: "a", Columns: []int{5}}}},
 		"is not a kernel":             {Kernel: Kernel{Kind: "cosine"}},
 		"has no degree":               {Kernel: Kernel{Kind: "rbf", Degree: 2}},
 		"overflows":                   {Kernel: Kernel{Kind: "polynomial", Gamma: 1e200}},
