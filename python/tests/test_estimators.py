@@ -147,3 +147,13 @@ def test_compare_is_the_commands(X: np.ndarray, y: np.ndarray, command: Command)
     printed = json.loads(command("compare", "X.npy", "--y", "y.npy", "--folds", "5", "--json"))
     want = pd.DataFrame(printed["targets"][0]["ranking"])
     pd.testing.assert_frame_equal(ridgeless.compare(X, y, folds=5)[want.columns], want)
+
+
+def test_a_method_may_tune_a_setting_of_its_own(X: np.ndarray, y: np.ndarray) -> None:
+    model = ridgeless.Ridge(method="pcr").fit(X, y)
+    assert model.tuned_["components"] in model.curve_["value"].to_numpy()
+    assert ridgeless.Ridge().fit(X, y).tuned_ == {}
+    model.save("model.npz")
+    loaded = ridgeless.load("model.npz")
+    assert (type(loaded), loaded.tuned_) == (ridgeless.Ridge, model.tuned_)
+    assert "pcr" in ridgeless.compare(X, y, "pcr")["estimator"].to_numpy()
