@@ -24,7 +24,7 @@ func (e Estimator) Fit(ctx context.Context, b backend.Backend, x, y mat.Matrix) 
 	return model, nil
 }
 
-// FitSource is Fit for data that comes in panels. It reads x a few times, and
+// FitSource fits data that comes in panels. It reads x a few times, and
 // holds all of it only if it is tall, or for the graphical lasso.
 func (e Estimator) FitSource(s *backend.Scope, x gram.Source, y mat.Matrix) (*Model, error) {
 	t := s.Temp()

@@ -87,7 +87,7 @@ func (p problem) newContender(name string, e estimators.Estimator) *contender {
 // crossValidate records the scores of one fold, which is a share of the work.
 func (p problem) crossValidate(ctx context.Context, b backend.Backend, o Options, fold holdout.Fold, baseline *contender, contenders []*contender, share float64) error {
 	n, _ := p.x.Dims()
-	rows := without(fold.Out, n)
+	rows := holdout.Without(fold.Out, n)
 	training := p.rows(rows)
 	training.structure.Relations = holdout.RelationsOn(p.structure.Relations, rows)
 	heldOut := p.newHeldOut(fold, training)
@@ -118,7 +118,7 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	return c, nil
 }
 
-// compareUsed is [Compare] for data in which every sample takes part.
+// compareUsed compares on data in which every sample takes part.
 func compareUsed(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
 	p, err := options.prepare(ctx, data, candidates...)
 	if err != nil {
@@ -143,32 +143,10 @@ func compareUsed(ctx context.Context, b backend.Backend, data Data, candidates [
 		c.Groups = len(units)
 	}
 
-	baseline, contenders := p.newContender(Baseline, estimators.Estimator{}), make([]*contender, len(candidates))
-	for k, e := range candidates {
-		contenders[k] = p.newContender(Describe(e), e)
-	}
-	var covariatesOnly *contender
-	if p.covariates != nil && len(candidates) > 0 {
-		covariatesOnly = p.newContender(CovariatesOnly, estimators.Estimator{Name: "zero", NoIntercept: candidates[0].NoIntercept, Standardize: candidates[0].Standardize})
-		contenders = append([]*contender{covariatesOnly}, contenders...) // early, so that it wins a tie
-	}
-	for k, fold := range folds {
-		if err := p.crossValidate(ctx, b, options.Options, fold, baseline, contenders, 1/float64(len(folds))); err != nil {
-			return nil, err
-		}
-		for _, failed := range contenders {
-			if errors.Is(failed.failure, glasso.ErrOverBudget) {
-				c.Failures = append(c.Failures, Failure{failed.name, "it was left out, since it takes too long on this data; name it to run it anyway"})
-			} else if failed.failure != nil {
-				c.Failures = append(c.Failures, Failure{failed.name, option.SpellingOf(ctx).Sprintf("in fold %d, %v", k+1, failed.failure)})
-			}
-		}
-		left := slices.DeleteFunc(slices.Clone(contenders), func(one *contender) bool { return one.failure != nil })
-		isCandidate := func(one *contender) bool { return one != covariatesOnly }
-		if first := slices.IndexFunc(contenders, isCandidate); first >= 0 && !slices.ContainsFunc(left, isCandidate) {
-			return nil, fmt.Errorf("%s, in fold %d: %w", contenders[first].name, k+1, contenders[first].failure)
-		}
-		contenders = left
+	baseline := p.newContender(Baseline, estimators.Estimator{})
+	contenders, err := c.runFolds(ctx, b, p, options.Options, folds, baseline, candidates)
+	if err != nil {
+		return nil, err
 	}
 	p.rebalanceClasses(baseline, contenders)
 	for k := range p.targets {
@@ -185,6 +163,38 @@ func compareUsed(ctx context.Context, b backend.Backend, data Data, candidates [
 		}
 	}
 	return c, nil
+}
+
+// runFolds cross-validates the candidates, and the covariates alone if there are any. It returns
+// those that every fold could fit, and records the failures of the others.
+func (c *Comparison) runFolds(ctx context.Context, b backend.Backend, p problem, o Options, folds []holdout.Fold, baseline *contender, candidates []estimators.Estimator) (contenders []*contender, err error) {
+	var covariatesOnly *contender
+	if p.covariates != nil && len(candidates) > 0 {
+		covariatesOnly = p.newContender(CovariatesOnly, estimators.Estimator{Name: "zero", NoIntercept: candidates[0].NoIntercept, Standardize: candidates[0].Standardize})
+		contenders = append(contenders, covariatesOnly) // early, so that it wins a tie
+	}
+	for _, e := range candidates {
+		contenders = append(contenders, p.newContender(Describe(e), e))
+	}
+	for k, fold := range folds {
+		if err := p.crossValidate(ctx, b, o, fold, baseline, contenders, 1/float64(len(folds))); err != nil {
+			return nil, err
+		}
+		for _, failed := range contenders {
+			if errors.Is(failed.failure, glasso.ErrOverBudget) {
+				c.Failures = append(c.Failures, Failure{failed.name, "it was left out, since it takes too long on this data; name it to run it anyway"})
+			} else if failed.failure != nil {
+				c.Failures = append(c.Failures, Failure{failed.name, option.SpellingOf(ctx).Sprintf("in fold %d, %v", k+1, failed.failure)})
+			}
+		}
+		left := slices.DeleteFunc(slices.Clone(contenders), func(one *contender) bool { return one.failure != nil })
+		isCandidate := func(one *contender) bool { return one != covariatesOnly }
+		if first := slices.IndexFunc(contenders, isCandidate); first >= 0 && !slices.ContainsFunc(left, isCandidate) {
+			return nil, fmt.Errorf("%s, in fold %d: %w", contenders[first].name, k+1, contenders[first].failure)
+		}
+		contenders = left
+	}
+	return contenders, nil
 }
 
 // examine reports what would spoil every fold, and finds the structure that the folds must respect.

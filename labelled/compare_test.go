@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
@@ -41,7 +42,7 @@ func TestScoresAreThoseOfRefits(t *testing.T) {
 
 	y, ridge, constant := data.Targets[0].Values, make([]float64, n), make([]float64, n)
 	for row := range n {
-		others := without([]int{row}, n)
+		others := holdout.Without([]int{row}, n)
 		ridge[row] = math.Pow(y[row]-ridgeByHand(data.X, y, others, (n-1)*lambda, row), 2)
 		constant[row] = math.Pow(y[row]-stat.Mean(lists.Pick(y, others), nil), 2)
 	}
@@ -68,7 +69,7 @@ func TestTuningAndScalingStayInsideTheFolds(t *testing.T) {
 	y, squares := data.Targets[0].Values, 0.0
 	for group := range groups {
 		fold := []int{group, group + groups, group + 2*groups}
-		rows := without(fold, n)
+		rows := holdout.Without(fold, n)
 		x := mat.NewDense(len(rows), 25, nil)
 		for k, i := range rows {
 			x.SetRow(k, mat.Row(nil, i, data.X))

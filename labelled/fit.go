@@ -194,7 +194,7 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	return m, report, nil
 }
 
-// fitUsed is [Fit] for data in which every sample takes part.
+// fitUsed fits data in which every sample takes part.
 func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) (*Model, *Report, error) {
 	options.checksLate = true
 	e.Spelling = option.SpellingOf(ctx)

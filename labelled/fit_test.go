@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 )
 
@@ -43,7 +44,7 @@ func TestGroupsAreLeftOutWhole(t *testing.T) {
 	}
 	y, squares := data.Targets[0].Values, 0.0
 	for row := range n {
-		others := slices.DeleteFunc(without(nil, n), func(i int) bool { return data.Groups[i] == data.Groups[row] })
+		others := slices.DeleteFunc(holdout.Without(nil, n), func(i int) bool { return data.Groups[i] == data.Groups[row] })
 		squares += math.Pow(y[row]-ridgeByHand(data.X, y, others, n*lambda, row), 2)
 	}
 	_, report := mustFit(t, data, estimators.Estimator{Lambda: new(lambda)}, Options{})
@@ -67,8 +68,8 @@ func TestErrorOfSeveralClasses(t *testing.T) {
 			for i := k; i < n; i += len(classes) {
 				y[i] = 1
 			}
-			wantNear(t, "the held-out score of "+class, report.HeldOut.Scores.At(row, k), ridgeByHand(data.X, y, without([]int{row}, n), penalty, row))
-			wantNear(t, "the score of "+class, fitted.Scores.At(row, k), ridgeByHand(data.X, y, without(nil, n), penalty, row))
+			wantNear(t, "the held-out score of "+class, report.HeldOut.Scores.At(row, k), ridgeByHand(data.X, y, holdout.Without([]int{row}, n), penalty, row))
+			wantNear(t, "the score of "+class, fitted.Scores.At(row, k), ridgeByHand(data.X, y, holdout.Without(nil, n), penalty, row))
 		}
 		if report.HeldOut.Targets[0].Labels[row] != labels[row] {
 			mistakes++
@@ -90,7 +91,7 @@ func TestGapsGetTheMeansOfTheFittedSamples(t *testing.T) {
 	x.Set(n, 0, math.NaN())
 	data := Data{X: x.Slice(0, n, 0, 4), Targets: []Target{{Name: "y", Values: y[:n]}}}
 	model, report := mustFit(t, data, estimators.Estimator{Lambda: new(lambda)}, Options{Impute: true})
-	wantNear(t, "the prediction", mustPredict(t, model, x.Slice(n, n+1, 0, 4)).Scores.At(0, 0), ridgeByHand(x, y, without(nil, n), n*lambda, n))
+	wantNear(t, "the prediction", mustPredict(t, model, x.Slice(n, n+1, 0, 4)).Scores.At(0, 0), ridgeByHand(x, y, holdout.Without(nil, n), n*lambda, n))
 	if !math.IsNaN(x.At(0, 1)) || !strings.Contains(fmt.Sprint(report.Notices), "filled 1 missing value") {
 		t.Errorf("the gap is now %v, with the notices %q", x.At(0, 1), report.Notices)
 	}

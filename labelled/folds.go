@@ -5,24 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
-// units returns the sets of rows that are held out together: the groups, or else single rows.
-func (p problem) units() [][]int {
-	if p.groups != nil {
-		return holdout.Members(p.groups)
-	}
-	n, _ := p.x.Dims()
-	units := make([][]int, n)
-	for row := range units {
-		units[row] = []int{row}
-	}
-	return units
-}
+func (p problem) units() [][]int { return holdout.Units(p.groups, len(p.targets[0].values)) }
 
 // folds returns the folds of a cross-validation, and the sets of rows whose errors are
 // independent of each other.
@@ -56,10 +44,7 @@ func (p problem) ranks(s *backend.Scope) []int {
 	for _, target := range p.targets {
 		further = append(further, target.values, target.weights)
 	}
-	for j := range countRows(p.terms) {
-		further = append(further, mat.Col(nil, j, p.covariates))
-	}
-	return holdout.Ranks(s, p.x, further...)
+	return holdout.Ranks(s, p.x, append(further, dense.Columns(p.covariates)...)...)
 }
 
 // strata returns each row's class in the first target that has classes, or else zeros.
@@ -74,14 +59,4 @@ func (p problem) strata() []int {
 		}
 	}
 	return strata
-}
-
-// without returns the rows below n that are not in the ascending fold.
-func without(fold []int, n int) (rows []int) {
-	for row := range n {
-		if _, held := slices.BinarySearch(fold, row); !held {
-			rows = append(rows, row)
-		}
-	}
-	return rows
 }

@@ -52,14 +52,7 @@ func (p problem) columnMeans() (means []float64) {
 }
 
 // beside returns the columns that are fitted without a penalty: the covariates, and then the relations.
-func (p problem) beside() *mat.Dense {
-	if p.covariates == nil || p.structure.Relations == nil {
-		return cmp.Or(p.covariates, p.structure.Relations)
-	}
-	var both mat.Dense
-	both.Augment(p.covariates, p.structure.Relations)
-	return &both
-}
+func (p problem) beside() *mat.Dense { return dense.SideBySide(p.covariates, p.structure.Relations) }
 
 // constantScores gives every row the mean score of the training samples, which stands
 // for their mean or their commonest class.

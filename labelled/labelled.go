@@ -67,17 +67,24 @@ func (d Data) check() error {
 		return badinput.Errorf("X has %d rows, and %d have a fold", n, len(d.Folds))
 	case d.Folds != nil && len(tally(d.Folds)) < 2:
 		return badinput.Errorf("all samples are in one fold, and it takes two")
-	case d.SampleWeights != nil && len(d.SampleWeights) != n:
-		return badinput.Errorf("X has %d rows, and %d have a weight", n, len(d.SampleWeights))
-	case slices.ContainsFunc(d.SampleWeights, func(weight float64) bool { return weight < 0 || !gram.InRange(weight) }):
-		return badinput.Errorf("a sample's weight must be 0, or a number from 1e-100 to 1e100")
-	case d.SampleWeights != nil && slices.Max(d.SampleWeights) == 0:
-		return badinput.Errorf("every sample has the weight zero")
 	}
 	for _, t := range d.Targets {
 		if len(t.Values)+len(t.Labels) != n || t.Values != nil && t.Labels != nil {
 			return badinput.Errorf("X has %d rows, and the target %s has %d values and %d labels", n, phrase.Printable(t.Name), len(t.Values), len(t.Labels))
 		}
+	}
+	return checkWeights(d.SampleWeights, n)
+}
+
+func checkWeights(weights []float64, n int) error {
+	switch {
+	case weights == nil:
+	case len(weights) != n:
+		return badinput.Errorf("X has %d rows, and %d have a weight", n, len(weights))
+	case slices.ContainsFunc(weights, func(weight float64) bool { return weight < 0 || !gram.InRange(weight) }):
+		return badinput.Errorf("a sample's weight must be 0, or a number from 1e-100 to 1e100")
+	case slices.Max(weights) == 0:
+		return badinput.Errorf("every sample has the weight zero")
 	}
 	return nil
 }

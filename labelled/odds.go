@@ -12,7 +12,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
-	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // calibrateClasses weighs the samples as the fit did, or the likeliest class would undo the balancing.
@@ -58,7 +57,7 @@ func winsorize(scores, signs []float64) {
 
 // hasUnlearntClass reports whether some class has under two samples, or two groups, so that no fit had learnt it when it was held out.
 func (a assessment) hasUnlearntClass() bool {
-	units := a.units()
+	units := holdout.Units(a.groups, len(a.values))
 	for class := range a.Classes {
 		hasClass := func(row int) bool { return a.values[row] == float64(class) }
 		if len(slices.DeleteFunc(slices.Clone(units), func(rows []int) bool { return !slices.ContainsFunc(rows, hasClass) })) < 2 {
@@ -66,14 +65,6 @@ func (a assessment) hasUnlearntClass() bool {
 		}
 	}
 	return false
-}
-
-// units returns the rows of each group, or else each row alone.
-func (a assessment) units() [][]int {
-	if a.groups == nil {
-		return holdout.Members(lists.Positions(len(a.values)))
-	}
-	return holdout.Members(holdout.Numbered(a.groups))
 }
 
 // calibrateAlike fits one curve to all classes, so that the likeliest is that of the highest score. It is for
@@ -105,13 +96,13 @@ func (c coded) heldOutDecisions(scores *mat.Dense) []float64 {
 		return c.decisions(calibration{}, scores)
 	}
 	a := assessment{c.rows(rows), dense.PickRows(scores, rows)}
-	units := a.units()
+	units := holdout.Units(a.groups, len(a.values))
 	if len(units) < 2 || len(units)*len(rows)*c.Columns() > mostWork {
 		return c.decisions(a.calibrateClasses(), scores)
 	}
 	decided := slices.Repeat([]float64{math.NaN()}, len(c.values))
 	for _, unit := range units {
-		kept := without(unit, len(rows))
+		kept := holdout.Without(unit, len(rows))
 		others := assessment{a.rows(kept), dense.PickRows(a.scores, kept)}
 		others.weights = a.sharesKept(kept) // or the odds would lean against each held-out class
 		for at, class := range c.decisions(others.calibrateClasses(), dense.PickRows(a.scores, unit)) {

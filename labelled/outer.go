@@ -135,7 +135,7 @@ func replaceResiduals(column *estimators.Target, y, predicted, constant []float6
 func (p problem) ofUnseenLevels(target coded, folds []holdout.Fold) []bool {
 	unseen := make([]bool, len(target.values))
 	for _, fold := range folds {
-		training := without(fold.Out, len(unseen))
+		training := holdout.Without(fold.Out, len(unseen))
 		for j := range countRows(p.terms) {
 			tellsOfLevel := func(row int) bool { return target.weights[row] > 0 && p.covariates.At(row, j) != 0 }
 			if slices.ContainsFunc(training, tellsOfLevel) {

@@ -61,7 +61,7 @@ func (p problem) measuredRows() (sets [][]int) {
 			}
 		}
 		if key := fmt.Sprint(gaps); !seen[key] {
-			seen[key], sets = true, append(sets, without(gaps, len(target.weights)))
+			seen[key], sets = true, append(sets, holdout.Without(gaps, len(target.weights)))
 		}
 	}
 	return sets

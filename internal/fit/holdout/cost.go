@@ -20,15 +20,16 @@ func RefitCost(traits rule.Traits, solver *rule.Solver, n, d, targets int) backe
 
 // TuningCost returns the work of tuning a path on [FewFolds] folds of n × d data.
 func TuningCost(traits rule.Traits, solver *rule.Solver, n, d, targets int) backend.Cost {
-	const values, copies = 100, 3 // of a usual grid; of a fold's rows
-	cost := RefitCost(traits, solver, n, d, targets)
+	const values, copies = 100, 3 // of a usual grid; of a fold's rows, and of the weights
 	if traits.RotationInvariant {
 		d = min(n, d)
 	}
-	entries, points := float64(n)*float64(d), values*float64(targets)
-	cost.Flops += 4 * points * entries
-	cost.Memory += backend.Bytes(copies*entries + (points+copies*pointsAtOnce)*float64(n))
-	return cost.Times(FewFolds)
+	rows, columns, points := float64(n), float64(d), values*float64(targets)
+	ofPoints := backend.Cost{
+		Flops:  2 * points * rows * columns,
+		Memory: backend.Bytes(points*rows + copies*columns*(rows+pointsAtOnce)),
+	}
+	return solve.Cost(n, d, 1).Plus(solver.Cost(n, d, targets)).With(ofPoints).Times(FewFolds)
 }
 
 // RuleCost returns the work of [FitRule], with its passes over X.

@@ -79,7 +79,7 @@ func measure(s *backend.Scope, x gram.Source) (*columns, error) {
 	return c, c.checkFinite()
 }
 
-// measureEntries is measure for sparse data.
+// measureEntries takes the statistics of sparse data, on the host.
 func measureEntries(x *gram.Sparse) *columns {
 	n, d := x.Dims()
 	c := &columns{means: make([]float64, d), deviations: make([]float64, d), sizes: make([]float64, d)}

@@ -55,7 +55,9 @@ func (p Problem) Prepare() (f *Fit, err error) {
 	mayDrawFolds := f.Rule.TunedByRefits() || f.Rule.C != nil && !f.Quick
 	if mayDrawFolds && f.Ranks == nil {
 		f.Ranks = f.rankRows()
-		err = f.setHoldout(given)
+		if f.Rule.TunedByRefits() { // whose folds are drawn by those
+			err = f.setHoldout(given)
+		}
 	}
 	return f, err
 }

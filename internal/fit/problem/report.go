@@ -40,7 +40,7 @@ type Target struct {
 	Residuals []float64
 	// Weights says how much each residual counts. It is nil where they count alike.
 	Weights []float64
-	// Baseline is Residuals for the constant that is the mean of the other rows.
+	// Baseline has the residuals of predicting the mean of the other rows.
 	Baseline []float64
 	// Curve has the error at each candidate, if the value was chosen. A candidate that
 	// shrinks less than the chosen one may have a smaller error, if it lies below the floor.

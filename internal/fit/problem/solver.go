@@ -112,7 +112,8 @@ func (f *Fit) explainOverlap(err error) error {
 // rank returns that of the centred columns x. Tall data is spared a design where its first d
 // rows, whose products may be at hand, or else its columns are plainly independent.
 func (f *Fit) rank(s *backend.Scope, x gram.Source, products backend.Matrix) (int, error) {
-	if f.N > f.D && f.Covariates == nil {
+	hasDesign := f.N <= f.D || f.Rule.Targets == rule.Numbers
+	if !hasDesign && f.Covariates == nil {
 		t := s.Temp()
 		defer t.Release()
 		byRows := !products.Empty() && solve.PlainlyIndependent(t, products.Slice(0, f.D, 0, f.D), f.D)

@@ -86,6 +86,8 @@ func (d *Definition) checkSolver(solver *Solver) error {
 		return errors.New("a solver gets no prior, snr or true weights")
 	case d.Takes.Covariance && d.Targets != Labels:
 		return errors.New("only a solver of labels gets a covariance")
+	case d.For&Mixture != 0 && solver.Path != nil && (d.Takes.Covariance || solver.Unsigned):
+		return errors.New("in a mixture, a path gets no covariance, and must tell the classes apart")
 	case d.For&^places != 0:
 		return errors.New("in a sweep, a solver of labels runs in the mixture model, and one of numbers in the linear model")
 	}

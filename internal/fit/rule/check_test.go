@@ -35,7 +35,10 @@ func TestADefinitionThatCannotRunIsRefused(t *testing.T) {
 		"takes lambda exactly":      bySolver(func(d *Definition) { d.Takes.Lambda = true }),
 		"gets no prior":             bySolver(func(d *Definition) { d.Takes.Prior = true }),
 		"gets a covariance":         bySolver(func(d *Definition) { d.Takes.Covariance = true }),
-		"in the linear model":       bySolver(func(d *Definition) { d.For = Mixture }),
+		"in a mixture, a path": bySolver(func(d *Definition) {
+			d.For, d.Targets, d.Solver = Mixture, Labels, &Solver{Path: path, Tunes: "k", Cost: hardMarginCost, Unsigned: true}
+		}),
+		"in the linear model": bySolver(func(d *Definition) { d.For = Mixture }),
 	} {
 		t.Run(cause, func(t *testing.T) {
 			d := Definition{Name: "new", Summary: "a rule", For: Data, Traits: Traits{Targets: Numbers}, Stages: stages(Stage{Identity, Interpolate})}
