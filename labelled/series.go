@@ -17,7 +17,7 @@ import (
 // addSeriesErrors adds the errors of the same fit with Estimator.Series.
 func (r *Report) addSeriesErrors(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) error {
 	data.Folds, options.Progress = nil, nil
-	_, series, err := Fit(ctx, b, data, asSeries(e), options)
+	_, series, err := fitUsed(ctx, b, data, asSeries(e), options)
 	if err != nil {
 		return noticeNoSeriesErrors(ctx, &r.Notices, err)
 	}
@@ -36,7 +36,7 @@ func (c *Comparison) addSeriesErrors(ctx context.Context, b backend.Backend, dat
 		}
 	}
 	data.Folds = nil
-	series, err := Compare(ctx, b, data, ranked, options)
+	series, err := compareUsed(ctx, b, data, ranked, options)
 	if err != nil {
 		return noticeNoSeriesErrors(ctx, &c.Notices, err)
 	}

@@ -15,8 +15,11 @@ import (
 // with its margins, and large folds are costly.
 const Stretches = 6
 
-// LongestReach returns the most that leaves n rows enough to fit to, beside a stretch and its margins.
-func LongestReach(n int) int { return max(min(n/Stretches, (n-Stretches)/4), 0) }
+// FeasibleReach returns the most that leaves n rows enough to fit to, beside a stretch and its margins.
+func FeasibleReach(n int) int { return max(n-Stretches, 0) / 4 }
+
+// LongestReach returns the most that is found in n rows: what is feasible, up to the length of a stretch.
+func LongestReach(n int) int { return min(n/Stretches, FeasibleReach(n)) }
 
 // reach returns the Reach of rows that the user has called a series: the distance at which
 // the correlation between neighbours has faded to 0.1.

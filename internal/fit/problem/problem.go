@@ -116,7 +116,7 @@ func (p Problem) checkStructure(n int) error {
 		return nil
 	}
 	repeatsSuit := st.Repeats == nil || len(st.Repeats) == n
-	reachSuits := st.Reach == 0 || st.Reach > 0 && n >= 4*st.Reach+holdout.Stretches
+	reachSuits := 0 <= st.Reach && st.Reach <= holdout.FeasibleReach(n)
 	if !repeatsSuit || !reachSuits {
 		return badinput.Errorf("Structure does not suit %d rows", n)
 	}

@@ -14,7 +14,7 @@ import (
 // tuneGammas sets each target's γ to that of least held-out error, among powers of 2
 // times the usual one. A rule that takes refits gets the γ that suits ridge.
 func (f kernelFit) tuneGammas(s *backend.Scope, gammas []float64) error {
-	const always, farthest = 4, 12 // exponents of 2
+	const stride, always, farthest = 2, 4, 12 // exponents of 2
 	if !f.Holdout.Possible() {
 		return f.Holdout.CannotTune("the kernel's gamma", ": give its value")
 	}
@@ -49,9 +49,10 @@ func (f kernelFit) tuneGammas(s *backend.Scope, gammas []float64) error {
 		}
 		return nil
 	}
-	for _, stride := range []int{-2, 2} {
-		for exponent := 0; abs(exponent) <= always || abs(exponent) <= farthest && slices.Contains(best, exponent-stride); exponent += stride {
-			if err := try(exponent); err != nil {
+	for _, direction := range []int{-1, 1} {
+		lastWasBest := func(distance int) bool { return slices.Contains(best, direction*(distance-stride)) }
+		for distance := 0; distance <= always || distance <= farthest && lastWasBest(distance); distance += stride {
+			if err := try(direction * distance); err != nil {
 				return err
 			}
 		}
@@ -68,5 +69,3 @@ func (f kernelFit) tuneGammas(s *backend.Scope, gammas []float64) error {
 	}
 	return nil
 }
-
-func abs(value int) int { return max(value, -value) }

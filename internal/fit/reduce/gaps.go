@@ -102,7 +102,7 @@ func ofPart(f *problem.Fit, part problem.Part) problem.Problem {
 	p.Structure = &holdout.Structure{
 		Repeats:   lists.Pick(whole.Repeats, rows),
 		Relations: solve.Orthonormal(holdout.RelationsOn(whole.Relations, rows), f.Intercept),
-		Reach:     min(whole.Reach, max(len(rows)-holdout.Stretches, 0)/4),
+		Reach:     min(whole.Reach, holdout.FeasibleReach(len(rows))),
 	}
 	return p
 }
