@@ -1,5 +1,6 @@
 # Each file in mk/ adds the targets of one subject.
 STATICCHECK := go run honnef.co/go/tools/cmd/staticcheck@v0.8.2
+GOCYCLO := go run github.com/fzipp/gocyclo/cmd/gocyclo@v0.6.0
 
 .PHONY: test test-race lint cross
 
@@ -18,6 +19,7 @@ lint:
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
 	go vet ./...
 	$(STATICCHECK) ./...
+	@$(GOCYCLO) -over 20 -ignore '_test\.go$$|/generate/' $$(git ls-files '*.go') || { echo "no function may have a complexity above 20"; exit 1; }
 	go mod tidy -diff
 	shellcheck .ci/run $$(git ls-files '*.sh' '*.bash')
 
