@@ -71,25 +71,42 @@ func (v *survey) take(s *backend.Scope, first int, panel backend.Matrix) {
 	if panel.Rows < n || first > v.done {
 		return
 	}
-	mostCentered := 1 << 18 // values at a time, which stay in the cache
-	if s.Device().GPU {     // which pays for each launch
-		mostCentered = 1 << 22
+	blockValues := 1 << 16 // which stay in the cache
+	if s.Device().GPU {    // which pays for each launch
+		blockValues = 1 << 22
 	}
-	t, width := s.Temp(), max(mostCentered/n, 8)
+	width := max(blockValues/n, 8)
+	if !panel.IsColumnMajor() { // a short piece of each row would waste most of what is fetched
+		width = max(width, 512)
+	}
 	for end := first + panel.Cols; v.done < end; v.done = min(v.done+width, end) {
 		columns := panel.ColRange(v.done-first, min(v.done+width, end)-first)
-		out := v.seen.RowRange(v.done, v.done+columns.Cols).T()
-		t.Reduce(backend.Sum, columns, columns, out.Row(0))
-		t.Scale(out.Row(0), 1/float64(n))
-		centered := t.New(n, columns.Cols)
-		if !columns.IsColumnMajor() { // a copy in another order would cost more than all the rest
-			centered = backend.ColumnMajor(centered.Buffer, columns.Cols, n).T()
-		}
-		t.Map(backend.Linear, 1, columns, -1, out.Row(0).Broadcast(n, columns.Cols), centered)
-		t.Reduce(backend.Dot, centered, centered, out.Row(1))
-		t.Reduce(backend.AbsMax, centered, centered, out.Row(2))
-		t.Release()
+		measure(s, columns, max(blockValues/columns.Cols, 1), v.seen.RowRange(v.done, v.done+columns.Cols).T())
 	}
+}
+
+// measure sets the rows of out to each column's mean, its sum of squares about that, and its reach.
+// It centres so many rows at a time.
+func measure(s *backend.Scope, columns backend.Matrix, height int, out backend.Matrix) {
+	t, n, means := s.Temp(), columns.Rows, out.Row(0)
+	defer t.Release()
+	t.Reduce(backend.Sum, columns, columns, means)
+	t.Scale(means, 1/float64(n))
+	blocks := (n + height - 1) / height
+	squares, reaches := t.New(columns.Cols, blocks).T(), t.New(columns.Cols, blocks).T()
+	room := t.New(min(height, n), columns.Cols)
+	if !columns.IsColumnMajor() { // a copy in another order would cost more than all the rest
+		room = backend.ColumnMajor(room.Buffer, room.Cols, room.Rows).T()
+	}
+	for k := range blocks {
+		block := columns.RowRange(k*height, min((k+1)*height, n))
+		centered := room.RowRange(0, block.Rows)
+		t.Map(backend.Linear, 1, block, -1, means.Broadcast(block.Rows, block.Cols), centered)
+		t.Reduce(backend.Dot, centered, centered, squares.Row(k))
+		t.Reduce(backend.AbsMax, centered, centered, reaches.Row(k))
+	}
+	t.Reduce(backend.Sum, squares, squares, out.Row(1))
+	t.Reduce(backend.AbsMax, reaches, reaches, out.Row(2))
 }
 
 // spreads returns that of each column.
