@@ -82,10 +82,14 @@ func (o Options) codeTargets(data Data, candidates ...estimators.Estimator) ([]c
 		}
 		targets[k].balanced = o.BalanceClasses
 	}
-	if o.BalanceClasses && !slices.ContainsFunc(targets, func(t coded) bool { return t.Classes != nil }) {
+	if o.BalanceClasses && !haveClasses(targets) {
 		return nil, badinput.Errorf("%v needs a target of classes; %v takes numbers for labels", option.ClassWeight.Set("balanced"), option.Classify)
 	}
 	return targets, nil
+}
+
+func haveClasses(targets []coded) bool {
+	return slices.ContainsFunc(targets, func(t coded) bool { return t.Classes != nil })
 }
 
 // markWeighted returns e with weights if its fit will have some, to ask about its settings or its cost.
@@ -202,6 +206,7 @@ func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Est
 	if err != nil {
 		return nil, nil, err
 	}
+	e.Quick = e.Quick && !haveClasses(p.targets) // whose labels rest on held-out scores
 	m := &Model{features: p.names, outputs: outputsOf(p.targets), terms: p.terms}
 	if m.means, err = p.means(ctx, options); err != nil {
 		return nil, nil, err
@@ -230,7 +235,7 @@ func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Est
 	for _, target := range report.Targets {
 		m.calibrations = append(m.calibrations, target.calibration)
 	}
-	if m.linear.Structure.LooksLikeSeries {
+	if m.linear.Structure.LooksLikeSeries && !e.Quick {
 		if err := report.addSeriesErrors(ctx, b, data, e, options); err != nil {
 			return nil, nil, err
 		}
@@ -247,6 +252,7 @@ func FitCost(data Data, e estimators.Estimator, options Options) (backend.Cost, 
 	}
 	n, d := data.X.Dims()
 	columns := countColumns(outputsOf(targets))
+	e.Quick = e.Quick && !haveClasses(targets)
 	cost := options.markWeighted(data, e).CostWith(data.traits(), n, d, columns).Plus(options.outerFoldsCost(data, e, columns))
 	return cost.With(surveyCost(d)), nil
 }

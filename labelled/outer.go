@@ -45,7 +45,7 @@ func overfitsByTuning(e estimators.Estimator) string {
 // outer folds, if the model's held-out residuals come from those.
 func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimators.Estimator, o Options, fill []float64) (model *estimators.Model, spreads []spread, reason string, err error) {
 	reason, ofWhole, share := overfitsByTuning(e), o, 0.0
-	if reason != "" && o.Progress != nil {
+	if reason != "" && !e.Quick && o.Progress != nil {
 		share = 1 - 1.0/DefaultFolds
 		ofWhole.Progress = func(done float64) { o.Progress(done * (1 - share)) }
 	}
@@ -73,15 +73,24 @@ func (p problem) fitAndAssess(ctx context.Context, b backend.Backend, e estimato
 		}
 		reason = ForScales
 	}
+	if e.Quick {
+		dropResiduals(&model.Report)
+		return model, spreads, "", nil
+	}
 	err = p.assessOnOuterFolds(ctx, b, e, o, share, &model.Report)
 	if errors.Is(err, badinput.Err) && p.x.Err() == nil { // the model itself is sound
-		for k := range model.Targets {
-			model.Targets[k].Residuals, model.Targets[k].Baseline = nil, nil
-		}
+		dropResiduals(&model.Report)
 		model.Notices = append(model.Notices, option.SpellingOf(ctx).Sprintf("there is no held-out error, since it takes outer folds here, and %v", err))
 		return model, spreads, "", nil
 	}
 	return model, spreads, reason, err
+}
+
+// dropResiduals keeps residuals that may be overfitted from being reported.
+func dropResiduals(report *estimators.Report) {
+	for k := range report.Targets {
+		report.Targets[k].Residuals, report.Targets[k].Baseline = nil, nil
+	}
 }
 
 // assessOnOuterFolds replaces the held-out residuals of a report. It is a share of the work.
@@ -153,7 +162,7 @@ func (p problem) ofUnseenLevels(target coded, folds []holdout.Fold) []bool {
 // them shows only in the data, so for those it counts the memory alone.
 func (o Options) outerFoldsCost(data Data, e estimators.Estimator, columns int) backend.Cost {
 	tunes := overfitsByTuning(e) != ""
-	if !tunes && !scalesColumns(e) {
+	if e.Quick || !tunes && !scalesColumns(e) {
 		return backend.Cost{}
 	}
 	n, d := data.X.Dims()

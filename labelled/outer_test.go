@@ -270,3 +270,39 @@ func TestScalesOfPublicTables(t *testing.T) {
 		}
 	}
 }
+
+func TestQuickGivesTheSameModelWithoutAnOverfittedError(t *testing.T) {
+	data := fromFile(t, "testdata/peak.npy", roles.Options{TargetFile: "testdata/peak-y.npy"})
+	_, d := data.X.Dims()
+	for name, c := range map[string]struct {
+		e        estimators.Estimator
+		hasError bool
+	}{
+		"bands":           {estimators.Estimator{Bands: evenBands(d, 2)}, false},
+		"a tuned gamma":   {tunedRBF, false},
+		"a given penalty": {estimators.Estimator{Lambda: new(0.5)}, false},
+		"a tuned penalty": {estimators.Estimator{}, true},
+		"components":      {estimators.Estimator{Name: "pcr"}, true},
+	} {
+		whole, ofWhole := mustFit(t, data, c.e, Options{})
+		c.e.Quick = true
+		quick, report := mustFit(t, data, c.e, Options{})
+		if !mat.EqualApprox(mustPredict(t, quick, data.X).Scores, mustPredict(t, whole, data.X).Scores, 1e-12) || report.Rank != ofWhole.Rank {
+			t.Errorf("%s: the predictions or the ranks differ", name)
+		}
+		if hasError := report.Targets[0].RMSE != nil; hasError != c.hasError || report.OuterFolds != "" {
+			t.Errorf("%s: an error is reported: %v, with the outer folds %q", name, hasError, report.OuterFolds)
+		}
+	}
+}
+
+func TestQuickLeavesClassesTheirHeldOutScores(t *testing.T) {
+	data := fromFile(t, "testdata/peak.npy", roles.Options{TargetFile: "testdata/peak-y.npy"})
+	n, _ := data.X.Dims()
+	data.Targets = []Target{{Name: "class", Labels: inTurn(n, 2)}}
+	e := tunedRBF
+	e.Quick = true
+	if _, report := mustFit(t, data, e, Options{}); report.OuterFolds != ForGamma {
+		t.Errorf("the outer folds are %q", report.OuterFolds)
+	}
+}

@@ -121,6 +121,6 @@ func (m *Model) Intervals(p *Predictions, level float64) (low, high *mat.Dense, 
 }
 
 func lacksCalibration(o Output, what string) error {
-	return badinput.Errorf("the model has no held-out errors of the target %s, which %s come from: fit it again, with a few folds from %v if the leave-one-out error was skipped",
-		phrase.Printable(o.Name), what, option.Fold)
+	return badinput.Errorf("the model has no held-out errors of the target %s, which %s come from: fit it again without %v, or with a few folds from %v if the leave-one-out error was skipped",
+		phrase.Printable(o.Name), what, option.Quick, option.Fold)
 }

@@ -70,7 +70,7 @@ def random_search(x: Array, y: Array, bands: list[slice], draws: int = 100) -> t
     return weights, offsets - means @ weights
 
 
-def banded(setup: Setup, targets: int) -> Contest:
+def banded(setup: Setup, targets: int, *options: str) -> Contest:
     """Four bands, of which each target draws on two. The errors are those of new samples."""
     n, fresh, edges = 400, 2000, [0, 40, 240, 940, 2000]
     bands = [slice(first, end) for first, end in zip(edges, edges[1:], strict=False)]
@@ -85,7 +85,7 @@ def banded(setup: Setup, targets: int) -> Contest:
     features, values, our_model, their_model = (setup.folder / name for name in names)
     np.save(features, x[:n])
     np.save(values, y[:n])
-    flags = [f"--band={band.start + 1}:{band.stop}" for band in bands]
+    flags = [*options, *(f"--band={band.start + 1}:{band.stop}" for band in bands)]
 
     def ours() -> float:
         return setup.whole_command("fit", features, "--y", values, "--out", our_model, *flags)
@@ -101,10 +101,11 @@ def banded(setup: Setup, targets: int) -> Contest:
         np.testing.assert_array_less(a, 1.01 * b, "the bands predict worse than the peer's")
         return f"RMSE {a:.3f} and {b:.3f}"
 
-    work = f"4 bands, {n} × {edges[-1]} × {targets}"
+    work = " ".join([f"4 bands, {n} × {edges[-1]} × {targets}", *options])
     return Contest(work, "NumPy", ours, lambda: timing.seconds(theirs), compare_answers, 3)
 
 
 def bands(setup: Setup) -> Iterator[Contest]:
     for targets in (1, 16):
         yield banded(setup, targets)
+        yield banded(setup, targets, "--quick")

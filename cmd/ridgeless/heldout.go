@@ -18,7 +18,7 @@ import (
 // without names could not be told apart, their numbers in the file lead them.
 func saveHeldOut(path string, file *roles.Data, outputs []labelled.Output, predictions *labelled.Predictions) error {
 	if predictions == nil {
-		return badinput.Errorf("there are no held-out predictions to write to %s: leave out --held-out, or give a few folds with --fold", path)
+		return badinput.Errorf("there are no held-out predictions to write to %s: leave out --held-out or --quick, or give a few folds with --fold", path)
 	}
 	layout, names := predictionTable{id: headingOfNames(file), outputs: outputs, scores: true}, file.RowNames
 	if names == nil && (file.FileRows != nil || math.IsNaN(mat.Sum(predictions.Scores))) {

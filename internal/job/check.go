@@ -15,7 +15,7 @@ import (
 // still lacks its bands and the values of any files that it names.
 func (f Fit) Check() (estimators.Estimator, error) {
 	e, err := f.check()
-	e.Name = f.Estimator
+	e.Name, e.Quick = f.Estimator, f.Quick
 	if err != nil {
 		return e, err
 	}

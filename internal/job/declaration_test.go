@@ -95,7 +95,7 @@ func TestTheDefaultsAreTheLibrarys(t *testing.T) {
 
 func TestMessagesNameOnlyDeclaredOptions(t *testing.T) {
 	flags := []string{option.Out.Name, option.Overrides.Name} // a sweep's
-	for _, d := range Declarations(new(Compare), new(Compute), new(Reading)) {
+	for _, d := range Declarations(new(Fit), new(Compare), new(Compute), new(Reading)) {
 		flags = append(flags, d.Flag)
 	}
 	names := regexp.MustCompile(`Option\{Name: "(.*?)"`).FindAllStringSubmatch(read(t, "../util/option/option.go"), -1)

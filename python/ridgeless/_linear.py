@@ -56,6 +56,8 @@ class LinearModel(Computing):
         Look for no repeated rows, relations or order in time when holding samples out.
     series : bool
         The rows are in time order, so stretches of them are held out.
+    quick : bool
+        In a regression, skip the held-out error unless the tuning gives it.
     precision : "double" or "mixed"
         "mixed" multiplies in float32 where that hardly changes the answer.
     backend : str, optional
@@ -80,6 +82,7 @@ class LinearModel(Computing):
     missing: float | Sequence[float] | None = None
     independent: bool = False
     series: bool = False
+    quick: bool = False
     precision: str = "double"
 
     # Under scikit-learn's metadata routing, a model that is given covariates always needs them.

@@ -26,6 +26,7 @@ var (
 	Classify    = Option{Name: "classify", field: "Options.Classify"}
 	ClassWeight = Option{Name: "class-weight", field: "Options.BalanceClasses"}
 	Covariate   = Option{Name: "covariate", field: "Estimator.Covariates"}
+	Quick       = Option{Name: "quick", field: "Estimator.Quick"}
 	Fold        = Option{Name: "fold", field: "Data.Folds"}
 	Impute      = Option{Name: "impute", field: "Options.Impute"}
 	Independent = Option{Name: "independent", field: "Estimator.Structure"}
