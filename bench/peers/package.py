@@ -1,6 +1,7 @@
 """Time the Python package beside RidgeCV, on arrays in memory."""
 
 import re
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -67,6 +68,7 @@ def contest(x: Array, y: Array) -> Contest:
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", ".* varies over")  # the columns' scales fall by design
     x, y = fits.draw()
     small = x[:50, :500].copy()
     target = small[:, :5].sum(axis=1, keepdims=True) + np.random.default_rng(2).standard_normal(
