@@ -8,7 +8,7 @@ from ridgeless import Interpolator, Ridge
 
 
 @pytest.mark.parametrize("model", [Ridge(0.5), Ridge(kernel="rbf"), Interpolator()], ids=repr)
-def test_a_quick_fit_predicts_alike_and_reports_no_error(model) -> None:
+def test_a_quick_fit_predicts_alike_and_reports_no_error(model: Ridge | Interpolator) -> None:
     generator = np.random.default_rng(3)
     X, new = generator.standard_normal((2, 30, 50))
     y = X[:, 0] + generator.standard_normal(30)
