@@ -26,7 +26,6 @@ var (
 	Classify    = Option{Name: "classify", field: "Options.Classify"}
 	ClassWeight = Option{Name: "class-weight", field: "Options.BalanceClasses"}
 	Covariate   = Option{Name: "covariate", field: "Estimator.Covariates"}
-	Quick       = Option{Name: "quick", field: "Estimator.Quick"}
 	Fold        = Option{Name: "fold", field: "Data.Folds"}
 	Impute      = Option{Name: "impute", field: "Options.Impute"}
 	Independent = Option{Name: "independent", field: "Estimator.Structure"}
@@ -34,6 +33,7 @@ var (
 	Out         = Option{Name: "out", field: "Options.Out"}
 	Overrides   = Option{Name: "set", field: "in the overrides"}
 	Positive    = Option{Name: "positive", field: "Options.Positive"}
+	Quick       = Option{Name: "quick", field: "Estimator.Quick"}
 	Series      = Option{Name: "series", field: "Estimator.Series"}
 	Standardize = Option{Name: "standardize", field: "Estimator.Standardize"}
 
