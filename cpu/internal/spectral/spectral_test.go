@@ -111,8 +111,8 @@ func (d decomposition) reference(t rapid.TB, a dense.Matrix) []float64 {
 	n := a.Rows
 	copied := mat.NewDense(n, n, nil)
 	copied.Apply(func(i, j int, _ float64) float64 { return a.At(i, j) }, copied)
-	var eigen mat.EigenSym
-	if d.symmetric && eigen.Factorize(mat.NewSymDense(n, copied.RawMatrix().Data), false) {
+	var eigen mat.EigenSym // with vectors: without them, gonum 0.17's Dsterf panics when it rescales a tiny block
+	if d.symmetric && eigen.Factorize(mat.NewSymDense(n, copied.RawMatrix().Data), true) {
 		return eigen.Values(nil)
 	}
 	var svd mat.SVD
