@@ -1,0 +1,9 @@
+package cuda_test
+
+import (
+	"testing"
+
+	"github.com/ridgeless/ridgeless/internal/test/check"
+)
+
+func TestMain(m *testing.M) { check.Main(m) }
