@@ -3,27 +3,19 @@ package check
 import (
 	"cmp"
 	"errors"
-	"flag"
 	"math"
-	"os"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/test/seeded"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
 // Main runs a package's tests with rapid seeded, unless its flags say otherwise.
-func Main(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func Main(m *testing.M) { seeded.Main(m) }
 
 // Rounding returns the relative error that a stable algorithm may leave in a result of
 // this condition number, from sums of so many terms. Any device's own rounding stays within it.

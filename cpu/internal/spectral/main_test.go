@@ -1,0 +1,9 @@
+package spectral
+
+import (
+	"testing"
+
+	"github.com/ridgeless/ridgeless/internal/test/seeded"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m) }
