@@ -1,6 +1,8 @@
 // Package lists holds what package slices lacks.
 package lists
 
+import "slices"
+
 // Distinct returns the first of each value, in order.
 func Distinct[T comparable](values []T) (first []T) {
 	seen := make(map[T]bool, len(values))
@@ -10,6 +12,44 @@ func Distinct[T comparable](values []T) (first []T) {
 		}
 	}
 	return first
+}
+
+// Generate returns value(0), value(1), … value(count − 1).
+func Generate[T any](count int, value func(k int) T) []T {
+	values := make([]T, count)
+	for k := range values {
+		values[k] = value(k)
+	}
+	return values
+}
+
+// Range returns the integers of [first, end).
+func Range(first, end int) []int { return Generate(end-first, func(k int) int { return first + k }) }
+
+// Positions returns 0, 1, … count − 1.
+func Positions(count int) []int { return Range(0, count) }
+
+// Map returns what each value converts to, or nil if values is nil.
+func Map[T, U any](values []T, convert func(T) U) []U {
+	if values == nil {
+		return nil
+	}
+	return Generate(len(values), func(k int) U { return convert(values[k]) })
+}
+
+// Filter returns the values that pass a test, or nil if none does.
+func Filter[T any](values []T, passes func(T) bool) (kept []T) {
+	for _, value := range values {
+		if passes(value) {
+			kept = append(kept, value)
+		}
+	}
+	return kept
+}
+
+// All reports whether every value passes a test.
+func All[T any](values []T, passes func(T) bool) bool {
+	return !slices.ContainsFunc(values, func(value T) bool { return !passes(value) })
 }
 
 // Pick returns the values at some positions, or nil if values is nil.
@@ -23,18 +63,6 @@ func Pick[T any](values []T, positions []int) []T {
 	}
 	return picked
 }
-
-// Range returns the integers of [first, end).
-func Range(first, end int) []int {
-	all := make([]int, end-first)
-	for k := range all {
-		all[k] = first + k
-	}
-	return all
-}
-
-// Positions returns 0, 1, … count − 1.
-func Positions(count int) []int { return Range(0, count) }
 
 // GroupBy returns the values that share each key, in the order in which the keys first appear.
 func GroupBy[T any, K comparable](values []T, key func(T) K) (groups [][]T) {

@@ -1,6 +1,9 @@
 package lists
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Without returns the positions that are not among the dropped ones.
 func Without(positions, dropped []int) []int {
@@ -32,9 +35,12 @@ func Where(holds []bool) (positions []int) {
 	return positions
 }
 
-// AllDifferent reports whether no word comes twice.
-func AllDifferent(words []string) bool {
-	return len(slices.Compact(slices.Sorted(slices.Values(words)))) == len(words)
+// AllDifferent reports whether no value comes twice.
+func AllDifferent[T cmp.Ordered](values []T) bool { return len(SortedSet(values)) == len(values) }
+
+// SortedSet returns each value once, in ascending order.
+func SortedSet[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 // Repeats reports whether an ascending list has a number twice.
