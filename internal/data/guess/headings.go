@@ -38,33 +38,15 @@ func CheckLastRow(name string) error {
 }
 
 // The headings of the numbers that gene tables hold beside the samples.
-var (
-	geneHeading       = regexp.MustCompile(`(?i)^(((gene|transcript|effective)[ ._]?)?length|entrez([ ._]?gene)?([ ._]?id)?|gene[ ._]?id)$`)
-	chromosomeHeading = regexp.MustCompile(`(?i)^(chr|chrom|chromosome|seqnames?)$`)
-	placeHeading      = regexp.MustCompile(`(?i)^(start|end|stop|strand|pos|position|width)$`)
-)
+var geneHeading = regexp.MustCompile(`(?i)^(((gene|transcript|effective)[ ._]?)?length|entrez([ ._]?gene)?([ ._]?id)?|gene[ ._]?id|` +
+	`chr|chrom|chromosome|seqnames?|start|end|stop|strand|pos|position|width)$`)
 
 // What htseq-count and STAR write below or above the genes.
 var readCounter = regexp.MustCompile(`^(__\w+|N_(unmapped|multimapping|noFeature|ambiguous)|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)$`)
 
-// DescribesGenes tells, for each heading of a transposed file, whether its column describes the features.
-// Samples too may be called start and end, so such a heading is ambiguous unless it follows a chromosome.
-func DescribesGenes(headings []string) []Answer {
-	answers, ofPlace := make([]Answer, len(headings)), Ambiguous
-	for j, heading := range headings {
-		switch {
-		case chromosomeHeading.MatchString(heading):
-			answers[j], ofPlace = Yes, Yes
-		case geneHeading.MatchString(heading):
-			answers[j] = Yes
-		case placeHeading.MatchString(heading):
-			answers[j] = ofPlace
-		default:
-			answers[j] = No
-		}
-	}
-	return answers
-}
+// MayDescribeGenes reports whether a heading of a transposed file is that of a gene's length, place or number.
+// It is never sure, since a sample may have the same name.
+func MayDescribeGenes(heading string) bool { return geneHeading.MatchString(heading) }
 
 // AlignersTotals returns those of some columns that count the reads of no gene, and whether they
 // surely do. The plain word "ambiguous" is itself ambiguous, unless others of its kind come with it.

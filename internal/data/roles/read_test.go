@@ -171,7 +171,7 @@ func TestTargetsInASecondFile(t *testing.T) {
 		{name: "--transpose", file: geneRows, targets: shuffled, opts: Options{Transpose: true}, want: joined, notice: "row names"},
 		{name: "--transpose, with the target in a row", file: geneRows + "kind,u,v,u\n", opts: Options{Transpose: true, Targets: []string{"kind"}}, want: joined, notice: "row names"},
 		{name: "--transpose, and a bad cell", file: geneRows + "c,1,oops,3\n", opts: Options{Transpose: true}, fault: `line 4, column "s2": "oops"`},
-		{name: "--transpose, with annotations", file: annotated, targets: shuffled, opts: Options{Transpose: true}, want: joined, notice: "left out 2 columns with no sample's numbers: about, length"},
+		{name: "--transpose, with annotations", file: annotated, targets: shuffled, opts: Options{Transpose: true}, want: joined, notice: "left out 1 sample with no row in"},
 		{name: "unknown annotations", file: "gene,gc,s1,s2,s3,rank\na,40,1,3,5,1\nb,50,2,4,6,2\n", targets: shuffled, opts: Options{Transpose: true}, want: joined, notice: "no row in y: gc, rank"},
 		{name: "annotations ignored", file: annotated, targets: shuffled, opts: Options{Transpose: true, Ignore: []string{"about", "len*"}}, want: joined, notice: "row names"},
 		{name: "accents in two forms", file: "id,a\nZoe\u0308,1\nAl,2\n", targets: "id,y\nAl,7\nZo\u00eb,8\n", want: "a Zo\u00eb[1] Al[2] y=[8 7]", notice: "row names"},

@@ -38,9 +38,22 @@ func TestColumnsThatAreNoFeatures(t *testing.T) {
 func TestAColumnInDoubtStaysWithANotice(t *testing.T) {
 	genes := Options{Transpose: true}
 	run(t, []example{
-		{name: "places without a chromosome", file: csvOf("gene,start,end,p a,1,2,3"), opts: genes, want: "a start[1] end[2] p[3]", notice: "took start, end for samples; if they give the features' places, drop them with --ignore"},
+		{name: "places without a chromosome", file: csvOf("gene,start,end,p a,1,2,3"), opts: genes, want: "a start[1] end[2] p[3]", notice: "took start, end for samples; if they describe the features, drop them with --ignore"},
 		{name: "a lone total", file: csvOf("ambiguous,a 70,1"), want: "ambiguous,a [70 1]", notice: "drop it with --ignore"},
 		{name: "the features' names", file: csvOf("p,q,gene 1,2,a 3,4,b"), opts: genes, want: "a,b p[1 3] q[2 4]", notice: "column gene names the features"},
+	})
+}
+
+func TestOnlyTheHeaderOfFeatureCountsMakesAnnotations(t *testing.T) {
+	genes := Options{Transpose: true}
+	run(t, []example{
+		{name: "a sample called Length", file: csvOf("gene,p,Length,q a,1,2,3"), opts: genes, want: "a p[1] Length[2] q[3]", notice: "took Length for samples"},
+		{name: "samples called chr and start", file: csvOf("gene,chr,start,q a,1,2,3"), opts: genes, want: "a chr[1] start[2] q[3]", notice: "drop them with --ignore"},
+		{name: "part of the header", file: csvOf("Geneid,Chr,Length,q a,1,2,3"), opts: genes, want: "a Chr[1] Length[2] q[3]", notice: "took Chr, Length for samples"},
+		{name: "a sample after the header", file: csvOf("Geneid,Chr,Start,End,Strand,Length,Length,chr a,1,100,300,+,201,1,2"), opts: genes, want: "a Length[1] chr[2]", notice: "took Length, chr for samples"},
+		{name: "an index before the header", file: csvOf(",Geneid,Chr,Start,End,Strand,Length,p 0,a,1,100,300,+,201,1"), opts: genes, want: "a p[1]", notice: "Geneid, Chr, Start, End, Strand, Length"},
+		{name: "one annotation ignored", file: csvOf("Geneid,Chr,Start,End,Strand,Length,p a,1,100,300,+,201,1"), opts: Options{Transpose: true, Ignore: []string{"Chr"}}, want: "a p[1]", notice: "Start, End, Strand, Length"},
+		{name: "chromosomes with a letter", file: csvOf("gene,chr,p a,1,2 b,X,3"), opts: genes, fault: "if the column is no sample, drop it with --ignore"},
 	})
 }
 

@@ -68,12 +68,23 @@ func (s *sheet) dropNonSamples(opts Options) {
 	if s.IndexHeadings != nil { // the first level names the features
 		s.ignored = slices.Concat(s.IndexHeadings[1:], s.ignored)
 	}
+	defined := s.featureCountsAnnotations()
 	if s.RowNames != nil {
 		s.dropIgnoredSamples()
 	}
 	if s.Text != nil {
-		s.dropAnnotations(opts.Layout)
+		s.dropAnnotations(defined, opts.Layout)
 	}
+}
+
+// featureCountsAnnotations returns the headings that featureCounts writes before its samples, if the file has just those.
+func (s *sheet) featureCountsAnnotations() []string {
+	defined := []string{"Geneid", "Chr", "Start", "End", "Strand", "Length"}
+	header := slices.Concat([]string{s.ID}, s.RowNames)
+	if first := slices.Index(header, defined[0]); first >= 0 && slices.Equal(header[first:min(first+len(defined), len(header))], defined) {
+		return defined
+	}
+	return nil
 }
 
 // dropIgnoredSamples applies the patterns that name some samples and no feature, and leaves the others.
@@ -93,18 +104,18 @@ func (s *sheet) dropIgnoredSamples() {
 	s.keepSamples(rows)
 }
 
-// dropAnnotations drops the columns that have no number, or are headed as a gene's length and place are.
-func (s *sheet) dropAnnotations(model *table.Layout) {
+// dropAnnotations drops the columns that have no number, and those that the format defines by their headings.
+func (s *sheet) dropAnnotations(defined []string, model *table.Layout) {
 	var dropped, ambiguous []int
 	if s.MayHoldText() {
 		dropped = table.WithoutNumbers(lists.Positions(s.Rows), s.Cols, s.Text)
 	}
-	for i, answer := range guess.DescribesGenes(s.RowNames) {
+	for i, heading := range s.RowNames {
 		switch {
-		case answer == guess.No || slices.Contains(dropped, i):
-		case answer == guess.Yes:
+		case slices.Contains(dropped, i):
+		case slices.Contains(defined, heading) && slices.Index(s.RowNames, heading) == i: // a later one is a sample
 			dropped = append(dropped, i)
-		default:
+		case guess.MayDescribeGenes(heading):
 			ambiguous = append(ambiguous, i)
 		}
 	}
@@ -112,7 +123,7 @@ func (s *sheet) dropAnnotations(model *table.Layout) {
 		return phrase.AbridgeFunc(len(rows), func(k int) string { return s.SampleName(rows[k]) })
 	}
 	if ambiguous != nil {
-		s.Noticef("took %s for samples; if they give the features' places, drop them with %v", list(ambiguous), option.Ignore)
+		s.Noticef("took %s for samples; if they describe the features, drop them with %v", list(ambiguous), option.Ignore)
 	}
 	if len(dropped) == 0 || len(dropped) == s.Rows {
 		return

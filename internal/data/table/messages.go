@@ -72,6 +72,8 @@ func (t *Table) adviceOnText(i, j int, cell string) option.Message {
 		return option.Advicef("; if the column is no sample, drop it with %v", option.Ignore)
 	case !slices.ContainsFunc(t.Numbers(j), finite.Is):
 		return option.Advicef("; if the column is no feature, name it with %v, %v, %v or %v", option.ID, option.Ignore, option.Group, option.Target)
+	case !IsMalformedNumber(cell) && t.Transposed && t.RowNames != nil:
+		return option.Advicef("; if it marks a missing value, give it to %v, and if the column is no sample, drop it with %v", option.Missing, option.Ignore)
 	case !IsMalformedNumber(cell):
 		return option.Advicef("; if it marks a missing value, give it to %v", option.Missing)
 	}
