@@ -78,6 +78,11 @@ func (data *Data) problem(e Estimator, y mat.Matrix) (problem.Problem, error) {
 	return p, p.Check()
 }
 
-// LargestScore returns the most standard deviations that an entry is from its column's mean. It
-// is +Inf unless a fit has had to measure that, as one that standardises dense data has.
-func (data *Data) LargestScore() float64 { return data.shared.LargestScore() }
+// Spreads are the Means, the Deviations and the Reaches, or largest distances from the mean, of the columns of X.
+type Spreads = problem.Spreads
+
+// WantSpreads has the first fit measure the spreads while it reads X, which spares them a pass.
+func (data *Data) WantSpreads() { data.shared.WantSpreads() }
+
+// Spreads returns what a fit has measured after [Data.WantSpreads], for reading only.
+func (data *Data) Spreads() Spreads { return data.shared.Spreads() }

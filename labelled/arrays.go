@@ -77,22 +77,16 @@ func mostCounted(calibrations []calibration) int {
 	return slices.MaxFunc(calibrations, func(a, b calibration) int { return cmp.Compare(a.Count, b.Count) }).Count
 }
 
-// An arrayReader reads members until one fails.
-type arrayReader struct {
-	file modelFile
-	err  error
-}
-
-// read returns nil for an empty shape, which has no member.
-func (r *arrayReader) read(name string, shape ...int) (values []float64) {
+// read returns the named array. It is nil after a failure, and for an empty shape, which has no member.
+func (r *reader) read(name string, shape ...int) (values []float64) {
 	if r.err == nil && shape[0] > 0 {
-		values, r.err = r.file.array(name, shape...)
+		values, r.err = r.array(name, shape...)
 	}
 	return values
 }
 
 // matrix returns the named array as a matrix. It is nil after a failure.
-func (r *arrayReader) matrix(name string, rows, columns int) *mat.Dense {
+func (r *reader) matrix(name string, rows, columns int) *mat.Dense {
 	if values := r.read(name, rows, columns); r.err == nil {
 		return mat.NewDense(rows, columns, values)
 	}
@@ -100,7 +94,7 @@ func (r *arrayReader) matrix(name string, rows, columns int) *mat.Dense {
 }
 
 // scorer reads the weights, or a kernel's expansion. It is nil after a failure.
-func (r *arrayReader) scorer(about meta) *estimators.Model {
+func (r *reader) scorer(about meta) *estimators.Model {
 	d, columns, covariates := about.Features.Count, countColumns(about.Targets), countRows(about.Covariates)
 	name, rows := "weights", d
 	if about.Kernel != nil {
@@ -130,7 +124,7 @@ func (r *arrayReader) scorer(about meta) *estimators.Model {
 }
 
 // calibrations returns one for each target, with its errors. Those of an older file are empty.
-func (r *arrayReader) calibrations(about meta) []calibration {
+func (r *reader) calibrations(about meta) []calibration {
 	calibrations := about.Calibrations
 	if calibrations == nil {
 		return make([]calibration, len(about.Targets))

@@ -80,9 +80,7 @@ func (c *Caveats) addTargetsLacking(targets []Target, row int) {
 
 // Notices returns a sentence for each kind of caveat.
 func (c *Caveats) Notices() (notices []string) {
-	if c.filled > 0 {
-		notices = append(notices, filledNotice(c.filled))
-	}
+	notices = filledNotices(c.filled)
 	if c.undetermined.count > 0 {
 		notices = append(notices, fmt.Sprintf("no prediction of the %s for %s: the fitted samples have no measurement at such a level of a covariate, or at such a combination of covariates",
 			c.targets.list("target"), c.undetermined.list("row")))
@@ -93,8 +91,11 @@ func (c *Caveats) Notices() (notices []string) {
 	return notices
 }
 
-func filledNotice(count int) string {
-	return fmt.Sprintf("filled %s with the means of the fitted samples", phrase.Count(count, "missing value"))
+func filledNotices(count int) []string {
+	if count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("filled %s with the means of the fitted samples", phrase.Count(count, "missing value"))}
 }
 
 // has reports whether the target has a number or a label in a row.

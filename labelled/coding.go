@@ -202,7 +202,7 @@ func (c coded) notices(spelling option.Spelling) (notices []string) {
 }
 
 // targetMatrix returns the columns that an estimator is fitted to.
-func targetMatrix(targets []coded) *mat.Dense {
+func targetMatrix(targets ...coded) *mat.Dense {
 	y, column := mat.NewDense(len(targets[0].values), countColumns(outputsOf(targets)), nil), 0
 	for _, t := range targets {
 		if t.Classes == nil {

@@ -43,10 +43,10 @@ func compactRuns(e estimators.Estimator, n, d int) (runs []run, width int) {
 // compacted returns the problem and the estimator with each long run of columns rotated into n
 // of them. The rows keep their inner products in each band, so that every fold has the same
 // fit, at a cost that no longer grows with d. Gaps are filled in each fold, and so prevent it.
-func (p problem) compacted(ctx context.Context, b backend.Backend, e estimators.Estimator, o Options) (problem, estimators.Estimator, error) {
+func (p problem) compacted(ctx context.Context, e estimators.Estimator) (problem, estimators.Estimator, error) {
 	n, d := p.x.Dims()
 	runs, width := compactRuns(e, n, d)
-	if runs == nil || o.Impute || gram.IsSparse(p.x) {
+	if runs == nil || p.Impute || gram.IsSparse(p.x) {
 		return p, e, nil
 	}
 	e.Bands = slices.Clone(e.Bands)
@@ -57,14 +57,14 @@ func (p problem) compacted(ctx context.Context, b backend.Backend, e estimators.
 	if !e.NoIntercept { // which spares the rotation the digits of a large offset
 		x = gram.Centered(x)
 	}
-	err := backend.Run(ctx, b, 0, func(s *backend.Scope) error {
+	err := backend.Run(ctx, p.backend, 0, func(s *backend.Scope) error {
 		all, next := s.New(n, width), 0
 		for _, r := range runs {
 			t, end := s.Temp(), next+min(r.end-r.first, n)
 			t.Copy(all.ColRange(next, end), r.inFewColumns(t, x))
 			t.Release()
 			if r.band < len(e.Bands) {
-				e.Bands[r.band].Columns = append(e.Bands[r.band].Columns, lists.Positions(end)[next:]...)
+				e.Bands[r.band].Columns = append(e.Bands[r.band].Columns, lists.Range(next, end)...)
 			}
 			next = end
 		}

@@ -70,143 +70,143 @@ type Failure struct {
 	Reason    string `json:"reason"`
 }
 
-// A contender is an estimator, with its score for each sample from the fold that held it out.
-type contender struct {
-	name      string
-	estimator estimators.Estimator
-	scores    *mat.Dense
-	failure   error
-}
-
-func (p problem) newContender(name string, e estimators.Estimator) *contender {
-	n, _ := p.x.Dims()
-	e.Quick = true
-	return &contender{name: name, estimator: e, scores: mat.NewDense(n, countColumns(outputsOf(p.targets)), nil)}
-}
-
-// crossValidate records the scores of one fold, which is a share of the work.
-func (p problem) crossValidate(ctx context.Context, b backend.Backend, o Options, fold holdout.Fold, baseline *contender, contenders []*contender, share float64) error {
-	n, _ := p.x.Dims()
-	rows := holdout.Without(fold.Out, n)
-	training := p.rows(rows)
-	training.structure.Relations = holdout.RelationsOn(p.structure.Relations, rows)
-	heldOut := p.newHeldOut(fold, training)
-	baseline.record(heldOut, heldOut.constantScores())
-	return backend.Run(ctx, b, 0, func(s *backend.Scope) error {
-		return o.scoreFold(ctx, s, training, heldOut, contenders, share)
-	})
-}
-
 // Compare ranks estimators by k-fold cross-validation, beside the constant
 // [Baseline]. Classes are spread evenly over the folds, a group is never
 // split, and a structure in the rows is respected as in [Fit]. Imputing, scaling, estimating a covariance and tuning all see only a
 // fold's training samples. It is an error if no estimator can be fitted.
 func Compare(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
-	data, used, err := options.withoutUnused(ctx, data, candidates...)
-	if err != nil {
-		return nil, err
-	}
-	candidates = slices.Clone(candidates)
-	for k, e := range candidates {
-		candidates[k] = used.estimator(e)
-	}
-	c, err := compareUsed(ctx, b, data, candidates, options)
-	if err != nil {
-		return nil, err
-	}
-	c.N, c.used = used.n, used
-	return c, nil
-}
-
-// compareUsed compares on data in which every sample takes part.
-func compareUsed(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
-	p, err := options.prepare(ctx, data, candidates...)
+	p, err := options.prepare(ctx, b, data, candidates...)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := options.folds(len(p.units())); err != nil {
 		return nil, err
 	}
-	if err := p.examine(ctx, b, candidates, options.Options); err != nil {
+	candidates = slices.Clone(candidates)
+	for k, e := range candidates {
+		candidates[k] = p.used.estimator(e)
+	}
+	return p.compare(ctx, candidates, options)
+}
+
+func (p problem) compare(ctx context.Context, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
+	if err := p.examine(ctx, candidates); err != nil {
 		return nil, err
 	}
-	if p.structure.LooksLikeSeries {
-		options.Options = options.sharingProgress(2)
+	if p.structure.LooksLikeSeries { // which takes a second comparison
+		p = p.withShare(0.5)
 	}
-	folds, units, err := p.folds(ctx, b, options)
+	scheme, err := p.folds(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{Folds: len(folds), Reach: p.structure.Reach, Backend: b.Device().ID, Notices: p.notices}
-	c.N, c.D = p.x.Dims()
+	units := p.independentUnits(scheme)
+	c := &Comparison{
+		N: p.used.n, D: p.names.Count, Folds: len(scheme.Folds()), Reach: scheme.Reach, Backend: p.backend.Device().ID,
+		Notices: p.notices, targets: p.targets, used: p.used, scores: map[string]*mat.Dense{},
+	}
 	if p.groups != nil {
 		c.Groups = len(units)
 	}
 
-	baseline := p.newContender(Baseline, estimators.Estimator{})
-	contenders, err := c.runFolds(ctx, b, p, options.Options, folds, baseline, candidates)
+	contenders := p.contenders(candidates)
+	baseline, err := p.crossValidate(ctx, scheme, contenders...)
 	if err != nil {
 		return nil, err
 	}
+	if err := allFailed(contenders[len(contenders)-len(candidates):]); err != nil {
+		return nil, err
+	}
+	c.Failures = failuresOf(contenders, option.SpellingOf(ctx))
+	contenders = slices.DeleteFunc(contenders, (*contender).failed)
 	p.rebalanceClasses(baseline, contenders)
 	for k := range p.targets {
 		p.targets[k].groups = p.groups
 	}
 	c.Targets, c.Overall = rankAll(p.targets, units, baseline, contenders)
-	c.targets, c.scores = p.targets, map[string]*mat.Dense{Baseline: baseline.scores}
-	for _, ranked := range contenders {
+	for _, ranked := range append(contenders, baseline) {
 		c.scores[ranked.name] = ranked.scores
 	}
 	if p.structure.LooksLikeSeries {
-		if err := c.addSeriesErrors(ctx, b, data, candidates, options); err != nil {
+		if err := p.addSeriesScores(ctx, c, candidates, options); err != nil {
 			return nil, err
 		}
 	}
 	return c, nil
 }
 
-// runFolds cross-validates the candidates, and the covariates alone if there are any. It returns
-// those that every fold could fit, and records the failures of the others.
-func (c *Comparison) runFolds(ctx context.Context, b backend.Backend, p problem, o Options, folds []holdout.Fold, baseline *contender, candidates []estimators.Estimator) (contenders []*contender, err error) {
-	var covariatesOnly *contender
+// independentUnits returns the sets of rows whose errors are independent of each other.
+func (p problem) independentUnits(scheme holdout.Scheme) (units [][]int) {
+	if scheme.Reach == 0 {
+		return p.units()
+	}
+	for _, stretch := range scheme.Folds() {
+		units = append(units, stretch.Scored)
+	}
+	return units
+}
+
+// contenders returns the candidates. Any covariates alone come first, so that they win a tie.
+func (p problem) contenders(candidates []estimators.Estimator) (all []*contender) {
 	if p.covariates != nil && len(candidates) > 0 {
-		covariatesOnly = p.newContender(CovariatesOnly, estimators.Estimator{Name: "zero", NoIntercept: candidates[0].NoIntercept, Standardize: candidates[0].Standardize})
-		contenders = append(contenders, covariatesOnly) // early, so that it wins a tie
+		first := candidates[0]
+		all = append(all, p.newContender(CovariatesOnly, estimators.Estimator{Name: "zero", NoIntercept: first.NoIntercept, Standardize: first.Standardize}))
 	}
 	for _, e := range candidates {
-		contenders = append(contenders, p.newContender(Describe(e), e))
+		all = append(all, p.newContender(Describe(e), e))
 	}
-	for k, fold := range folds {
-		if err := p.crossValidate(ctx, b, o, fold, baseline, contenders, 1/float64(len(folds))); err != nil {
-			return nil, err
+	return all
+}
+
+func byLastFold(a, b *contender) int { return a.lastFold - b.lastFold }
+
+// allFailed returns the failure of the contender that lasted longest, if none got through every fold.
+func allFailed(contenders []*contender) error {
+	if len(contenders) == 0 || slices.ContainsFunc(contenders, func(c *contender) bool { return !c.failed() }) {
+		return nil
+	}
+	last := slices.MaxFunc(contenders, byLastFold)
+	return fmt.Errorf("%s, in fold %d: %w", last.name, last.lastFold, last.failure)
+}
+
+// failuresOf lists them in the order in which they happened.
+func failuresOf(contenders []*contender, spelling option.Spelling) (failures []Failure) {
+	for _, c := range slices.SortedStableFunc(slices.Values(contenders), byLastFold) {
+		if errors.Is(c.failure, glasso.ErrOverBudget) {
+			failures = append(failures, Failure{c.name, "it was left out, since it takes too long on this data; name it to run it anyway"})
+		} else if c.failed() {
+			failures = append(failures, Failure{c.name, spelling.Sprintf("in fold %d, %v", c.lastFold, c.failure)})
 		}
-		for _, failed := range contenders {
-			if errors.Is(failed.failure, glasso.ErrOverBudget) {
-				c.Failures = append(c.Failures, Failure{failed.name, "it was left out, since it takes too long on this data; name it to run it anyway"})
-			} else if failed.failure != nil {
-				c.Failures = append(c.Failures, Failure{failed.name, option.SpellingOf(ctx).Sprintf("in fold %d, %v", k+1, failed.failure)})
+	}
+	return failures
+}
+
+// rebalanceClasses applies rebalance to the contenders' scores of classes, and then to the baseline's.
+func (p problem) rebalanceClasses(baseline *contender, contenders []*contender) {
+	outputs := outputsOf(p.targets)
+	constants := columnsOf(outputs, baseline.scores)
+	for _, c := range append(slices.Clip(contenders), baseline) {
+		for k, own := range columnsOf(outputs, c.scores) {
+			switch target := p.targets[k]; {
+			case target.Classes == nil || !fitsMean(c.estimator):
+			case p.BalanceClasses && c != baseline: // their mean is then the same in every fold
+				restoreTies(own)
+			default:
+				rebalance(own, constants[k], targetMatrix(target), target.weights)
 			}
 		}
-		left := slices.DeleteFunc(slices.Clone(contenders), func(one *contender) bool { return one.failure != nil })
-		isCandidate := func(one *contender) bool { return one != covariatesOnly }
-		if first := slices.IndexFunc(contenders, isCandidate); first >= 0 && !slices.ContainsFunc(left, isCandidate) {
-			return nil, fmt.Errorf("%s, in fold %d: %w", contenders[first].name, k+1, contenders[first].failure)
-		}
-		contenders = left
 	}
-	return contenders, nil
 }
 
 // examine reports what would spoil every fold, and finds the structure that the folds must respect.
-func (p *problem) examine(ctx context.Context, b backend.Backend, candidates []estimators.Estimator, o Options) error {
-	means, err := p.means(ctx, o)
+func (p *problem) examine(ctx context.Context, candidates []estimators.Estimator) error {
+	means, err := p.means(ctx)
 	if err != nil || len(candidates) == 0 {
 		return err
 	}
-	err = backend.Run(ctx, b, 0, func(s *backend.Scope) (err error) {
-		_, d := p.x.Dims()
+	err = backend.Run(ctx, p.backend, 0, func(s *backend.Scope) (err error) {
 		for _, e := range candidates {
-			if err := e.CheckMatrices(s, d); err != nil {
+			if err := e.CheckMatrices(s, p.names.Count); err != nil {
 				return err
 			}
 		}
@@ -220,7 +220,7 @@ func (p *problem) examine(ctx context.Context, b backend.Backend, candidates []e
 		for _, e := range candidates {
 			plain.Kernel = cmp.Or(plain.Kernel, e.Kernel)
 		}
-		p.structure, err = estimators.NewData(s, p.x.Filled(means)).FindStructure(plain, targetMatrix(p.targets))
+		p.structure, err = estimators.NewData(s, p.x.Filled(means)).FindStructure(plain, targetMatrix(p.targets...))
 		p.notices = append(p.notices, p.structure.Notices(option.SpellingOf(ctx))...)
 		return err
 	})
@@ -237,35 +237,4 @@ func (o CompareOptions) folds(units int) (int, error) {
 	default:
 		return min(count, units), nil
 	}
-}
-
-// CompareCost returns the work of [Compare], or what is wrong with the settings
-// or the targets. It reads only the first few features.
-func CompareCost(data Data, candidates []estimators.Estimator, options CompareOptions) (cost backend.Cost, err error) {
-	targets, err := options.codeTargets(data, candidates...)
-	if err != nil {
-		return cost, err
-	}
-	n, d := data.X.Dims()
-	units := n
-	if data.Groups != nil {
-		units = len(tally(data.Groups))
-	}
-	folds, err := options.folds(units)
-	if err != nil {
-		return cost, err
-	}
-	if data.Folds != nil {
-		folds = len(tally(data.Folds))
-	}
-	traits := data.traits()
-	rows, columns := n-n/folds, countColumns(outputsOf(targets))
-	for _, e := range candidates {
-		cost = cost.Plus(options.markWeighted(data, e).CostWith(traits, rows, d, columns))
-	}
-	cost = cost.Times(float64(folds))
-	// Each estimator and the baseline leave their scores and losses. An estimator may leave a Gram matrix and its eigenvectors to the next.
-	cost.Memory += backend.Bytes(float64(len(candidates)+1) * (3*float64(n*columns) + 2*float64(rows)*float64(min(rows, d))))
-	cost.Memory += backend.Bytes(5 * float64(n) * float64(traits.Covariates)) // of all samples, beside those of a fold
-	return cost, nil
 }

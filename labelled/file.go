@@ -158,20 +158,11 @@ func Read(content io.ReaderAt, size int64) (*Model, error) {
 	if err != nil || !slices.ContainsFunc(archive.File, func(member *zip.File) bool { return member.Name == "meta.json" }) {
 		return nil, errors.New("not a model that ridgeless wrote, or one that is cut short")
 	}
-	return modelFile{archive, size}.decode()
-}
-
-type modelFile struct {
-	archive *zip.Reader
-	size    int64
-}
-
-func (f modelFile) decode() (*Model, error) {
-	about, err := f.meta()
+	r := &reader{archive: archive, size: size}
+	about, err := r.meta()
 	if err != nil {
 		return nil, err
 	}
-	r := arrayReader{file: f}
 	m := &Model{
 		linear: r.scorer(about), calibrations: r.calibrations(about),
 		features: about.Features, outputs: about.Targets, terms: about.Covariates, settings: about.Settings,
@@ -191,8 +182,15 @@ func (f modelFile) decode() (*Model, error) {
 	return m, nil
 }
 
-func (f modelFile) meta() (about meta, err error) {
-	content, err := f.member("meta.json")
+// A reader reads the members of a model's file until one fails.
+type reader struct {
+	archive *zip.Reader
+	size    int64
+	err     error
+}
+
+func (r *reader) meta() (about meta, err error) {
+	content, err := r.member("meta.json")
 	if err != nil {
 		return about, err
 	}
@@ -208,8 +206,8 @@ func (f modelFile) meta() (about meta, err error) {
 	return about, nil
 }
 
-func (f modelFile) array(name string, shape ...int) ([]float64, error) {
-	content, err := f.member(name + ".npy")
+func (r *reader) array(name string, shape ...int) ([]float64, error) {
+	content, err := r.member(name + ".npy")
 	if err != nil {
 		return nil, err
 	}
@@ -227,9 +225,9 @@ func (f modelFile) array(name string, shape ...int) ([]float64, error) {
 	return values, nil
 }
 
-func (f modelFile) member(name string) ([]byte, error) {
+func (r *reader) member(name string) ([]byte, error) {
 	const most = 16 << 30
-	return npy.Unpack(f.archive, name, f.size, func(length int64) error {
+	return npy.Unpack(r.archive, name, r.size, func(length int64) error {
 		if length > most {
 			return fmt.Errorf("%s is over 16 GiB, which is the limit", name)
 		}

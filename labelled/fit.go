@@ -4,218 +4,29 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
-	"github.com/ridgeless/ridgeless/internal/util/dense"
-	"github.com/ridgeless/ridgeless/internal/util/finite"
-	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
-	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
-
-// Options say how the data becomes numbers. The zero value classifies the
-// targets that have labels, and refuses a missing value.
-type Options struct {
-	Impute   bool   // fill a missing feature with the mean of its column
-	Classify bool   // take a target's numbers for labels, as a classifier or Positive also does
-	Positive string // the label that is +1; all others are −1
-	// BalanceClasses fits with weights under which all classes of a target weigh the same.
-	BalanceClasses bool
-
-	Progress func(share float64) // hears of each further share of the work; may be nil
-
-	checksLate bool // the caller looks for bad features only once it has failed
-}
-
-// A problem is data in numbers.
-type problem struct {
-	x                  *table.Matrix
-	names              Features
-	targets            []coded
-	groups, givenFolds []int // nil if there are none
-	terms              []Term
-	covariates         *mat.Dense // the columns of the terms; nil if there are none
-	weighted, balanced bool
-	// structure is what the folds of a comparison respect, beside the groups.
-	structure estimators.Structure
-	notices   []string
-}
-
-// codeTargets codes every target for some estimators.
-func (o Options) codeTargets(data Data, candidates ...estimators.Estimator) ([]coded, error) {
-	classify := o.Classify || o.Positive != ""
-	for _, e := range candidates {
-		if e.Groups != nil || e.Ties != nil || e.Covariates != nil || e.Folds != nil || e.SampleWeights != nil {
-			return nil, badinput.Errorf("the estimator's Groups, Ties, Covariates, Folds and SampleWeights must be nil: they come from the data")
-		}
-		if e.Series && e.Structure != nil {
-			return nil, badinput.Errorf("give %v or %v, not both", option.Series, option.Independent)
-		}
-		if err := o.markWeighted(data, e).Validate(); err != nil {
-			return nil, err
-		}
-		kind, _ := e.Kind()
-		classify = classify || kind.Classifier
-	}
-	if err := data.check(); err != nil {
-		return nil, err
-	}
-	targets, weights := make([]coded, len(data.Targets)), data.SampleWeights
-	if n, _ := data.X.Dims(); weights == nil {
-		weights = slices.Repeat([]float64{1}, n)
-	}
-	for k, target := range data.Targets {
-		var err error
-		if targets[k], err = codeWithGaps(target, weights, classify, o.Positive); err != nil {
-			return nil, err
-		}
-		targets[k].balanced = o.BalanceClasses
-	}
-	if o.BalanceClasses && !haveClasses(targets) {
-		return nil, badinput.Errorf("%v needs a target of classes; %v takes numbers for labels", option.ClassWeight.Set("balanced"), option.Classify)
-	}
-	return targets, nil
-}
-
-func haveClasses(targets []coded) bool {
-	return slices.ContainsFunc(targets, func(t coded) bool { return t.Classes != nil })
-}
-
-// markWeighted returns e with weights if its fit will have some, to ask about its settings or its cost.
-func (o Options) markWeighted(data Data, e estimators.Estimator) estimators.Estimator {
-	if data.SampleWeights != nil || o.BalanceClasses {
-		e.SampleWeights = new(mat.Dense)
-	}
-	return e
-}
-
-func (o Options) prepare(ctx context.Context, data Data, candidates ...estimators.Estimator) (p problem, err error) {
-	if p.targets, err = o.codeTargets(data, candidates...); err != nil {
-		return p, err
-	}
-	for _, target := range p.targets {
-		p.notices = append(p.notices, target.measured().notices(option.SpellingOf(ctx))...)
-	}
-	// A fit finds a bad value as it reads, so a pass to look for one is spared unless one is likely.
-	p.x = table.Wrap(data.X)
-	if !o.checksLate || o.Impute || finite.Not(floats.Sum(p.x.Corner())) {
-		if p.x, err = checked(ctx, p.x, o.Impute, &p.notices); err != nil {
-			return p, err
-		}
-	}
-	p.names, p.groups, p.givenFolds = data.layout(), holdout.Numbered(data.Groups), holdout.Numbered(data.Folds)
-	p.weighted, p.balanced = data.SampleWeights != nil, o.BalanceClasses
-	if p.terms, err = termsOf(data.Covariates); err != nil {
-		return p, err
-	}
-	p.covariates, err = covariateMatrix(p.terms, data.Covariates, len(p.targets[0].values))
-	return p, err
-}
-
-// rows returns the problem of some samples, which tunes on folds of its own.
-func (p problem) rows(rows []int) problem {
-	p.x, p.groups, p.targets, p.givenFolds = p.x.Rows(rows), lists.Pick(p.groups, rows), slices.Clone(p.targets), nil
-	p.covariates = dense.PickRows(p.covariates, rows)
-	p.structure = estimators.Structure{
-		Repeats:   lists.Pick(p.structure.Repeats, rows),
-		Relations: dense.PickRows(p.structure.Relations, rows),
-		Reach:     min(p.structure.Reach, holdout.LongestReach(len(rows))),
-	}
-	for k, target := range p.targets {
-		p.targets[k] = target.rows(rows)
-	}
-	return p
-}
-
-// means returns what fills the gaps in each feature, or nil if nothing does.
-func (p problem) means(ctx context.Context, o Options) ([]float64, error) {
-	if !o.Impute {
-		return nil, nil
-	}
-	return p.x.Means(ctx)
-}
-
-// fit fits an estimator to the targets. The data is that of p.x.
-func (p problem) fit(data *estimators.Data, e estimators.Estimator) (*estimators.Model, error) {
-	kind, _ := e.Kind()
-	e.Groups, e.Folds, e.Covariates, e.SampleWeights = p.groups, p.givenFolds, p.covariates, p.sampleWeights(e)
-	e.Ties = p.ties()
-	for _, target := range p.targets {
-		if class, absent := target.absentClass(); absent && kind.Classifier {
-			return nil, badinput.Errorf("no sample of the class %s of the target %s is left to fit", phrase.Printable(class), phrase.Printable(target.Name))
-		}
-	}
-	model, err := data.Fit(e, targetMatrix(p.targets))
-	return model, p.explain(err)
-}
-
-// ties gives the columns of a target one number. Its classes compete, so they are shrunk alike.
-func (p problem) ties() (ties []int) {
-	for k, target := range p.targets {
-		ties = append(ties, slices.Repeat([]int{k}, target.Columns())...)
-	}
-	return ties
-}
-
-// explain puts a failure to read the features before err, and a column's or a target's name in place of its number.
-func (p problem) explain(err error) error {
-	if column, ok := errors.AsType[*estimators.ColumnError](err); ok {
-		err = badinput.Errorf("column %s %s", phrase.Printable(p.names.Name(column.Column)), column.Fault)
-	}
-	if failed, ok := errors.AsType[*estimators.TargetError](err); ok {
-		var names []string
-		for _, target := range p.targets {
-			names = append(names, slices.Repeat([]string{target.Name}, target.Columns())...)
-		}
-		err = fmt.Errorf("the target %s has a value in %d of the samples: %w", phrase.Printable(names[failed.Target]), failed.Rows, failed.Err)
-	}
-	return cmp.Or(p.x.Err(), err)
-}
 
 // Fit fits an estimator to all of the data. Where its tuning or its scaling can overfit, the
 // errors and the model's calibration come from outer folds: see [Report.OuterFolds].
 func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) (*Model, *Report, error) {
-	data, used, err := options.withoutUnused(ctx, data, e)
-	if err != nil {
-		return nil, nil, err
-	}
-	m, report, err := fitUsed(ctx, b, data, used.estimator(e), options)
-	if err != nil {
-		return nil, nil, err
-	}
-	report.N, report.HeldOut = used.n, used.spread(report.HeldOut)
-	return m, report, nil
-}
-
-// fitUsed fits data in which every sample takes part.
-func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) (*Model, *Report, error) {
 	options.checksLate = true
-	e.Spelling = option.SpellingOf(ctx)
-	p, err := options.prepare(ctx, data, e)
+	p, err := options.prepare(ctx, b, data, e)
 	if err != nil {
 		return nil, nil, err
 	}
+	e = p.used.estimator(e)
+	e.Spelling = option.SpellingOf(ctx)
 	e.Quick = e.Quick && !haveClasses(p.targets) // whose labels rest on held-out scores
-	m := &Model{features: p.names, outputs: outputsOf(p.targets), terms: p.terms}
-	if m.means, err = p.means(ctx, options); err != nil {
-		return nil, nil, err
-	}
-	var outerFolds string
-	var spreads []spread
-	m.linear, spreads, outerFolds, err = p.fitAndAssess(ctx, b, e, options, m.means)
+	f, err := p.fitAndAssess(ctx, e)
 	if errors.Is(err, badinput.Err) {
-		_, badFeature := checked(ctx, p.x, options.Impute, new([]string))
+		_, badFeature := checkFeatures(ctx, p.x, options.Impute)
 		err = cmp.Or(badFeature, err)
 	}
 	if err == nil {
@@ -224,88 +35,87 @@ func fitUsed(ctx context.Context, b backend.Backend, data Data, e estimators.Est
 	if err != nil {
 		return nil, nil, err
 	}
-	m.features.Range = p.x.Range()
-	report := newReport(p, e, m.linear, b, outerFolds)
-	if err := report.addCovariatesAlone(ctx, b, p, e, m.linear.Structure); err != nil {
+	report := p.report(e, f.model, f.outerFolds)
+	if err := p.addCovariatesAlone(ctx, report, e, f.model.Structure); err != nil {
 		return nil, nil, err
 	}
-	report.Notices = append(report.Notices, e.Spelling.Texts(unlikeScales(spreads, p.names, e, report))...)
-	m.learnLimits(p, e, spreads)
-	m.settings = settingsOf(e, options, report)
-	for _, target := range report.Targets {
-		m.calibrations = append(m.calibrations, target.calibration)
-	}
-	if m.linear.Structure.LooksLikeSeries && !e.Quick {
-		if err := report.addSeriesErrors(ctx, b, data, e, options); err != nil {
+	report.Notices = append(report.Notices, e.Spelling.Texts(unlikeScales(f.spreads, p.names, e, report))...)
+	m := p.newModel(e, f, report)
+	if f.model.Structure.LooksLikeSeries && !e.Quick {
+		if err := p.addSeriesErrors(ctx, report, e); err != nil {
 			return nil, nil, err
 		}
 	}
+	report.N, report.HeldOut = p.used.n, p.used.spread(report.HeldOut)
 	return m, report, nil
 }
 
-// FitCost returns the work of [Fit], or what is wrong with the settings or the
-// targets. It reads only the first few features.
-func FitCost(data Data, e estimators.Estimator, options Options) (backend.Cost, error) {
-	targets, err := options.codeTargets(data, e)
-	if err != nil {
-		return backend.Cost{}, err
-	}
-	n, d := data.X.Dims()
-	columns := countColumns(outputsOf(targets))
-	e.Quick = e.Quick && !haveClasses(targets)
-	cost := options.markWeighted(data, e).CostWith(data.traits(), n, d, columns).Plus(options.outerFoldsCost(data, e, columns))
-	return cost.With(surveyCost(d)), nil
+// fitted is a fit to all the samples.
+type fitted struct {
+	model      *estimators.Model
+	means      []float64 // that fill missing features; nil if nothing does
+	spreads    estimators.Spreads
+	outerFolds string // the reason, if the model's held-out residuals come from those
 }
 
-// traits returns what makes a fit to the data cheaper or costlier than its size says.
-func (d Data) traits() estimators.Traits {
-	traits := traitsOf(d.X)
-	for _, c := range d.Covariates {
-		traits.Covariates += max(len(tally(c.Labels)), 1)
+// fitAndAssess fits all the samples. Held-out residuals that may be overfitted give way to those of outer folds.
+func (p problem) fitAndAssess(ctx context.Context, e estimators.Estimator) (f fitted, err error) {
+	if f.means, err = p.means(ctx); err != nil {
+		return f, err
 	}
-	traits.Gaps = slices.ContainsFunc(d.Targets, func(t Target) bool { return floats.HasNaN(t.Values) || slices.Contains(t.Labels, "") })
-	return traits
-}
-
-// traitsOf guesses those of a file's features from how they are stored, and from their first columns.
-func traitsOf(x mat.Matrix) estimators.Traits {
-	file, ok := x.(*table.Matrix)
-	if !ok {
-		return estimators.Traits{}
+	reason, shareOfFolds := overfitsByTuning(e), 0.0
+	if reason != "" && !e.Quick {
+		shareOfFolds = 1 - 1.0/DefaultFolds
 	}
-	n, d := file.Dims()
-	if entries := file.Compressed(); entries != nil {
-		return estimators.Traits{Density: float64(len(entries.Values)) / float64(n) / float64(d)}
-	}
-	isOther := func(value float64) bool { return value != math.Trunc(value) || math.Abs(value) > gram.LargestInteger }
-	return estimators.Traits{Integers: gram.Float32Pays(n, d) && !slices.ContainsFunc(file.Corner(), isOther)}
-}
-
-// watched returns x, and reports the reading of it as progress.
-func (o Options) watched(x gram.Source) gram.Source {
-	if o.Progress == nil || gram.IsSparse(x) {
-		return x
-	}
-	const passes = 2 // of a usual fit: the Gram matrix and the weights
-	n, d := x.Dims()
-	left := 1.0
-	return gram.Watch(x, func(_ *backend.Scope, _ int, panel backend.Matrix) {
-		share := min(float64(panel.Rows*panel.Cols)/float64(passes*n*d), left/2)
-		left -= share
-		o.Progress(share)
+	e.NoRefits = e.NoRefits || reason != "" // outer folds would replace what they give
+	err = backend.Run(ctx, p.backend, 0, func(s *backend.Scope) (err error) {
+		data := estimators.NewData(s, p.withShare(1-shareOfFolds).watched(p.x.Filled(f.means)))
+		data.WantSpreads()
+		if f.model, err = p.fit(data, e); err == nil {
+			f.spreads = data.Spreads()
+		}
+		return err
 	})
+	if err != nil {
+		return f, err
+	}
+	p.structure, p.groups = f.model.Structure, holdout.Join(p.groups, f.model.Structure.Repeats)
+	if reason == "" {
+		if decides, err := p.oneUnitDecidesScales(ctx, e, f); !decides {
+			return f, err
+		}
+		reason = ForScales
+	}
+	if e.Quick {
+		dropResiduals(f.model)
+		return f, nil
+	}
+	err = p.withShare(shareOfFolds).assessOnOuterFolds(ctx, e, f.model)
+	if errors.Is(err, badinput.Err) && p.x.Err() == nil { // the model itself is sound
+		dropResiduals(f.model)
+		f.model.Notices = append(f.model.Notices, e.Spelling.Sprintf("there is no held-out error, since it takes outer folds here, and %v", err))
+		return f, nil
+	}
+	f.outerFolds = reason
+	return f, err
 }
 
-// checked returns x as a source of panels. A missing value is an error, unless it will be filled.
-func checked(ctx context.Context, x mat.Matrix, filled bool, notices *[]string) (*table.Matrix, error) {
-	matrix := table.Wrap(x)
-	gaps, err := matrix.Check(ctx)
-	switch {
-	case err != nil || gaps.Count == 0:
-	case filled:
-		*notices = append(*notices, filledNotice(gaps.Count))
-	default:
-		err = option.Errorf("%w; fitting with %v fills such cells", gaps.First, option.Impute.Set("mean"))
+// addCovariatesAlone adds the errors of least squares on the covariates without the features. It
+// holds out what the whole fit's structure does, so that the two errors answer the same question.
+func (p problem) addCovariatesAlone(ctx context.Context, r *Report, e estimators.Estimator, found estimators.Structure) error {
+	if p.covariates == nil || r.HeldOut == nil {
+		return nil
 	}
-	return matrix, err
+	alone := estimators.Estimator{Name: "zero", NoIntercept: e.NoIntercept, Structure: &found}
+	return backend.Run(ctx, p.backend, 0, func(s *backend.Scope) error {
+		noFeatures := gram.Resident(s.Zeros(p.samples(), 1)) // so that X is not read again
+		model, err := p.fit(estimators.NewData(s, noFeatures), alone)
+		if err != nil {
+			return err
+		}
+		for k, target := range p.report(alone, model, "").Targets {
+			r.Targets[k].CovariatesRMSE, r.Targets[k].CovariatesError = target.RMSE, target.Error
+		}
+		return nil
+	})
 }

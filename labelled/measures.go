@@ -21,21 +21,11 @@ type assessment struct {
 // assess takes the target's own columns of held-out scores, which are NaN for a sample
 // without any. It reports whether some sample has them.
 func (c coded) assess(scores *mat.Dense) (assessment, bool) {
-	rows := c.assessedRows(scores)
+	rows := slices.DeleteFunc(c.measuredRows(), func(row int) bool { return floats.HasNaN(scores.RawRowView(row)) })
 	if len(rows) == 0 {
 		return assessment{}, false
 	}
 	return assessment{c.rows(rows), dense.PickRows(scores, rows)}, true
-}
-
-func (c coded) assessedRows(scores *mat.Dense) []int {
-	rows := make([]int, 0, len(c.weights))
-	for i, weight := range c.weights {
-		if weight > 0 && !floats.HasNaN(scores.RawRowView(i)) {
-			rows = append(rows, i)
-		}
-	}
-	return rows
 }
 
 // agreement returns R² and the correlation of a target of numbers. Each is nil where

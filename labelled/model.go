@@ -30,6 +30,20 @@ type Model struct {
 	nullVectors  nullVectors
 }
 
+func (p problem) newModel(e estimators.Estimator, f fitted, report *Report) *Model {
+	m := &Model{
+		linear: f.model, means: f.means, features: p.names, outputs: outputsOf(p.targets), terms: p.terms,
+		settings:    settingsOf(e, p.Options, report),
+		ranges:      p.ranges(f.spreads, f.model.RawWeights(), e.Standardize),
+		nullVectors: p.nullVectors(!e.NoIntercept),
+	}
+	m.features.Range = p.x.Range()
+	for _, target := range report.Targets {
+		m.calibrations = append(m.calibrations, target.calibration)
+	}
+	return m
+}
+
 // Features describes the columns that the model takes.
 func (m *Model) Features() Features {
 	f := m.features
@@ -111,12 +125,8 @@ func (m *Model) Predict(ctx context.Context, b backend.Backend, x mat.Matrix, co
 // fill gaps, it reads x once: the meter of the ranges then also shows whether a value is bad.
 func (m *Model) scoreAndCheck(ctx context.Context, b backend.Backend, x *table.Matrix, covariates *mat.Dense) (*Predictions, error) {
 	p := new(Predictions)
-	check := func() error {
-		if _, err := checked(ctx, x, m.means != nil, new([]string)); err != nil {
-			return err
-		}
-		gaps, err := x.Check(ctx)
-		p.Filled = gaps.Count
+	check := func() (err error) {
+		p.Filled, err = checkFeatures(ctx, x, m.means != nil)
 		return err
 	}
 	if m.means != nil || m.ranges.Dense == nil {
@@ -150,19 +160,17 @@ func (m *Model) scoreAndCheck(ctx context.Context, b backend.Backend, x *table.M
 func (m *Model) score(ctx context.Context, b backend.Backend, p *Predictions, x *table.Matrix, covariates *mat.Dense) error {
 	return backend.Run(ctx, b, 0, func(s *backend.Scope) (err error) {
 		n, _ := x.Dims()
-		columns := gram.Source(x)
-		if covariates != nil {
-			columns = gram.Beside(columns, gram.Resident(s.FromGonum(covariates)))
-		}
-		p.Scores, err = m.linear.PredictSource(s, gram.Narrow(columns, panelWidth(n)))
+		p.Scores, err = m.linear.PredictSource(s, gram.Narrow(withCovariates(s, x, covariates), panelWidth(n)))
 		return cmp.Or(x.Err(), err)
 	})
 }
 
-// learnLimits notes where the model's predictions hold, from the problem that it was fitted to and the spreads of its features.
-func (m *Model) learnLimits(p problem, e estimators.Estimator, features []spread) {
-	m.ranges = newRanges(features, p.terms, p.covariates, m.linear.RawWeights(), e.Standardize)
-	m.nullVectors = newNullVectors(p.targets, p.terms, p.covariates, !e.NoIntercept)
+// withCovariates returns the columns that a model predicts from. The covariates may be nil.
+func withCovariates(s *backend.Scope, x gram.Source, covariates *mat.Dense) gram.Source {
+	if covariates == nil {
+		return x
+	}
+	return gram.Beside(x, gram.Resident(s.FromGonum(covariates)))
 }
 
 // target returns the numbers or the labels of some decisions. NaN stands for NaN, or the empty label.

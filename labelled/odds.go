@@ -17,7 +17,7 @@ import (
 // calibrateClasses weighs the samples as the fit did, or the likeliest class would undo the balancing.
 func (a assessment) calibrateClasses() (c calibration) {
 	a.weights = a.fitWeights()
-	labels := targetMatrix([]coded{a.coded})
+	labels := targetMatrix(a.coded)
 	if allRight := slices.Equal(a.decisions(calibration{}, a.scores), a.values); allRight || a.hasUnlearntClass() {
 		return a.calibrateAlike(labels)
 	}
@@ -91,11 +91,14 @@ func (a assessment) calibrateAlike(labels *mat.Dense) calibration {
 // would flatter them. One of many samples hardly depends on any, and serves them all.
 func (c coded) heldOutDecisions(scores *mat.Dense) []float64 {
 	const mostWork = 250_000 // scores, over all calibrations
-	rows := c.assessedRows(scores)
-	if c.Classes == nil || len(rows) < 2 {
+	if c.Classes == nil {
 		return c.decisions(calibration{}, scores)
 	}
-	a := assessment{c.rows(rows), dense.PickRows(scores, rows)}
+	a, _ := c.assess(scores)
+	rows := a.picked
+	if len(rows) < 2 {
+		return c.decisions(calibration{}, scores)
+	}
 	units := holdout.Units(a.groups, len(a.values))
 	if len(units) < 2 || len(units)*len(rows)*c.Columns() > mostWork {
 		return c.decisions(a.calibrateClasses(), scores)

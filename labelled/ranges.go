@@ -3,10 +3,13 @@ package labelled
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
+	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
@@ -22,37 +25,51 @@ type ranges struct{ *mat.Dense }
 
 const rowsOfRanges = 3
 
-// newRanges takes the features' spreads, the covariates of the fitted samples, and the model's
-// weights, which are nil under a kernel.
-func newRanges(features []spread, terms []Term, covariates, weights *mat.Dense, standardized bool) ranges {
-	r := ranges{mat.NewDense(rowsOfRanges, len(features)+countRows(terms), nil)}
+// ranges takes the model's weights, which are nil under a kernel.
+func (p problem) ranges(features estimators.Spreads, weights *mat.Dense, standardized bool) ranges {
+	d := len(features.Means)
+	r := ranges{mat.NewDense(rowsOfRanges, d+countRows(p.terms), nil)}
 	low, high, factors := r.RawRowView(0), r.RawRowView(1), r.RawRowView(2)
-	set := func(j int, column spread, share float64) {
-		if factor := math.Sqrt(share) / column.deviation; finite.Is(factor) {
-			low[j], high[j], factors[j] = column.mean-column.reach, column.mean+column.reach, factor
+	set := func(j int, mean, reach, factor float64) {
+		if finite.Is(factor) && finite.Is(math.Abs(mean)+reach) && varies(mean, reach) {
+			low[j], high[j], factors[j] = mean-reach, mean+reach, factor
 		}
 	}
-	for j, share := range importances(features, weights, standardized) {
-		set(j, features[j], share)
+	for j, share := range importances(deviationsOf(features), weights, standardized) {
+		set(j, features.Means[j], features.Reaches[j], math.Sqrt(share)/features.Deviations[j])
 	}
 	first := 0
-	for _, t := range terms {
+	for _, t := range p.terms {
 		if t.Levels == nil {
-			values := mat.Col(nil, first, covariates)
-			set(len(features)+first, spreadOf(values, len(values)), 1)
+			values := mat.Col(nil, first, p.covariates)
+			mean, deviation := stat.PopMeanStdDev(values, nil)
+			set(d+first, mean, max(floats.Max(values)-mean, mean-floats.Min(values)), 1/deviation)
 		}
 		first += max(len(t.Levels), 1)
 	}
 	return r
 }
 
+// varies reports whether a column does so by more than rounding.
+func varies(mean, reach float64) bool { return reach > 1e-12*math.Abs(mean) }
+
+// deviationsOf returns the columns' deviations, with 0 for one that does not vary.
+func deviationsOf(spreads estimators.Spreads) []float64 {
+	deviations := slices.Clone(spreads.Deviations)
+	for j, reach := range spreads.Reaches {
+		if !varies(spreads.Means[j], reach) {
+			deviations[j] = 0
+		}
+	}
+	return deviations
+}
+
 // importances returns each feature's share of the variance: the mean of its share in the columns as the fit
 // saw them, and in the terms of the scores. So a rare feature that the model all but ignores raises no alarm.
-func importances(features []spread, weights *mat.Dense, standardized bool) []float64 {
-	inColumns := make([]float64, len(features))
-	for j, column := range features {
-		inColumns[j] = column.deviation
-		if standardized && column.deviation > 0 {
+func importances(deviations []float64, weights *mat.Dense, standardized bool) []float64 {
+	inColumns := slices.Clone(deviations)
+	for j, deviation := range deviations {
+		if standardized && deviation > 0 {
 			inColumns[j] = 1
 		}
 	}
@@ -62,16 +79,16 @@ func importances(features []spread, weights *mat.Dense, standardized bool) []flo
 	}
 	// Each column of the scores is measured in its own size, since targets differ in units.
 	_, columns := weights.Dims()
-	inScores, sizes := make([]float64, len(features)), make([]float64, columns)
-	for j, column := range features {
+	inScores, sizes := make([]float64, len(deviations)), make([]float64, columns)
+	for j, deviation := range deviations {
 		for k, weight := range weights.RawRowView(j) {
-			sizes[k] += (weight * column.deviation) * (weight * column.deviation)
+			sizes[k] += (weight * deviation) * (weight * deviation)
 		}
 	}
-	for j, column := range features {
+	for j, deviation := range deviations {
 		for k, weight := range weights.RawRowView(j) {
 			if sizes[k] > 0 {
-				inScores[j] += (weight * column.deviation) * (weight * column.deviation) / sizes[k]
+				inScores[j] += (weight * deviation) * (weight * deviation) / sizes[k]
 			}
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
@@ -83,8 +82,8 @@ type Choice struct {
 	Tuned map[string]float64 `json:"tuned,omitempty"`
 }
 
-func newReport(p problem, e estimators.Estimator, model *estimators.Model, b backend.Backend, outerFolds string) *Report {
-	r := &Report{Rank: model.Rank, Estimator: model.Estimator, Solver: model.Solver, Backend: b.Device().ID, Notices: slices.Concat(p.notices, model.Notices)}
+func (p problem) report(e estimators.Estimator, model *estimators.Model, outerFolds string) *Report {
+	r := &Report{Rank: model.Rank, Estimator: model.Estimator, Solver: model.Solver, Backend: p.backend.Device().ID, Notices: slices.Concat(p.notices, model.Notices)}
 	r.N, r.D = p.x.Dims()
 	r.OuterFolds = outerFolds
 	switch {
@@ -103,7 +102,7 @@ func newReport(p problem, e estimators.Estimator, model *estimators.Model, b bac
 		target, ofTarget := p.targets[k], columns[:p.targets[k].Columns()]
 		columns, target.groups = columns[target.Columns():], groups
 		target.onOuterFolds = outerFolds != ""
-		target.setHeldOut(own, ofTarget, fitsMean(e), target.fitWeights())
+		target.setHeldOut(own, ofTarget, fitsMean(e))
 		decided := target.heldOutDecisions(own)
 		heldOut.Targets = append(heldOut.Targets, target.target(decided))
 		report, notices := target.report(ofTarget, own, decided)
@@ -134,7 +133,7 @@ func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []
 		r.R2, r.Correlation = a.agreement()
 		return r, nil
 	}
-	losses := lists.Pick(c.losses(decided), c.assessedRows(scores))
+	losses := lists.Pick(c.losses(decided), a.picked)
 	r.Error, r.BalancedError, r.AUC = new(mean(losses, a.weights)), new(a.balancedError(losses)), a.auc()
 	commonest := slices.Max(slices.Collect(maps.Values(a.classTotals())))
 	r.ConstantError = new(1 - commonest/floats.Sum(a.weights))
@@ -168,20 +167,25 @@ func jointCurve(columns []estimators.Target) []estimators.Candidate {
 	return curve
 }
 
-// setHeldOut sets the scores that each sample gets when it is left out of a fit with some
-// weights. They are NaN where there are none.
-func (c coded) setHeldOut(scores *mat.Dense, columns []estimators.Target, fitsMean bool, weights []float64) {
+// setHeldOut sets the scores that each sample gets when it is left out. They are NaN where there are none.
+func (c coded) setHeldOut(scores *mat.Dense, columns []estimators.Target, fitsMean bool) {
 	if slices.ContainsFunc(columns, func(column estimators.Target) bool { return column.Residuals == nil }) {
 		scores.Apply(func(int, int, float64) float64 { return math.NaN() }, scores)
 		return
 	}
-	y := targetMatrix([]coded{c})
+	y := targetMatrix(c)
 	scores.Apply(func(i, k int, label float64) float64 { return label - columns[k].Residuals[i] }, y)
 	if c.Classes != nil && fitsMean {
 		var constant mat.Dense
 		constant.Apply(func(i, k int, label float64) float64 { return label - columns[k].Baseline[i] }, y)
-		rebalance(scores, &constant, y, weights)
+		rebalance(scores, &constant, y, c.fitWeights())
 	}
+}
+
+// fitsMean reports whether an estimator's scores have the mean of the targets in them.
+func fitsMean(e estimators.Estimator) bool {
+	kind, _ := e.Kind()
+	return !kind.Classifier && !e.NoIntercept
 }
 
 // rebalance mends the held-out scores of a target's classes y, where they have too

@@ -2,7 +2,6 @@ package labelled
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -12,6 +11,8 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
+	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // scalesColumns reports whether an estimator's leave-one-out residuals keep column scales
@@ -23,18 +24,28 @@ func scalesColumns(e estimators.Estimator) bool {
 
 // oneUnitDecidesScales reports whether some sample, or some group, would look quite different
 // under scales that were taken without it, as a new sample's are. It spares itself the pass
-// over x where largestScore, the most deviations that any entry is from its mean, rules that out.
-func (p problem) oneUnitDecidesScales(ctx context.Context, e estimators.Estimator, fill []float64, largestScore float64) (bool, error) {
-	n, _ := p.x.Dims()
+// over x where no entry is far enough from its column's mean for that.
+func (p problem) oneUnitDecidesScales(ctx context.Context, e estimators.Estimator, f fitted) (bool, error) {
+	hasResiduals := slices.ContainsFunc(f.model.Targets, func(t estimators.Target) bool { return t.Residuals != nil })
+	if !hasResiduals || !scalesColumns(e) {
+		return false, nil
+	}
+	n, largestScore := p.samples(), 0.0
+	for j, deviation := range f.spreads.Deviations {
+		if deviation > 0 {
+			largestScore = max(largestScore, f.spreads.Reaches[j]/deviation)
+		}
+	}
 	unitOf := lists.Positions(n)
 	if p.givenFolds != nil {
 		unitOf = p.givenFolds
 	} else if p.groups != nil {
 		unitOf = p.groups
 	}
-	for _, rows := range p.measuredRows() {
+	for _, alike := range p.targetsByGaps() { // which have their own scales
+		rows := p.targets[alike[0]].measuredRows()
 		check := newScaleCheck(holdout.Numbered(lists.Pick(unitOf, rows)), e.Kernel.Kind != "")
-		x := p.x.Filled(fill)
+		x := p.x.Filled(f.means)
 		if len(rows) < n {
 			x = x.Rows(rows)
 		} else if slices.Max(check.sizes)*largestScore*largestScore <= float64(n)/2 {
@@ -48,23 +59,6 @@ func (p problem) oneUnitDecidesScales(ctx context.Context, e estimators.Estimato
 		}
 	}
 	return false, nil
-}
-
-// measuredRows returns the distinct sets of rows that the targets have. Each set has its own scales.
-func (p problem) measuredRows() (sets [][]int) {
-	seen := map[string]bool{}
-	for _, target := range p.targets {
-		var gaps []int
-		for row, weight := range target.weights {
-			if weight == 0 {
-				gaps = append(gaps, row)
-			}
-		}
-		if key := fmt.Sprint(gaps); !seen[key] {
-			seen[key], sets = true, append(sets, holdout.Without(gaps, len(target.weights)))
-		}
-	}
-	return sets
 }
 
 // A scaleCheck looks at the columns in which one unit, a set of rows that are held out together,
@@ -162,4 +156,26 @@ func squaredScore(value, mean, variance float64) float64 {
 		return 0
 	}
 	return (value - mean) * (value - mean) / variance
+}
+
+// unlikeScales returns a notice where a few columns dwarf many others, under an estimator that minds.
+func unlikeScales(spreads estimators.Spreads, names Features, e estimators.Estimator, report *Report) []option.Message {
+	const byFar = 100
+	kind, _ := e.Kind()
+	isPenalized := func(t TargetReport) bool { return t.Lambda == nil || *t.Lambda > 0 }
+	unpenalized := kind.Name == "min-norm" || !slices.ContainsFunc(report.Targets, isPenalized)
+	isLeastSquares := unpenalized && e.Kernel.Kind == "" && report.N > report.D+1
+	scalesAreModelled := kind.Covariance || e.Prior.Kind != "" || e.Bands != nil
+	if e.Standardize || isLeastSquares || scalesAreModelled {
+		return nil
+	}
+	deviations := deviationsOf(spreads)
+	widest := floats.MaxIdx(deviations)
+	varying := floats.Count(func(deviation float64) bool { return deviation > 0 }, deviations)
+	dwarfed := floats.Count(func(deviation float64) bool { return deviation > 0 && byFar*deviation < deviations[widest] }, deviations)
+	if dwarfed == 0 || 4*dwarfed < varying {
+		return nil
+	}
+	return []option.Message{option.Messagef("column %s varies over %d times as much as %d of the %d columns, which count for little beside it; if their units differ, try %v",
+		phrase.Printable(names.Name(widest)), byFar, dwarfed, len(deviations), option.Standardize)}
 }

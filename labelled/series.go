@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/option"
@@ -15,28 +14,28 @@ import (
 // The numbers cannot tell, so this file adds the errors of the first reading to those of the second.
 
 // addSeriesErrors adds the errors of the same fit with Estimator.Series.
-func (r *Report) addSeriesErrors(ctx context.Context, b backend.Backend, data Data, e estimators.Estimator, options Options) error {
-	data.Folds, options.Progress = nil, nil
-	_, series, err := fitUsed(ctx, b, data, asSeries(e), options)
+func (p problem) addSeriesErrors(ctx context.Context, r *Report, e estimators.Estimator) error {
+	p.givenFolds, p.Progress, e = nil, nil, asSeries(e)
+	f, err := p.fitAndAssess(ctx, e)
 	if err != nil {
 		return noticeNoSeriesErrors(ctx, &r.Notices, err)
 	}
-	for k, target := range series.Targets {
+	for k, target := range p.report(e, f.model, f.outerFolds).Targets {
 		r.Targets[k].SeriesRMSE, r.Targets[k].SeriesError = target.RMSE, target.Error
 	}
 	return nil
 }
 
-// addSeriesErrors adds the scores of the same comparison with Estimator.Series.
-func (c *Comparison) addSeriesErrors(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) error {
+// addSeriesScores adds the scores of the same comparison with Estimator.Series.
+func (p problem) addSeriesScores(ctx context.Context, c *Comparison, candidates []estimators.Estimator, options CompareOptions) error {
 	var ranked []estimators.Estimator
 	for _, e := range candidates {
 		if c.scores[Describe(e)] != nil {
 			ranked = append(ranked, asSeries(e))
 		}
 	}
-	data.Folds = nil
-	series, err := compareUsed(ctx, b, data, ranked, options)
+	p.givenFolds, p.structure, p.notices = nil, estimators.Structure{}, nil
+	series, err := p.compare(ctx, ranked, options)
 	if err != nil {
 		return noticeNoSeriesErrors(ctx, &c.Notices, err)
 	}
@@ -78,12 +77,4 @@ func noticeNoSeriesErrors(ctx context.Context, notices *[]string, err error) err
 	}
 	*notices = append(*notices, option.SpellingOf(ctx).Sprintf("there is no error on held-out stretches: %v", err))
 	return nil
-}
-
-// sharingProgress returns the options of each of so many equal parts of the work.
-func (o Options) sharingProgress(parts float64) Options {
-	if progress := o.Progress; progress != nil {
-		o.Progress = func(share float64) { progress(share / parts) }
-	}
-	return o
 }

@@ -1,16 +1,13 @@
 package labelled
 
 import (
-	"cmp"
-	"fmt"
 	"math"
-	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
 // The samples that have a target may leave some of its covariates' weights open: that of a level at which it
@@ -22,18 +19,19 @@ import (
 // for each target. It is nil where all weights are determined.
 type nullVectors struct{ *mat.Dense }
 
-func newNullVectors(targets []coded, terms []Term, covariates *mat.Dense, intercept bool) nullVectors {
-	if covariates == nil {
+func (p problem) nullVectors(intercept bool) nullVectors {
+	if p.covariates == nil {
 		return nullVectors{}
 	}
-	vectors, ofRows := mat.NewDense(countRows(terms)+1, len(targets), nil), map[string][]float64{}
-	for k, target := range targets {
-		rows := target.measuredRows()
-		key := fmt.Sprint(rows)
-		if ofRows[key] == nil {
-			ofRows[key] = nullVector(terms, covariates, rows, intercept)
+	vectors := mat.NewDense(countRows(p.terms)+1, len(p.targets), nil)
+	for _, alike := range p.targetsByGaps() {
+		basis := solve.NewCovariateBasis(dense.PickRows(p.covariates, p.targets[alike[0]].measuredRows()), intercept)
+		if basis.Rank() == fullRank(p.terms, intercept) {
+			continue
 		}
-		vectors.SetCol(k, ofRows[key])
+		for _, k := range alike {
+			vectors.SetCol(k, basis.Null)
+		}
 	}
 	if mat.Norm(vectors, 1) == 0 {
 		return nullVectors{}
@@ -41,109 +39,18 @@ func newNullVectors(targets []coded, terms []Term, covariates *mat.Dense, interc
 	return nullVectors{vectors}
 }
 
-// nullVector returns one for some rows of the covariates. The covariate of most levels, or else the
-// intercept, is taken out of the other columns by their means, which leaves a small problem.
-func nullVector(terms []Term, covariates *mat.Dense, rows []int, intercept bool) []float64 {
-	vector := make([]float64, countRows(terms)+1)
-	cells, others := splitColumns(terms, covariates, rows, intercept)
-	for cell, members := range cells {
-		if members == nil {
-			vector[cell] = math.Pi // any size will do that the other entries cannot cancel
-		}
-	}
-	if len(others) == 0 {
-		return vector
-	}
-	x, sizes := mat.NewDense(len(rows), len(others), nil), make([]float64, len(others))
-	x.Apply(func(i, k int, _ float64) float64 { return covariates.At(rows[i], others[k]) }, x)
-	for k := range others {
-		sizes[k] = floats.Norm(mat.Col(nil, k, x), math.Inf(1))
-	}
-	means := map[int][]float64{}
-	for cell, members := range cells {
-		if members != nil {
-			means[cell] = centerRows(x, members)
-		}
-	}
-	ofOthers := randomNullVector(x, sizes)
-	for k, column := range others {
-		vector[column] = ofOthers[k]
-	}
-	for cell, mean := range means {
-		vector[cell] = -floats.Dot(mean, ofOthers)
-	}
-	return vector
-}
-
-// splitColumns returns the positions among the rows of each level of the covariate with most levels, by the
-// level's column. Without levels, the intercept has them all. It also returns the other columns, less one level
-// of each further covariate, which the rest imply.
-func splitColumns(terms []Term, covariates *mat.Dense, rows []int, intercept bool) (cells map[int][]int, others []int) {
-	largest := slices.MaxFunc(terms, func(a, b Term) int { return len(a.Levels) - len(b.Levels) })
-	cells, end := map[int][]int{}, 0
+// fullRank returns the rank of covariates that determine every score. The levels of each
+// add up to a constant, which counts once, and not at all beside an intercept.
+func fullRank(terms []Term, intercept bool) (rank int) {
+	hasConstant := intercept
 	for _, t := range terms {
-		first := end
-		end += max(len(t.Levels), 1)
-		levelOf := func(row int) int { return first + floats.MaxIdx(covariates.RawRowView(row)[first:end]) }
-		switch {
-		case t.Levels == nil:
-			others = append(others, first)
-		case t.Name != largest.Name:
-			others = slices.Concat(others, lists.Range(first, levelOf(rows[0])), lists.Range(levelOf(rows[0])+1, end))
-		default:
-			for column := first; column < end; column++ {
-				cells[column] = nil
-			}
-			for i, row := range rows {
-				cells[levelOf(row)] = append(cells[levelOf(row)], i)
-			}
+		rank += max(len(t.Levels), 1)
+		if t.Levels != nil && hasConstant {
+			rank--
 		}
+		hasConstant = hasConstant || t.Levels != nil
 	}
-	if largest.Levels == nil && intercept {
-		cells[end] = lists.Positions(len(rows))
-	}
-	return cells, others
-}
-
-// centerRows takes their mean from some rows of x, and returns it.
-func centerRows(x *mat.Dense, rows []int) []float64 {
-	mean := make([]float64, x.RawMatrix().Cols)
-	for seen, row := range rows {
-		for k, value := range x.RawRowView(row) {
-			mean[k] += (value - mean[k]) / float64(seen+1) // which is exact for a constant
-		}
-	}
-	for _, row := range rows {
-		floats.Sub(x.RawRowView(row), mean)
-	}
-	return mean
-}
-
-// randomNullVector returns a v with x·v = 0, which is 0 if the columns are independent. Each entry is of about
-// 1 over its column's spread, or over its size if it has none. It overwrites x.
-func randomNullVector(x *mat.Dense, sizes []float64) []float64 {
-	const dependent = 1e-10 // as in the fit
-	n, count := x.Dims()
-	scales, random := make([]float64, count), rand.New(rand.NewPCG(0, 0))
-	v := mat.NewVecDense(count, nil)
-	for k := range count {
-		column := mat.Col(nil, k, x)
-		scales[k] = 1 / cmp.Or(floats.Norm(column, 2)/math.Sqrt(float64(n)), sizes[k], 1)
-		x.SetCol(k, floats.ScaleTo(column, scales[k], column))
-		v.SetVec(k, 1+random.Float64())
-	}
-	var svd mat.SVD
-	var directions mat.Dense
-	svd.Factorize(x, mat.SVDThinV)
-	svd.VTo(&directions)
-	rank := svd.Rank(dependent)
-	if rank == count {
-		return make([]float64, count)
-	}
-	for k := range rank {
-		v.AddScaledVec(v, -mat.Dot(v, directions.ColView(k)), directions.ColView(k))
-	}
-	return floats.MulTo(scales, scales, v.RawVector().Data)
+	return rank
 }
 
 // erase sets to NaN the scores that the fit does not determine.

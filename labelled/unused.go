@@ -1,13 +1,13 @@
 package labelled
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
@@ -21,27 +21,22 @@ type usedRows struct {
 	n    int
 }
 
-// withoutUnused returns the data of the samples that take part.
-func (o Options) withoutUnused(ctx context.Context, data Data, candidates ...estimators.Estimator) (Data, usedRows, error) {
-	if data.check() != nil {
-		return data, usedRows{}, nil // the caller reports that, after any fault of the settings
-	}
-	n, _ := data.X.Dims()
+func (p problem) usedRows() usedRows {
+	n := p.samples()
 	rows := slices.DeleteFunc(lists.Positions(n), func(row int) bool {
-		weighsNothing := data.SampleWeights != nil && data.SampleWeights[row] == 0
-		return weighsNothing || !slices.ContainsFunc(data.Targets, func(t Target) bool { return t.has(row) })
+		return !slices.ContainsFunc(p.targets, func(t coded) bool { return t.weights[row] > 0 })
 	})
 	if len(rows) == n {
-		return data, usedRows{n: n}, nil
+		rows = nil
 	}
-	o.checksLate = false
-	whole, err := o.prepare(ctx, data, candidates...) // so that a fault is named by its row in the data as given
-	if err != nil {
-		return data, usedRows{}, err
-	}
-	data.X, data.Groups, data.Folds = whole.x.Rows(rows), lists.Pick(data.Groups, rows), lists.Pick(data.Folds, rows)
-	data.SampleWeights, data.Targets, data.Covariates = lists.Pick(data.SampleWeights, rows), pickEach(data.Targets, rows), pickEach(data.Covariates, rows)
-	return data, usedRows{rows, n}, nil
+	return usedRows{rows, n}
+}
+
+// pick returns the data of some samples, given all their features.
+func (d Data) pick(x *table.Matrix, rows []int) Data {
+	d.X, d.Groups, d.Folds = x.Rows(rows), lists.Pick(d.Groups, rows), lists.Pick(d.Folds, rows)
+	d.SampleWeights, d.Targets, d.Covariates = lists.Pick(d.SampleWeights, rows), pickEach(d.Targets, rows), pickEach(d.Covariates, rows)
+	return d
 }
 
 func pickEach[Column Target | Covariate](columns []Column, rows []int) (picked []Column) {

@@ -39,11 +39,8 @@ func codeWithGaps(t Target, weights []float64, classify bool, positive string) (
 	if err != nil {
 		return c, err
 	}
-	measured := c.values
-	c.values, c.weights = slices.Repeat([]float64{math.NaN()}, len(weights)), make([]float64, len(weights))
-	for k, row := range rows {
-		c.values[row], c.weights[row] = measured[k], weights[row]
-	}
+	c.values = lists.Spread(c.values, rows, len(weights), math.NaN())
+	c.weights = lists.Spread(lists.Pick(weights, rows), rows, len(weights), 0)
 	return c, nil
 }
 
@@ -62,13 +59,27 @@ func (c coded) measured() coded {
 	return c.rows(c.measuredRows())
 }
 
-func (c coded) measuredRows() (rows []int) {
+func (c coded) measuredRows() []int {
+	rows := make([]int, 0, len(c.weights))
 	for i, weight := range c.weights {
 		if weight > 0 {
 			rows = append(rows, i)
 		}
 	}
 	return rows
+}
+
+// targetsByGaps returns the sets of targets that the same samples have.
+func (p problem) targetsByGaps() [][]int {
+	return lists.GroupBy(lists.Positions(len(p.targets)), func(k int) string {
+		isGap := make([]byte, p.samples())
+		for row, weight := range p.targets[k].weights {
+			if weight == 0 {
+				isGap[row] = 1
+			}
+		}
+		return string(isGap)
+	})
 }
 
 // mean returns the weighted mean of a value for each sample, passing over NaN.
@@ -133,11 +144,11 @@ func (c coded) sharesKept(rows []int) []float64 {
 // In a fold, a soft margin's classes keep the shares that they have of all samples. A low cost leaves the
 // intercept to those shares, and any tilt of them is against the held-out samples.
 func (p problem) sampleWeights(e estimators.Estimator) *mat.Dense {
-	keepsShares := e.C != nil && !p.balanced && p.targets[0].whole != nil
-	if !p.weighted && !p.balanced && !keepsShares {
+	keepsShares := e.C != nil && !p.BalanceClasses && p.targets[0].whole != nil
+	if !p.weighted && !p.BalanceClasses && !keepsShares {
 		return nil
 	}
-	weights, column := mat.NewDense(len(p.targets[0].values), countColumns(outputsOf(p.targets)), nil), 0
+	weights, column := mat.NewDense(p.samples(), countColumns(outputsOf(p.targets)), nil), 0
 	for _, target := range p.targets {
 		own := target.fitWeights()
 		if keepsShares {

@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // leastGap is the ratio of singular values that sets relations apart from the rest.
@@ -127,9 +128,19 @@ func (f *search) leaks(c cut, relations backend.Matrix) bool {
 	return share < obeyed
 }
 
-// RelationsOn returns some rows of relations, which may be nil. A relation that lies wholly
+// OnRows returns the structure of some rows, for a fit to those alone. The reach belongs
+// to the series, so it stays as far as the rows allow.
+func (st Structure) OnRows(rows []int) Structure {
+	return Structure{
+		Repeats:   lists.Pick(st.Repeats, rows),
+		Relations: relationsOn(st.Relations, rows),
+		Reach:     min(st.Reach, FeasibleReach(len(rows))),
+	}
+}
+
+// relationsOn returns some rows of relations, which may be nil. A relation that lies wholly
 // in the other rows is made exactly constant, so that no fit takes its rounding for a covariate.
-func RelationsOn(relations *mat.Dense, rows []int) *mat.Dense {
+func relationsOn(relations *mat.Dense, rows []int) *mat.Dense {
 	const rounding = 1e-9
 	picked := dense.PickRows(relations, rows)
 	for j := 0; picked != nil && j < picked.RawMatrix().Cols; j++ {

@@ -52,17 +52,14 @@ type Scheme struct {
 func NewScheme(rows Rows, st Structure) (h Scheme, err error) {
 	h = Scheme{Rows: rows, Structure: st}
 	switch groups := Join(h.Groups, st.Repeats); {
-	case h.Given != nil:
-		h.folds, err = Widened(h.Given, h.Groups, st)
-	case st.Reach > 0:
-		h.folds, err = Widened(Consecutive(h.N, Stretches), h.Groups, st)
+	case h.Given != nil || st.Reach > 0:
+		if h.folds, err = h.givenOrStretches(Stretches); err != nil {
+			return h, err
+		}
 	case groups != nil && distinct(groups) < h.N:
 		for _, members := range Members(groups) {
 			h.folds = append(h.folds, Fold{Out: members, Scored: members})
 		}
-	}
-	if err != nil {
-		return h, err
 	}
 	if h.Ranks != nil {
 		h.DealIntoFew(h.Ranks, h.Strata)
@@ -75,6 +72,27 @@ func NewScheme(rows Rows, st Structure) (h Scheme, err error) {
 		h.Relations = acrossFolds(h.Relations, solve.FreeBasis(h.N, h.Beside(), h.Intercept), h.Folds())
 	}
 	return h, nil
+}
+
+// CrossValidation returns a scheme of so many folds, unless the user gave some, for a caller that
+// repeats a whole fit in each. The rows' Groups must hold their repeats. Where folds
+// are dealt, it asks for the rows' [Ranks].
+func CrossValidation(rows Rows, st Structure, count int, seed uint64, ranks func() []int) (h Scheme, err error) {
+	h = Scheme{Rows: rows, Structure: st}
+	if h.Given != nil || st.Reach > 0 {
+		h.folds, err = h.givenOrStretches(count)
+		return h, err
+	}
+	h.folds = Deal(Units(h.Groups, h.N), ranks(), h.Strata, count, seed)
+	return h, nil
+}
+
+// givenOrStretches returns the user's folds, or else so many stretches of a series.
+func (h Scheme) givenOrStretches(count int) ([]Fold, error) {
+	if h.Given != nil {
+		return Widened(h.Given, h.Groups, h.Structure)
+	}
+	return Widened(Consecutive(h.N, count), h.Groups, h.Structure)
 }
 
 // keepPredictable stops scoring the rows whose covariates the other folds know nothing of.

@@ -15,6 +15,7 @@ type Data struct {
 	s                   *backend.Scope
 	plain, standardized *view
 	columns             *columns
+	wantsSpreads        bool
 	onRead              func(s *backend.Scope, first int, panel backend.Matrix)
 }
 
@@ -58,6 +59,7 @@ type view struct {
 	x       gram.Source
 	scales  []float64
 	designs map[freeColumns]*solve.Design
+	bases   map[freeColumns]solve.CovariateBasis
 }
 
 type freeColumns struct {
@@ -67,14 +69,23 @@ type freeColumns struct {
 }
 
 func newView(s *backend.Scope, x gram.Source, scales []float64) *view {
-	return &view{s, x, scales, map[freeColumns]*solve.Design{}}
+	return &view{s, x, scales, map[freeColumns]*solve.Design{}, map[freeColumns]solve.CovariateBasis{}}
+}
+
+// basis returns that of some covariates, which takes long to find if they have many levels.
+func (v *view) basis(covariates *mat.Dense, intercept bool) solve.CovariateBasis {
+	key := freeColumns{intercept: intercept, covariates: covariates}
+	if _, known := v.bases[key]; !known {
+		v.bases[key] = solve.NewCovariateBasis(covariates, intercept)
+	}
+	return v.bases[key]
 }
 
 func (v *view) designBeside(columns freeColumns) *solve.Design {
 	if v.designs[columns] == nil {
 		free := solve.Free{Intercept: columns.intercept}
 		if columns.covariates != nil {
-			free.Covariates = solve.NewCovariateBasis(columns.covariates, columns.intercept).Of(v.s, columns.covariates)
+			free.Covariates = v.basis(columns.covariates, columns.intercept).Of(v.s, columns.covariates)
 		}
 		v.designs[columns] = solve.NewBeside(v.s, v.x, free)
 		v.designs[columns].Allow(float32For(columns.mixed))
@@ -88,12 +99,12 @@ func (f *Fit) readColumns() (v *view, err error) {
 	if data.columns == nil && !f.Standardize && !gram.IsSparse(x) {
 		switch {
 		case f.N > f.D:
-			data.measureTall()
+			data.measureTall(f.N)
 		case f.D > f.N && f.needsPlainGram():
-			data.sumGramAndMeasure(freeColumns{f.Intercept, f.Covariates, f.inFloat32()})
+			data.sumGramAndMeasure(f.N, freeColumns{f.Intercept, f.Covariates, f.inFloat32()})
 		}
 	}
-	if data.columns == nil || f.Standardize && data.columns.deviations == nil {
+	if data.columns == nil || f.Standardize && !data.columns.careful {
 		measured, err := measure(data.s, x)
 		if err != nil {
 			return nil, err
@@ -130,22 +141,22 @@ func (f *Fit) needsPlainGram() bool {
 }
 
 // measureTall takes the means and sizes of columns that are held whole.
-func (data *Data) measureTall() {
+func (data *Data) measureTall(n int) {
 	t := data.Temp()
 	defer t.Release()
-	totals := newTotals(t, data.X())
-	totals.add(t, 0, gram.Whole(t, data.X()))
-	data.columns = totals.ifOrdinary(t)
+	survey := data.newSurvey(t)
+	survey.add(t, 0, gram.Whole(t, data.X()))
+	data.columns = survey.ifOrdinary(t, n)
 }
 
 // sumGramAndMeasure sums the Gram matrix of wide data. It takes the columns' means and sizes
 // as they go by, which spares a pass.
-func (data *Data) sumGramAndMeasure(free freeColumns) {
+func (data *Data) sumGramAndMeasure(n int, free freeColumns) {
 	t := data.Temp()
 	defer t.Release()
-	totals := newTotals(t, data.X())
-	data.onRead = totals.add
+	survey := data.newSurvey(t)
+	data.onRead = survey.add
 	data.plain.designBeside(free).Need(covariance.Chain{})
 	data.onRead = nil
-	data.columns = totals.ifOrdinary(t)
+	data.columns = survey.ifOrdinary(t, n)
 }

@@ -50,7 +50,7 @@ func (p Problem) Prepare() (f *Fit, err error) {
 	if f.view, err = f.readColumns(); err != nil {
 		return nil, err
 	}
-	f.X, f.Scales, f.Means = f.view.x, f.view.scales, f.Data.columns.means
+	f.X, f.Scales, f.Means = f.view.x, f.view.scales, f.Data.columns.Means
 
 	mayDrawFolds := f.Rule.TunedByRefits() || f.Rule.C != nil && !f.Quick
 	if mayDrawFolds && f.Ranks == nil {
@@ -133,7 +133,7 @@ func (f *Fit) adjusted(s *backend.Scope) gram.Source {
 	if f.Covariates == nil {
 		return f.Centered()
 	}
-	q := solve.NewCovariateBasis(f.Covariates, f.Intercept).Of(s, f.Covariates)
+	q := f.view.basis(f.Covariates, f.Intercept).Of(s, f.Covariates)
 	x := gram.Cached(s, f.Centered())
 	project := func(t *backend.Scope, m backend.Matrix) backend.Matrix { return t.Sub(m, t.Mul(q, t.Mul(q.T(), m))) }
 	return gram.MapRows(x, gram.RowMap{Rows: f.N, Apply: project, Transposed: project})

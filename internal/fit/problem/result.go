@@ -7,7 +7,6 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/kernel"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
-	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
@@ -42,7 +41,7 @@ func (f *Fit) onHost(s *backend.Scope, weights gram.Source) *mat.Dense {
 // and takes their part from the offsets. They fit what X leaves of a regression's
 // targets. Under a classifier they take from X what they predict of it.
 func (f *Fit) covariateWeights(s *backend.Scope, w *mat.Dense, offsets []float64) backend.Matrix {
-	basis := solve.NewCovariateBasis(f.Covariates, f.Intercept)
+	basis := f.view.basis(f.Covariates, f.Intercept)
 	if basis.Rank() == 0 {
 		return basis.Weights(s, backend.Matrix{}, offsets)
 	}

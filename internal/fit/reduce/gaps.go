@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/problem"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
@@ -98,12 +97,8 @@ func ofPart(f *problem.Fit, part problem.Part) problem.Problem {
 		p.SampleWeights = mat.NewDense(len(rows), 1, part.Weights)
 	}
 	p.Groups, p.Folds, p.Ranks = lists.Pick(p.Groups, rows), lists.Pick(p.Folds, rows), lists.Pick(p.Ranks, rows)
-	whole := f.Report.Structure
-	p.Structure = &holdout.Structure{
-		Repeats:   lists.Pick(whole.Repeats, rows),
-		Relations: solve.Orthonormal(holdout.RelationsOn(whole.Relations, rows), f.Intercept),
-		Reach:     min(whole.Reach, holdout.FeasibleReach(len(rows))),
-	}
+	p.Structure = new(f.Report.Structure.OnRows(rows))
+	p.Structure.Relations = solve.Orthonormal(p.Structure.Relations, f.Intercept)
 	return p
 }
 

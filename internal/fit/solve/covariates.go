@@ -1,7 +1,9 @@
 package solve
 
 import (
+	"cmp"
 	"math"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -16,6 +18,9 @@ import (
 type CovariateBasis struct {
 	means []float64  // zeros without an intercept
 	turn  *mat.Dense // nil where nothing is left
+	// Null is a random change of the covariates' weights, and then of the intercept, that moves
+	// the score of none of those rows. It moves every other score that any such change moves.
+	Null []float64
 }
 
 // NewCovariateBasis returns the basis of the covariates c, beside any intercept.
@@ -41,13 +46,30 @@ func NewCovariateBasis(c *mat.Dense, intercept bool) CovariateBasis {
 	svd.Factorize(unit, mat.SVDThinV)
 	values := svd.Values(nil)
 	rank := floats.Count(func(value float64) bool { return value > dependent*values[0] }, values)
+	var v mat.Dense
+	svd.VTo(&v)
 	if rank > 0 {
-		var v mat.Dense
-		svd.VTo(&v)
 		b.turn = mat.NewDense(count, rank, nil)
 		b.turn.Apply(func(j, k int, _ float64) float64 { return scales[j] * v.At(j, k) / values[k] }, b.turn)
 	}
+	b.Null = randomOutside(&v, rank)
+	for j, scale := range scales { // to about 1 over a column's spread, or over its size if it has none
+		b.Null[j] *= cmp.Or(scale*math.Sqrt(float64(n)), 1/cmp.Or(math.Abs(b.means[j]), 1))
+	}
+	b.Null = append(b.Null, -floats.Dot(b.Null, b.means))
 	return b
+}
+
+// randomOutside returns a random vector that is orthogonal to so many of some orthonormal columns.
+func randomOutside(columns *mat.Dense, count int) []float64 {
+	random, v := rand.New(rand.NewPCG(0, 0)), mat.NewVecDense(columns.RawMatrix().Rows, nil)
+	for j := range v.Len() {
+		v.SetVec(j, 1+random.Float64())
+	}
+	for k := range count {
+		v.AddScaledVec(v, -mat.Dot(v, columns.ColView(k)), columns.ColView(k))
+	}
+	return v.RawVector().Data
 }
 
 // Of returns (C − means)·turn, for any rows of the covariates.
