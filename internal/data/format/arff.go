@@ -11,6 +11,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
@@ -37,7 +38,7 @@ type arffFile struct {
 
 func parseARFF(ctx context.Context, text string, opts Options) (*File, error) {
 	a := new(arffFile)
-	if err := a.readDeclarations(text, opts); err != nil {
+	if err := a.readDeclarations(ctx, text, opts); err != nil {
 		return nil, err
 	}
 	read := a.readDense
@@ -49,39 +50,34 @@ func parseARFF(ctx context.Context, text string, opts Options) (*File, error) {
 		return nil, err
 	}
 	f.Line = func(i, _ int) int { return a.samples[i].Line }
-	levels := map[int]int{}
-	for j, declared := range a.attributes {
-		if declared.labels != nil {
-			levels[j] = len(declared.labels)
-		}
-	}
-	f.declareCategories(levels)
+	f.declareCategories(lists.Map(a.attributes, func(declared attribute) int { return len(declared.labels) }))
 	return f, nil
 }
 
-func (a *arffFile) readDeclarations(text string, opts Options) error {
+func (a *arffFile) readDeclarations(ctx context.Context, text string, opts Options) error {
 	b := budget{Options: opts}
 	if err := b.spend(2, record.Size(text)); err != nil { // with the attributes, or a line's tokens
 		return err
 	}
 	var names []string
 	inData := false
-	for number, span := range record.Lines(text) {
-		line := strings.TrimSpace(text[span[0]:span[1]])
-		switch {
-		case line == "" || line[0] == '%':
+	err := record.EachLine(ctx, text, func(r record.Record) error {
+		switch line := strings.TrimSpace(r.Text); {
+		case line[0] == '%':
 		case inData:
-			a.samples = append(a.samples, record.Record{Text: line, Line: number})
+			a.samples = append(a.samples, record.Record{Text: line, Line: r.Line})
 		case hasPrefixInAnyCase(line, "@relation"):
 		case hasPrefixInAnyCase(line, "@data"):
 			inData = true
 		default:
 			name, err := a.declare(line)
-			if err != nil {
-				return fmt.Errorf("line %d: %w", number, err)
-			}
 			names = append(names, name)
+			return err
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	if names == nil || a.samples == nil {
 		return errors.New("the ARFF file is empty or cut short: it needs attributes, @data and samples")
@@ -151,9 +147,8 @@ func (a *arffFile) readSparse(ctx context.Context) (*File, error) {
 		return nil, err
 	}
 	slices.SortFunc(entries, byColumnThenRow)
-	f := newFile(a.rows, len(a.names), table.Sparse{Rows: a.rows, Entries: entries})
+	f := newSparseFile(len(a.names), table.Sparse{Rows: a.rows, Entries: entries})
 	f.Names = a.names
-	f.Held = table.EntryBytes * int64(len(entries))
 	f.SetSpecials(found)
 	f.Text = a.cells(func(i, j int) float64 {
 		at, isWritten := slices.BinarySearchFunc(entries, table.Entry{Row: int32(i), Index: int32(j)}, byColumnThenRow)
@@ -220,7 +215,7 @@ func (a *arffFile) splitSparseRow(tokens []string, take func(j int, cell string)
 		written = append(written, j)
 	}
 	slices.Sort(written)
-	if len(slices.Compact(slices.Clone(written))) < len(written) {
+	if lists.Repeats(written) {
 		return errors.New("an index comes twice")
 	}
 	for _, j := range a.implied {

@@ -11,6 +11,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
@@ -81,7 +82,7 @@ func (b body) findGrid(opts Options) (*File, *grid, error) {
 		width, _ = guess.Width(profiles)
 	}
 	g := &grid{Dialect: opts.Dialect, rows: records}
-	g.missing = slices.DeleteFunc(slices.Clone(opts.Missing), func(code string) bool { return !table.IsText(code) })
+	g.missing = lists.Filter(opts.Missing, table.IsText)
 	for _, p := range profiles { // an empty column at the end is a stray delimiter
 		g.width = max(g.width, min(p.Extent, width))
 	}
@@ -173,14 +174,14 @@ func (g *grid) setHeader(header record.Record, p record.Profile) error {
 		g.header = slices.Insert(g.header, 0, "")
 	}
 	g.width = max(g.width, p.Extent)
-	isNoNumber := func(row record.Record) bool { return !splitByComma.MatchString(row.Text) }
+	mayBeNumber := func(row record.Record) bool { return splitByComma.MatchString(row.Text) }
 	switch {
 	case len(g.header) < g.width:
 		return option.Errorf("line %d has %s, and the rows below it have %d%v", header.Line, phrase.Count(p.Fields, "field"), g.width,
 			option.Advicef("; %v drops lines above the header", option.Skip))
 	case len(g.rows) == 0:
 		return errors.New("the file has a header and no data")
-	case isShort && g.width == 2 && !slices.ContainsFunc(g.rows, isNoNumber):
+	case isShort && g.width == 2 && lists.All(g.rows, mayBeNumber):
 		return option.Errorf("line %d: %q may be a row's name and a value, or one number%v", g.rows[0].Line, g.rows[0].Text,
 			option.Advicef("; give %v for the second, and name both columns for the first", option.Decimal.Set(",")))
 	}

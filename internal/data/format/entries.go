@@ -61,9 +61,8 @@ func sparseFile(rows, cols int, entries []table.Entry, opts Options) (*File, err
 	if len(entries) == 0 {
 		return nil, errors.New("the matrix has no entry")
 	}
-	f := newFile(rows, cols, table.Sparse{Rows: rows, Entries: entries})
+	f := newSparseFile(cols, table.Sparse{Rows: rows, Entries: entries})
 	f.Sparse, f.Transposed = true, opts.Transpose
-	f.Held = table.EntryBytes * int64(len(entries))
 	return f, nil
 }
 
@@ -76,5 +75,5 @@ func withZeros(rows, cols int, entries []table.Entry, opts Options) (*File, erro
 	for _, e := range entries {
 		values[int(e.Index)*rows+int(e.Row)] = e.Value
 	}
-	return newFile(rows, cols, table.InMemory(rows, cols, false, values)), nil
+	return newDenseFile(rows, cols, false, values), nil
 }

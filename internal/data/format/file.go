@@ -53,14 +53,14 @@ const (
 type File struct {
 	*table.Table
 
-	Labels        []string    // the column that LIBSVM and PLINK keep for a target; or nil
-	IndexHeadings []string    // the columns of a pandas index that has several levels
-	CountsRows    bool        // its index is 0, 1, 2 and so on, and is not stored
-	Categories    map[int]int // the number of levels of each column that is declared to hold categories
-	Unread        []string    // the rows about the samples that a GCT file has beside its features
-	Sparse        bool        // a matrix without names, of which the store is a [table.Sparse]
-	OpenEnded     bool        // it states neither its first index nor its width, as in LIBSVM
-	Genotypes     *genotypes  // of a .bed file
+	Labels        []string   // the column that LIBSVM and PLINK keep for a target; or nil
+	IndexHeadings []string   // the columns of a pandas index that has several levels
+	CountsRows    bool       // its index is 0, 1, 2 and so on, and is not stored
+	Categories    []int      // the number of levels of each column, or 0 unless it is declared to hold categories; may be nil
+	Unread        []string   // the rows about the samples that a GCT file has beside its features
+	Sparse        bool       // a matrix without names, of which the store is a [table.Sparse]
+	OpenEnded     bool       // it states neither its first index nor its width, as in LIBSVM
+	Genotypes     *genotypes // of a .bed file
 
 	Rest   *Parts // the rows that are still to be read; nil if there are none
 	Doubts Doubts
@@ -79,6 +79,20 @@ type Doubts struct {
 
 func newFile(rows, cols int, values table.Store) *File {
 	return &File{Table: table.New(rows, cols, values)}
+}
+
+// newDenseFile returns a file whose values lie in memory.
+func newDenseFile(rows, cols int, byRows bool, values []float64) *File {
+	f := newFile(rows, cols, table.InMemory(rows, cols, byRows, values))
+	f.Held = 8 * int64(len(values))
+	return f
+}
+
+// newSparseFile returns a file whose entries lie in memory.
+func newSparseFile(cols int, store table.Sparse) *File {
+	f := newFile(store.Rows, cols, store)
+	f.Held = table.EntryBytes * int64(len(store.Entries))
+	return f
 }
 
 // attach tells a table that has been parsed which file it is, and transposes it on request.

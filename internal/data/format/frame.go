@@ -7,7 +7,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/table"
-	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A frame is a table whose format states its columns' names, so that no header need be found.
@@ -70,10 +70,8 @@ func (f *frame) denseFile(values []float64, indexed bool) (file *File, err error
 	lead := 0
 	if isNames {
 		lead = 1
-		file.ID, file.RowNames = f.names[0], make([]string, f.rows)
-		for i := range file.RowNames {
-			file.RowNames[i] = table.Normalize(cell(i, 0))
-		}
+		file.ID = f.names[0]
+		file.RowNames = lists.Generate(f.rows, func(i int) string { return table.Normalize(cell(i, 0)) })
 	}
 	file.Names, file.Cols, file.FirstNumber = f.names[lead:], len(f.names)-lead, 1+lead
 	file.Store = table.InMemory(f.rows, file.Cols, false, values[lead*f.rows:])
@@ -83,17 +81,5 @@ func (f *frame) denseFile(values []float64, indexed bool) (file *File, err error
 	return file, nil
 }
 
-// declareCategories takes the number of levels of some columns of a frame, by their place in the file.
-func (f *File) declareCategories(levels map[int]int) {
-	f.Categories = make(map[int]int, len(levels))
-	for j, count := range levels {
-		f.Categories[j+1-f.FirstNumber] = count
-	}
-}
-
-// countNumbers returns how many different numbers there are, and at least 1.
-func countNumbers(values []float64) int {
-	numbers := slices.DeleteFunc(slices.Clone(values), finite.Not)
-	slices.Sort(numbers)
-	return max(len(slices.Compact(numbers)), 1)
-}
+// declareCategories takes the number of levels of each column of a frame, which is 0 unless it holds categories.
+func (f *File) declareCategories(levels []int) { f.Categories = levels[f.FirstNumber-1:] }

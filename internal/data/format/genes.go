@@ -33,9 +33,8 @@ func parseSeriesMatrix(ctx context.Context, text string, opts Options) (*File, e
 	}
 	var records []record.Record
 	inTable := false
-	for number, span := range record.Lines(text) {
-		line := text[span[0]:span[1]]
-		switch content := strings.Trim(line, "\" \t,;"); {
+	for _, line := range record.Lines(text) {
+		switch content := strings.Trim(line.Text, "\" \t,;"); {
 		case content == seriesBegin:
 			inTable = true
 		case content == seriesEnd && inTable && len(records) < 2:
@@ -43,7 +42,7 @@ func parseSeriesMatrix(ctx context.Context, text string, opts Options) (*File, e
 		case content == seriesEnd && inTable:
 			return parseGeneTable(ctx, records, record.Size(text), opts)
 		case content != "" && inTable:
-			records = append(records, record.Record{Text: line, Line: number})
+			records = append(records, line)
 		}
 	}
 	return nil, errors.New("the series matrix is cut short: it has no table between " + seriesBegin + " and " + seriesEnd)
@@ -109,20 +108,19 @@ func parseGCT(ctx context.Context, text string, opts Options) (*File, error) {
 	var records, annotations []record.Record
 	var unused []string
 	seen := 0
-	for number, span := range record.Lines(text) {
-		line := text[span[0]:span[1]]
-		if strings.TrimSpace(line) == "" {
+	for _, row := range record.Lines(text) {
+		if strings.TrimSpace(row.Text) == "" {
 			continue
 		}
 		seen++
-		row := record.Record{Text: withoutAnnotations(line, shape.aboutGenes), Line: number}
+		row.Text = withoutAnnotations(row.Text, shape.aboutGenes)
 		switch {
 		case seen < header:
 		case seen == header || seen > header+shape.aboutSamples:
 			records = append(records, row)
 		default:
 			if cells := annotationCells(row.Text); opts.Transpose && opts.Hints.AsksFor(cells[0]) {
-				annotations = append(annotations, record.Join(cells, number))
+				annotations = append(annotations, record.Join(cells, row.Line))
 			} else {
 				unused = append(unused, cells[0])
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/parallel"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
@@ -34,9 +35,7 @@ func (g *grid) fill(ctx context.Context, f *File) error {
 	f.Text = g.cells()
 	f.Line = func(i, _ int) int { return g.rows[i].Line }
 	if g.header != nil {
-		for _, name := range g.header[g.lead:g.width] {
-			f.Names = append(f.Names, table.Normalize(name))
-		}
+		f.Names = lists.Map(g.header[g.lead:g.width], table.Normalize)
 	}
 	if g.lead == 1 {
 		f.RowNames = make([]string, f.Rows)

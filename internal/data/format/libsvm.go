@@ -23,8 +23,8 @@ var libsvmStart = regexp.MustCompile(`^\s*([^\s:]+\s+)?(qid:\d+\s+)?\d+:[^\s:,;]
 
 // isLIBSVM looks at the first line that is more than a comment or a label.
 func isLIBSVM(text string, _ Options) bool {
-	for _, span := range record.Lines(text) {
-		line := strings.TrimSpace(text[span[0]:span[1]])
+	for _, r := range record.Lines(text) {
+		line := strings.TrimSpace(r.Text)
 		if line != "" && line[0] != '#' && !finite.Is(table.ParseCell(line, '.')) {
 			return libsvmStart.MatchString(line[:min(len(line), 1000)])
 		}
@@ -43,32 +43,28 @@ func parseLIBSVM(ctx context.Context, text string, opts Options) (*File, error) 
 	entries := make([]table.Entry, 0, pairs)
 	var labels []string
 	var lineNumbers []int
-	for number, span := range record.Lines(text) {
-		line, _, _ := strings.Cut(text[span[0]:span[1]], "#")
-		if strings.TrimSpace(line) == "" {
-			continue
+	err := record.EachLine(ctx, text, func(line record.Record) (err error) {
+		content, _, _ := strings.Cut(line.Text, "#")
+		if strings.TrimSpace(content) == "" {
+			return nil
 		}
-		label, grown, err := appendPairs(entries, line, int32(len(labels)))
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		entries = grown
-		labels = append(labels, label)
-		lineNumbers = append(lineNumbers, number)
+		var label string
+		label, entries, err = appendPairs(entries, content, int32(len(labels)))
+		labels, lineNumbers = append(labels, label), append(lineNumbers, line.Line)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	if len(entries) == 0 {
 		return nil, errors.New("no line has a feature")
 	}
-	slices.SortFunc(entries, func(a, b table.Entry) int { return cmp.Compare(a.Index, b.Index) })
+	slices.SortFunc(entries, byColumn)
 	base := min(int(entries[0].Index), 1)
 	cols := int(entries[len(entries)-1].Index) - base + 1
-	f := newFile(len(labels), cols, table.Sparse{Rows: len(labels), Base: base, Entries: entries})
+	f := newSparseFile(cols, table.Sparse{Rows: len(labels), Base: base, Entries: entries})
 	f.FirstNumber, f.Labels = base, labels
 	f.Sparse, f.OpenEnded = true, true
-	f.Held = table.EntryBytes * int64(len(entries))
 	f.Line = func(i, _ int) int { return lineNumbers[i] }
 	return f, nil
 }
@@ -99,7 +95,7 @@ func appendPairs(entries []table.Entry, line string, row int32) (label string, g
 		entries = append(entries, table.Entry{Row: row, Index: int32(index), Value: value})
 	}
 	own := entries[first:]
-	slices.SortFunc(own, func(a, b table.Entry) int { return cmp.Compare(a.Index, b.Index) })
+	slices.SortFunc(own, byColumn)
 	for k := 1; k < len(own); k++ {
 		if own[k].Index == own[k-1].Index {
 			return "", nil, fmt.Errorf("index %d comes twice", own[k].Index)
@@ -107,3 +103,5 @@ func appendPairs(entries []table.Entry, line string, row int32) (label string, g
 	}
 	return label, entries, nil
 }
+
+func byColumn(a, b table.Entry) int { return cmp.Compare(a.Index, b.Index) }

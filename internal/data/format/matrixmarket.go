@@ -41,24 +41,20 @@ func parseMatrixMarket(ctx context.Context, text string, opts Options) (*File, e
 		return nil, err
 	}
 	var fields []string
-	for number, span := range record.Lines(text) {
-		fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(text[span[0]:min(span[1], span[0]+longestMarketLine)]))
-		var err error
+	err := record.EachLine(ctx, text, func(line record.Record) error {
+		fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(line.Text[:min(len(line.Text), longestMarketLine)]))
 		switch {
 		case len(fields) == 0 || fields[0][0] == '%':
-		case span[1]-span[0] > longestMarketLine:
-			err = fmt.Errorf("it has over %d characters, which is the limit", longestMarketLine)
+			return nil
+		case len(line.Text) > longestMarketLine:
+			return fmt.Errorf("it has over %d characters, which is the limit", longestMarketLine)
 		case m.rows == 0:
-			err = m.readSize(fields, len(text))
-		default:
-			err = m.readEntry(fields)
+			return m.readSize(fields, len(text))
 		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", number, err)
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		return m.readEntry(fields)
+	})
+	if err != nil {
+		return nil, err
 	}
 	if m.rows == 0 || m.seen < m.stated {
 		return nil, fmt.Errorf("the file is cut short: it has %d of its %d entries", m.seen, m.stated)
@@ -66,9 +62,7 @@ func parseMatrixMarket(ctx context.Context, text string, opts Options) (*File, e
 	if m.coordinate {
 		return sparseFile(m.rows, m.cols, m.entries, opts)
 	}
-	f := newFile(m.rows, m.cols, table.InMemory(m.rows, m.cols, false, m.values))
-	f.Held = 8 * int64(len(m.values))
-	return f, nil
+	return newDenseFile(m.rows, m.cols, false, m.values), nil
 }
 
 const longestMarketLine = 1024

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/npy"
 	"github.com/ridgeless/ridgeless/internal/data/parquet"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -34,21 +35,16 @@ func parseParquet(ctx context.Context, in input, opts Options) (*File, error) {
 	if err := cmp.Or(b.spend(int64(rows), 8*int64(len(columns))+rowBytes), b.spend(file.Largest, 4)); err != nil {
 		return nil, err
 	}
-	names := make([]string, len(columns))
-	columns = indexFirst(columns)
-	levels := 0
-	for j, column := range columns {
-		names[j] = column.Name
-		if column.IsIndex {
-			levels++
-		}
-	}
+	// pandas stores its index last, and writes it first in a CSV file.
+	index := lists.Filter(columns, func(c parquet.Column) bool { return c.IsIndex })
+	columns = append(index, lists.Filter(columns, func(c parquet.Column) bool { return !c.IsIndex })...)
+	names, levels := lists.Map(columns, func(c parquet.Column) string { return c.Name }), len(index)
 	if levels == 1 && strings.HasPrefix(names[0], parquet.UnnamedIndex) {
 		names[0] = "" // as pandas heads it in a CSV file
 	}
 	f := newFrame(b, names, rows)
 	values := make([]float64, rows*len(columns))
-	categories := map[int]int{}
+	categories := make([]int, len(columns))
 	for j, column := range columns {
 		err := file.Read(column, func(i int, cell parquet.Cell) (err error) {
 			values[j*rows+i], err = f.putParquetCell(i, j, cell, opts.Decimal)
@@ -61,7 +57,8 @@ func parseParquet(ctx context.Context, in input, opts Options) (*File, error) {
 			return nil, err
 		}
 		if column.IsCategory {
-			categories[j] = countNumbers(values[j*rows:][:rows])
+			numbers := lists.Filter(values[j*rows:][:rows], finite.Is)
+			categories[j] = max(len(lists.SortedSet(numbers)), 1)
 		}
 	}
 	parsed, err := f.denseFile(values, levels == 1 || levels > 1 && opts.Transpose)
@@ -74,13 +71,6 @@ func parseParquet(ctx context.Context, in input, opts Options) (*File, error) {
 		parsed.IndexHeadings = names[:levels]
 	}
 	return parsed, nil
-}
-
-// indexFirst moves pandas' index, which it stores last, to where it stands in a CSV file.
-func indexFirst(columns []parquet.Column) []parquet.Column {
-	index := slices.DeleteFunc(slices.Clone(columns), func(c parquet.Column) bool { return !c.IsIndex })
-	data := slices.DeleteFunc(slices.Clone(columns), func(c parquet.Column) bool { return c.IsIndex })
-	return append(index, data...)
 }
 
 // putParquetCell returns a cell's number, and keeps any text.

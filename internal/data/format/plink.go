@@ -192,13 +192,13 @@ func eachPLINKLine(path string, b *budget, visit func(fields []string)) error {
 		return table.InFile(path, err)
 	}
 	var fields []string
-	for number, span := range record.Lines(text) {
-		fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(text[span[0]:span[1]]))
+	for _, line := range record.Lines(text) {
+		fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(line.Text))
 		if len(fields) == 0 {
 			continue
 		}
 		if len(fields) < 6 {
-			return fmt.Errorf("%s: line %d has %s, and needs 6", path, number, phrase.Count(len(fields), "field"))
+			return fmt.Errorf("%s: line %d has %s, and needs 6", path, line.Line, phrase.Count(len(fields), "field"))
 		}
 		visit(fields)
 	}

@@ -30,8 +30,8 @@ func isPLINKTable(text string, opts Options) bool {
 		return false
 	}
 	var names []string
-	for _, span := range record.Lines(text) {
-		names = append(names, guess.IndividualOn(text[span[0]:span[1]]))
+	for _, line := range record.Lines(text) {
+		names = append(names, guess.IndividualOn(line.Text))
 	}
 	return opts.Hints.Individuals.Match(names) == guess.Yes
 }

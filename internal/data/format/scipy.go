@@ -5,10 +5,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/data/npy"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -102,15 +104,12 @@ func (a *scipyArchive) numbers(name string) []float64 {
 // indices returns whole numbers of [0, end).
 func (a *scipyArchive) indices(name string, end int) []int {
 	values := a.numbers(name)
-	indices := make([]int, len(values))
-	for k, value := range values {
-		indices[k] = int(value)
-		if value < 0 || value >= float64(end) || float64(indices[k]) != value {
-			a.err = errSparseDamaged
-			return nil
-		}
+	isIndex := func(value float64) bool { return 0 <= value && value < float64(end) && value == math.Trunc(value) }
+	if !lists.All(values, isIndex) {
+		a.err = errSparseDamaged
+		return nil
 	}
-	return indices
+	return lists.Map(values, func(value float64) int { return int(value) })
 }
 
 // runs returns, for each value of a compressed matrix, which of so many rows or columns it lies in.

@@ -73,10 +73,7 @@ func bytesInNumbers(records []record.Record, delimiter byte) (count int) {
 // separate the words of a label, the file is a single column, and a tab serves.
 func spaceOrNone(records []record.Record) byte {
 	last := record.ProfileOf(records[len(records)-1], ' ')
-	firsts := make([]string, len(records))
-	for i, r := range records {
-		firsts[i] = r.First(' ')
-	}
+	firsts := lists.Map(records, func(r record.Record) string { return r.First(' ') })
 	if last.Numbers > 1 || last.Fields > 1 && lists.AllDifferent(firsts) {
 		return ' '
 	}

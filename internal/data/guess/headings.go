@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // What heads an index: nothing, or the name that pandas gives to that when it reads it back.
@@ -51,11 +53,9 @@ func MayDescribeGenes(heading string) bool { return geneHeading.MatchString(head
 // AlignersTotals returns those of some columns that count the reads of no gene, and whether they
 // surely do. The plain word "ambiguous" is itself ambiguous, unless others of its kind come with it.
 func AlignersTotals(headings []string, columns []int) (totals []int, answer Answer) {
-	for _, j := range columns {
-		if headings != nil && endsInLetter(headings[j]) && readCounter.MatchString(headings[j]) {
-			totals = append(totals, j)
-		}
-	}
+	totals = lists.Filter(columns, func(j int) bool {
+		return headings != nil && endsInLetter(headings[j]) && readCounter.MatchString(headings[j])
+	})
 	switch {
 	case totals == nil:
 		return nil, No
@@ -63,12 +63,4 @@ func AlignersTotals(headings []string, columns []int) (totals []int, answer Answ
 		return totals, Ambiguous
 	}
 	return totals, Yes
-}
-
-// NumbersRows tells whether a column only numbers its rows. It is never sure, since a time or a dose may count too.
-func NumbersRows(values []float64) Answer {
-	if len(values) >= manyValues && Enumerates(slices.Sorted(slices.Values(values))) {
-		return Ambiguous
-	}
-	return No
 }

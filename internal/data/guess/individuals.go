@@ -42,7 +42,7 @@ func LooseName(name string) string {
 // Match tells whether some names are those of the set. Numbers match by chance,
 // so it is ambiguous unless they cover most of the names or of the set, and do not repeat.
 func (set Individuals) Match(names []string) Answer {
-	known := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !set[name] })
+	known := lists.Filter(names, func(name string) bool { return set[name] })
 	if len(known) == 0 {
 		return No
 	}

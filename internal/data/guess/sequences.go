@@ -4,7 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // manyValues in order are no accident.
@@ -24,7 +27,7 @@ func looksLikeNames(values, beside []float64) bool {
 	case monotone(values):
 		return !monotone(beside)
 	}
-	return AreWhole(values) && !AreWhole(beside) && len(slices.Compact(slices.Sorted(slices.Values(values)))) == len(values)
+	return AreWhole(values) && !AreWhole(beside) && lists.AllDifferent(values)
 }
 
 // monotone reports whether values only rise or only fall. Some may repeat, as rounded wavelengths do.
@@ -45,20 +48,15 @@ func steps(values []float64) (rises, falls int) {
 	return rises, falls
 }
 
+func isFraction(value float64) bool { return finite.Is(value) && value != math.Trunc(value) }
+
 func mostlyFractions(values []float64) bool {
-	fractions := 0
-	for _, value := range values {
-		if finite.Is(value) && value != math.Trunc(value) {
-			fractions++
-		}
-	}
+	fractions := floats.Count(isFraction, values)
 	return fractions > 1 && 3*fractions > 2*len(values)
 }
 
 // AreWhole reports whether no value has a fraction.
-func AreWhole(values []float64) bool {
-	return !slices.ContainsFunc(values, func(value float64) bool { return finite.Is(value) && value != math.Trunc(value) })
-}
+func AreWhole(values []float64) bool { return !slices.ContainsFunc(values, isFraction) }
 
 // counts reports whether the values are from, from + 1, and so on.
 func counts(values []float64, from int) bool {
@@ -72,3 +70,9 @@ func counts(values []float64, from int) bool {
 
 // Enumerates reports whether the values count from 0 or from 1.
 func Enumerates(values []float64) bool { return counts(values, 0) || counts(values, 1) }
+
+// IsRanking reports whether the values count in any order.
+func IsRanking(values []float64) bool { return Enumerates(slices.Sorted(slices.Values(values))) }
+
+// MayNumberRows reports whether a column may only number its rows. It is never sure, since a time or a dose may count too.
+func MayNumberRows(values []float64) bool { return len(values) >= manyValues && IsRanking(values) }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Magic begins every .npy file.
@@ -153,10 +154,7 @@ func (h Header) IsText() bool { return h.kind == 'U' || h.kind == 'S' }
 
 // tuple writes a shape as Python does.
 func tuple(shape []int) string {
-	extents := make([]string, len(shape))
-	for i, extent := range shape {
-		extents[i] = strconv.Itoa(extent)
-	}
+	extents := lists.Map(shape, strconv.Itoa)
 	if len(shape) == 1 {
 		return "(" + extents[0] + ",)"
 	}

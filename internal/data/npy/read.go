@@ -10,6 +10,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // chunk is how many values are converted at a time.
@@ -88,11 +89,7 @@ func (h Header) ReadText(r io.Reader) ([]string, error) {
 		}
 		text := string(raw)
 		if h.kind == 'U' {
-			runes := make([]rune, h.itemSize/4)
-			for i := range runes {
-				runes[i] = rune(h.order.Uint32(raw[4*i:]))
-			}
-			text = string(runes)
+			text = string(lists.Generate(h.itemSize/4, func(i int) rune { return rune(h.order.Uint32(raw[4*i:])) }))
 		}
 		values = append(values, strings.TrimRight(text, "\x00"))
 	}

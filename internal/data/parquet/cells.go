@@ -17,6 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/ridgeless/ridgeless/internal/data/npy"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Cell is a time, or else a text, or else a number, which is NaN if it is missing.
@@ -95,11 +96,7 @@ func convert(count, found int, err error, cell func(k int) Cell) ([]Cell, error)
 	case found < count:
 		return nil, damaged("a page is cut short")
 	}
-	cells := make([]Cell, count)
-	for k := range cells {
-		cells[k] = cell(k)
-	}
-	return cells, nil
+	return lists.Generate(count, cell), nil
 }
 
 // isConverted tests the older annotation of a type, which writers add to the newer where there is one.

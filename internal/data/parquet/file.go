@@ -64,8 +64,7 @@ func Open(content io.ReaderAt, size int64, spend func(count, size int64) error) 
 	if int64(f.Rows) != meta.NumRows {
 		return nil, damaged("its counts of rows disagree")
 	}
-	f.findIndex(meta.KeyValueMetadata)
-	f.findCategories(meta.KeyValueMetadata)
+	f.readNotes(meta.KeyValueMetadata)
 	return f, nil
 }
 

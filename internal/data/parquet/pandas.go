@@ -3,6 +3,8 @@ package parquet
 import (
 	"cmp"
 	"encoding/json"
+
+	"github.com/parquet-go/parquet-go/deprecated"
 )
 
 // UnnamedIndex begins what pandas calls a level of its index that has no name.
@@ -14,16 +16,39 @@ type indexRange struct {
 	Start, Stop, Step int64
 }
 
-// findIndex marks the columns of a pandas table's index, and adds one for a range that does more than count the rows.
-func (f *File) findIndex(metadata []keyValue) {
-	var pandas struct {
-		Levels []json.RawMessage `json:"index_columns"`
-	}
+// A pandasNote is what pandas adds to the metadata.
+type pandasNote struct {
+	Levels  []json.RawMessage `json:"index_columns"`
+	Columns []struct {
+		Name string `json:"field_name"`
+		Type string `json:"pandas_type"`
+	} `json:"columns"`
+}
+
+// readNotes marks the columns of an index, and those that the schema, pandas or Arrow declare to hold categories.
+// Arrow's note covers the factors of R and the categories of polars. A note that cannot be read declares nothing.
+func (f *File) readNotes(metadata []keyValue) {
+	var pandas pandasNote
+	isCategory := map[string]bool{}
 	for _, entry := range metadata {
-		if entry.Key == "pandas" {
-			_ = json.Unmarshal([]byte(entry.Value), &pandas) // without it, the index is a column like any other
+		switch entry.Key {
+		case "pandas":
+			_ = json.Unmarshal([]byte(entry.Value), &pandas)
+		case "ARROW:schema":
+			_ = addArrowDictionaries(isCategory, entry.Value)
 		}
 	}
+	for _, column := range pandas.Columns {
+		isCategory[column.Name] = isCategory[column.Name] || column.Type == "categorical"
+	}
+	for j, column := range f.Columns {
+		f.Columns[j].IsCategory = isCategory[column.Name] || isConverted(column.schema, deprecated.Enum, deprecated.Enum)
+	}
+	f.findIndex(pandas)
+}
+
+// findIndex marks the columns of a pandas table's index, and adds one for a range that does more than count the rows.
+func (f *File) findIndex(pandas pandasNote) {
 	stored := map[string]bool{}
 	for _, level := range pandas.Levels {
 		var name string

@@ -2,11 +2,13 @@
 package record
 
 import (
+	"context"
 	"fmt"
 	"iter"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/parallel"
 )
 
@@ -22,16 +24,16 @@ func Size(text string) int64 {
 	return int64(len(text)) + recordBytes*int64(max(strings.Count(text, "\n"), strings.Count(text, "\r")))
 }
 
-// Lines yields each line's number and the offsets of its text. LF, CRLF and CR all end one.
-func Lines(text string) iter.Seq2[int, [2]int] {
-	return func(yield func(int, [2]int) bool) {
+// Lines yields each line, after its offset in the text. LF, CRLF and CR all end one.
+func Lines(text string) iter.Seq2[int, Record] {
+	return func(yield func(int, Record) bool) {
 		feed := -1 // the next LF, kept so that a file without any is searched once
 		for start, number := 0, 1; start < len(text); number++ {
 			if feed < start {
 				feed = start + indexOrEnd(text[start:], '\n')
 			}
 			end := start + indexOrEnd(text[start:feed], '\r')
-			if !yield(number, [2]int{start, end}) {
+			if !yield(start, Record{text[start:end], number}) {
 				return
 			}
 			start = end + 1
@@ -40,6 +42,22 @@ func Lines(text string) iter.Seq2[int, [2]int] {
 			}
 		}
 	}
+}
+
+// EachLine visits the lines that are not blank, and puts the line's number before an error.
+func EachLine(ctx context.Context, text string, visit func(Record) error) error {
+	for _, line := range Lines(text) {
+		if strings.TrimSpace(line.Text) == "" {
+			continue
+		}
+		if err := visit(line); err != nil {
+			return fmt.Errorf("line %d: %w", line.Line, err)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func indexOrEnd(s string, c byte) int {
@@ -54,18 +72,18 @@ func indexOrEnd(s string, c byte) int {
 func Split(text string, firstLine, skip int) (records []Record, gaps int, err error) {
 	var start, first, pending int
 	open := false
-	for number, span := range Lines(text) {
-		if number <= skip {
+	for offset, line := range Lines(text) {
+		if line.Line <= skip {
 			continue
 		}
 		if !open {
-			start, first = span[0], firstLine+number-1
+			start, first = offset, firstLine+line.Line-1
 		}
-		open = endsInQuotes(text[span[0]:span[1]], open)
+		open = endsInQuotes(line.Text, open)
 		if open {
 			continue
 		}
-		if row := text[start:span[1]]; strings.TrimLeft(row, " \t,;") != "" {
+		if row := text[start : offset+len(line.Text)]; strings.TrimLeft(row, " \t,;") != "" {
 			records = append(records, Record{row, first})
 			gaps, pending = gaps+pending, 0
 		} else if len(records) > 0 {
@@ -179,34 +197,30 @@ func (c *Cursor) plainNumbers(dst []float64, mark byte) (count int) {
 // LastStart returns the offset of a text's last record, and the number of lines before it.
 func LastStart(text string) (offset, linesBefore int) {
 	open := false
-	for number, span := range Lines(text) {
+	for start, line := range Lines(text) {
 		if !open {
-			offset, linesBefore = span[0], number-1
+			offset, linesBefore = start, line.Line-1
 		}
-		open = endsInQuotes(text[span[0]:span[1]], open)
+		open = endsInQuotes(line.Text, open)
 	}
 	return offset, linesBefore
 }
 
 // Join joins cells with tabs, and quotes them where needed.
 func Join(cells []string, line int) Record {
-	var text strings.Builder
-	for j, cell := range cells {
-		if j > 0 {
-			text.WriteByte('\t')
-		}
+	fields := lists.Map(cells, func(cell string) string {
 		if strings.ContainsAny(cell, "\t\"") {
-			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+			return `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 		}
-		text.WriteString(cell)
-	}
-	return Record{text.String(), line}
+		return cell
+	})
+	return Record{strings.Join(fields, "\t"), line}
 }
 
 // FirstLine returns the first line that is neither empty nor begins with the mark of a comment.
 func FirstLine(text, comment string) string {
-	for _, span := range Lines(text) {
-		line := strings.TrimSpace(text[span[0]:span[1]])
+	for _, r := range Lines(text) {
+		line := strings.TrimSpace(r.Text)
 		if line != "" && (comment == "" || !strings.HasPrefix(line, comment)) {
 			return line
 		}

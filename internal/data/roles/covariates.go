@@ -48,7 +48,7 @@ func CovariateName(name string, levels bool) string {
 }
 
 // findCovariates returns the columns that a pattern picks. With a model's layout it is a name.
-func (f files) findCovariates(pattern string, layout *table.Layout) (found []role, err error) {
+func (f files) findCovariates(pattern string, layout *table.Layout) ([]role, error) {
 	pattern, levels := strings.CutSuffix(pattern, levelsSuffix)
 	holder := f.covariates
 	if holder == nil || layout != nil || !holder.has(pattern) {
@@ -65,23 +65,19 @@ func (f files) findCovariates(pattern string, layout *table.Layout) (found []rol
 		return nil, badinput.Errorf("%s has %d columns without names, and needs the %d of the fitted file for the covariate in column %s to be found", holder.Path, holder.Cols, layout.Width, pattern)
 	}
 	columns, err := holder.takeAll(pattern, option.Covariate)
-	for _, j := range columns {
-		found = append(found, role{holder, j, levels})
-	}
-	return found, err
+	return lists.Map(columns, func(j int) role { return role{holder, j, levels} }), err
 }
 
-func (r role) covariate(rows []int, opts Options) (c Covariate, err error) {
+func (r role) covariate(rows []int, layout *table.Layout) (c Covariate, err error) {
 	s, j := r.holder, r.column
 	c = Covariate{Name: s.Name(j), Levels: r.levels || s.isCategory(j)}
-	codes := table.NewMissingCodes(opts.Missing, s.Decimal)
-	searchesCodes := opts.Layout == nil || opts.Layout.Range != table.Range{} // as the fit did
+	searchesCodes := layout == nil || layout.Range != table.Range{} // as the fit did
 	if !c.Levels && searchesCodes {
-		if err := codes.RefuseOthers(s.Table, []int{j}); err != nil {
+		if err := s.codes.RefuseOthers(s.Table, []int{j}); err != nil {
 			return c, err
 		}
 	}
-	if c.Words, c.Values, err = s.complete(j, rows, codes, "covariates"); err != nil {
+	if c.Words, c.Values, err = s.complete(j, rows, "covariates"); err != nil {
 		return c, err
 	}
 	numbers := 0
@@ -144,10 +140,8 @@ func (f files) completeCovariates(named []role, targets []int) ([]role, error) {
 	for _, j := range columns {
 		named = append(named, role{holder: file, column: j})
 	}
-	for _, r := range named {
-		if inFile(r) {
-			f.dropCopiesOfCovariate(file.Name(r.column))
-		}
+	for _, r := range lists.Filter(named, inFile) {
+		f.dropCopiesOfCovariate(file.Name(r.column))
 	}
 	return named, nil
 }
@@ -192,11 +186,9 @@ func (f files) dropWithoutCovariates(covariates []role, rows selection, opts Opt
 		}
 		s.decodeCovariate(c.column, opts)
 		values := s.Numbers(c.column)
-		codes := table.NewMissingCodes(opts.Missing, s.Decimal)
-		has := make([]bool, len(rows[s]))
-		for k, i := range rows[s] {
-			has[k] = !math.IsNaN(values[i]) && !codes.Matches(s.Cell(i, c.column, values[i]), values[i])
-		}
+		has := lists.Map(rows[s], func(i int) bool {
+			return !math.IsNaN(values[i]) && !s.codes.Matches(s.Cell(i, c.column, values[i]), values[i])
+		})
 		complete, name := lists.Where(has), phrase.Printable(s.Name(c.column))
 		if complete == nil {
 			return badinput.Errorf("%s: no sample is left that has the covariate %s", s.Path, name)

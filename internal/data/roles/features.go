@@ -32,13 +32,12 @@ func (d *Data) takeFeatures(s *sheet, opts Options) error {
 	if len(columns) == s.Cols && slices.IsSorted(columns) {
 		columns = nil
 	}
-	codes := table.NewMissingCodes(opts.Missing, s.Decimal)
-	d.X = codes.Matrix(s.Table, columns, opts.Layout)
+	d.X = s.codes.Matrix(s.Table, columns, opts.Layout)
 	if s.Genotypes != nil { // two bits hold no other code
 		d.X.SkipCodeSearch()
 	}
 	d.Layout = layoutOf(s, columns)
-	d.Layout.Missing = codes.Remembered()
+	d.Layout.Missing = s.codes.Remembered()
 	if opts.Layout == nil {
 		s.noticeCounter(firstColumn)
 	}
@@ -171,6 +170,6 @@ func (s *sheet) noticeUnseen(columns []int) {
 		return
 	}
 	if unseen := lists.Without(columns, s.occurring); len(unseen) > 0 {
-		s.Noticef("some indices are none of the model's, and get no weight: %s", phrase.AbridgeFunc(len(unseen), func(k int) string { return s.Name(unseen[k]) }))
+		s.Noticef("some indices are none of the model's, and get no weight: %s", phrase.Abridge(lists.Map(unseen, s.Name)))
 	}
 }

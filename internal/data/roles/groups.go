@@ -55,8 +55,8 @@ func (d *Data) groupRepeats(s *sheet, rows []int, opts Options) error {
 
 // groups returns some rows of column j. Groups that differ only as P1 and p1 do, or 1 and
 // 1.0, are one, since to leave too much out together is safe.
-func (s *sheet) groups(j int, rows []int, opts Options, what string) ([]string, error) {
-	cells, _, err := s.complete(j, rows, table.NewMissingCodes(opts.Missing, s.Decimal), what)
+func (s *sheet) groups(j int, rows []int, what string) ([]string, error) {
+	cells, _, err := s.complete(j, rows, what)
 	if err != nil {
 		return nil, err
 	}

@@ -45,11 +45,8 @@ func (s *sheet) levels(headings []string) (levels []level) {
 	return levels
 }
 
-func headingsOf(levels []level) (headings []string) {
-	for _, l := range levels {
-		headings = append(headings, l.heading)
-	}
-	return headings
+func headingsOf(levels []level) []string {
+	return lists.Map(levels, func(l level) string { return l.heading })
 }
 
 // fullNames returns the cells of each row, with a separator between them.

@@ -69,11 +69,7 @@ func (s *sheet) countingKey() *key {
 	if !s.CountsRows || s.Transposed || s.namedByUser {
 		return nil
 	}
-	k := &key{sheet: s, column: ownNames, cells: make([]string, s.Rows), distinct: true, isNames: true, isRowNumbers: true}
-	for i := range k.cells {
-		k.cells[i] = strconv.Itoa(i)
-	}
-	return k
+	return &key{sheet: s, column: ownNames, cells: lists.Generate(s.Rows, strconv.Itoa), distinct: true, isNames: true, isRowNumbers: true}
 }
 
 func hasText(values []float64) bool {
@@ -144,19 +140,15 @@ func (k *key) mayBeNames() bool {
 	return k.distinct && !k.fractional && len(k.cells) >= fewest
 }
 
-func (k *key) countsInOrder() bool {
-	return guess.Enumerates(table.ParseCells(k.cells))
-}
+func (k *key) countsInOrder() bool { return guess.Enumerates(table.ParseCells(k.cells)) }
 
 // isRanking reports whether the cells count, in any order.
-func (k *key) isRanking() bool {
-	return guess.Enumerates(slices.Sorted(slices.Values(table.ParseCells(k.cells))))
-}
+func (k *key) isRanking() bool { return guess.IsRanking(table.ParseCells(k.cells)) }
 
 // listsMostOf reports whether the key names the cells of a row, but for a few headings and misspellings.
 func (k *key) listsMostOf(row []string) bool {
 	const fewest = 3
-	numbers := slices.DeleteFunc(slices.Clone(row), func(cell string) bool { return !table.IsNumber(cell) })
+	numbers := lists.Filter(row, table.IsNumber)
 	absent := lookUp(numbers, k.cells).absent
 	return k.distinct && !k.fractional && lists.AllDifferent(numbers) && len(numbers) >= fewest && 4*len(absent) < len(numbers)
 }

@@ -49,20 +49,8 @@ func linkByName(samples, rows []string) (l links, ambiguous string) {
 // spellingFor takes names as they are written if that finds every sample, or if the
 // loose spelling would make two names of one file the same.
 func spellingFor(samples, rows []string) func(string) string {
-	loose := func(name string) string {
-		words := strings.Fields(name)
-		for k, word := range words {
-			words[k] = guess.LooseName(word)
-		}
-		return strings.Join(words, " ")
-	}
-	merges := func(names []string) bool {
-		names = lists.Distinct(names)
-		for k, name := range names {
-			names[k] = loose(name)
-		}
-		return !lists.AllDifferent(names)
-	}
+	loose := func(name string) string { return strings.Join(lists.Map(strings.Fields(name), guess.LooseName), " ") }
+	merges := func(names []string) bool { return !lists.AllDifferent(lists.Map(lists.Distinct(names), loose)) }
 	if lookUpAs(samples, rows, strings.TrimSpace).absent == nil || merges(samples) || merges(rows) {
 		return strings.TrimSpace
 	}
@@ -83,10 +71,6 @@ func (rows selection) keep(positions []int) {
 // has several rows both there and in the selection, since nothing says which belong together.
 func (rows selection) add(s, other *sheet, l links) bool {
 	samples := rows[s]
-	if slices.Equal(samples, l.samples) && !lists.Repeats(samples) {
-		rows[other] = l.rows
-		return true
-	}
 	var positions, own []int
 	for k, sample := range samples {
 		first, _ := slices.BinarySearch(l.samples, sample)

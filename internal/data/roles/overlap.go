@@ -113,24 +113,15 @@ func signOfNames(a, b *key) sign {
 // noticeUneven tells of the samples that have no row, and of the rows that have no sample.
 func (j *joiner) noticeUneven(p pairing) {
 	samples, other := j.samples, j.other
-	if absent := unlinked(p.sample, p.samples); absent != nil {
+	if absent := unlinked(p.sample, p.samples); len(absent) > 0 {
 		samples.Noticef("left out %s with no row in %s: %s", phrase.Count(len(absent), "sample"), other.Path, phrase.Abridge(absent))
 	}
-	if spare := unlinked(p.other, p.rows); spare != nil {
+	if spare := unlinked(p.other, p.rows); len(spare) > 0 {
 		other.Noticef("left out %s with no sample in %s: %s", phrase.Count(len(spare), "row"), samples.Path, phrase.Abridge(spare))
 	}
 }
 
 // unlinked returns the cells of a key but for those at some positions.
-func unlinked(k *key, linked []int) (cells []string) {
-	isLinked := make([]bool, len(k.cells))
-	for _, i := range linked {
-		isLinked[i] = true
-	}
-	for i, cell := range k.cells {
-		if !isLinked[i] {
-			cells = append(cells, cell)
-		}
-	}
-	return cells
+func unlinked(k *key, linked []int) []string {
+	return lists.Pick(k.cells, lists.Without(lists.Positions(len(k.cells)), linked))
 }

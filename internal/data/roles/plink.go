@@ -22,11 +22,8 @@ var (
 )
 
 func individualNames(index []level) []string {
-	names := make([]string, len(index[0].cells))
-	for i := range names {
-		names[i] = guess.IndividualName(index[0].cells[i], index[1].cells[i])
-	}
-	return names
+	families, own := index[0].cells, index[1].cells
+	return lists.Generate(len(own), func(i int) string { return guess.IndividualName(families[i], own[i]) })
 }
 
 // individuals returns nil for a file that is not PLINK's.
@@ -144,10 +141,10 @@ func (s *sheet) phenotypeSheet(cells []string) *sheet {
 }
 
 func isStatus(values []float64) bool {
-	isOther := func(value float64) bool {
-		return !math.IsNaN(value) && !slices.Contains([]float64{plinkMissing, 0, 1, 2}, value)
+	isCode := func(value float64) bool {
+		return math.IsNaN(value) || slices.Contains([]float64{plinkMissing, 0, 1, 2}, value)
 	}
-	return !slices.ContainsFunc(values, isOther)
+	return lists.All(values, isCode)
 }
 
 // keepsCodes reports whether the user has said that a cell such as 0 or NONE is meant as it is written.

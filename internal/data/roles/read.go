@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
@@ -155,8 +156,8 @@ func (d *Data) assign(ctx context.Context, file *format.File, opts Options) (err
 			d.Notices = appendNew(d.Notices, option.Messagef("%s: %v", file.Path, notice))
 		}
 	}
-	if f.targets == s {
-		d.Layout.Targets = targetNames(s, d.Targets)
+	if f.targets == s && s.Names != nil {
+		d.Layout.Targets = lists.Map(d.Targets, func(target Target) string { return target.Name })
 	}
 	return nil
 }
@@ -239,9 +240,7 @@ func (d *Data) eachBlock(rows int, notices []option.Message, visit func(Block) e
 		if d.RowNames != nil {
 			block.RowNames = d.RowNames[first:end]
 		}
-		for _, c := range d.Covariates {
-			block.Covariates = append(block.Covariates, c.rows(first, end))
-		}
+		block.Covariates = lists.Map(d.Covariates, func(c Covariate) Covariate { return c.rows(first, end) })
 		if err := visit(block); err != nil {
 			return err
 		}

@@ -102,24 +102,24 @@ func (r sideRoles) checkApart(f files, targets []int) error {
 }
 
 // readRoles reads them, given the samples' rows in each sheet.
-func (d *Data) readRoles(f files, r sideRoles, rowsIn selection, opts Options) (err error) {
+func (d *Data) readRoles(f files, r sideRoles, rowsIn selection, layout *table.Layout) (err error) {
 	if holder := r.group.holder; holder != nil {
-		if d.Groups, err = holder.groups(r.group.column, rowsIn[holder], opts, "group"); err != nil {
+		if d.Groups, err = holder.groups(r.group.column, rowsIn[holder], "group"); err != nil {
 			return err
 		}
 	}
 	if holder := r.fold.holder; holder != nil {
-		if d.Folds, err = holder.groups(r.fold.column, rowsIn[holder], opts, "fold"); err != nil {
+		if d.Folds, err = holder.groups(r.fold.column, rowsIn[holder], "fold"); err != nil {
 			return err
 		}
 	}
 	if holder := r.weight.holder; holder != nil {
-		if d.Weights, err = holder.weights(r.weight.column, rowsIn[holder], opts); err != nil {
+		if d.Weights, err = holder.weights(r.weight.column, rowsIn[holder]); err != nil {
 			return err
 		}
 	}
 	for _, c := range r.covariates {
-		covariate, err := c.covariate(rowsIn[c.holder], opts)
+		covariate, err := c.covariate(rowsIn[c.holder], layout)
 		if err == nil && c.holder == f.covariates {
 			err = f.checkCopy(covariate, rowsIn[f.samples])
 		}
@@ -132,11 +132,11 @@ func (d *Data) readRoles(f files, r sideRoles, rowsIn selection, opts Options) (
 }
 
 // complete returns some rows of column j, as they are written and as numbers. None may be missing.
-func (s *sheet) complete(j int, rows []int, codes table.MissingCodes, what string) (cells []string, values []float64, err error) {
+func (s *sheet) complete(j int, rows []int, what string) (cells []string, values []float64, err error) {
 	all := s.Numbers(j)
 	for _, i := range rows {
 		cell := s.Cell(i, j, all[i])
-		if codes.Matches(cell, all[i]) || math.IsNaN(all[i]) && !codes.Literal {
+		if s.codes.Matches(cell, all[i]) || math.IsNaN(all[i]) && !s.codes.Literal {
 			return nil, nil, fmt.Errorf("%w; every sample needs its %s", s.BadCell(i, j, math.NaN()), what)
 		}
 		cells = append(cells, cell)
@@ -153,8 +153,8 @@ func levelName(cell string, mark byte) string {
 	return cell
 }
 
-func (s *sheet) weights(j int, rows []int, opts Options) ([]float64, error) {
-	cells, weights, err := s.complete(j, rows, table.NewMissingCodes(opts.Missing, s.Decimal), "weight")
+func (s *sheet) weights(j int, rows []int) ([]float64, error) {
+	cells, weights, err := s.complete(j, rows, "weight")
 	for k, weight := range weights {
 		if !finite.Is(weight) || weight < 0 {
 			return nil, badinput.Errorf("%s: %s: a weight is a number that is not negative, and not %s", s.Path, s.Place(rows[k], j), phrase.Quote(cells[k]))

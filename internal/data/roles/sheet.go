@@ -16,13 +16,14 @@ import (
 type sheet struct {
 	*format.File
 
-	used        map[int]bool // the columns that are no features
-	occurring   []int        // the columns of a sparse matrix that count; nil if all do
-	index       []level      // the columns that name the samples together; nil if one does
-	namedByUser bool         // the rows' names come from the column that the user gave
-	isPLINK     bool         // PLINK's IDs and codes apply
-	ignored     []string     // the patterns of Options.Ignore that are left for the features
-	ownTargets  *sheet       // the column that the format keeps for a target; or nil
+	codes       table.MissingCodes // those of Options.Missing, read with the file's decimal mark
+	used        map[int]bool       // the columns that are no features
+	occurring   []int              // the columns of a sparse matrix that count; nil if all do
+	index       []level            // the columns that name the samples together; nil if one does
+	namedByUser bool               // the rows' names come from the column that the user gave
+	isPLINK     bool               // PLINK's IDs and codes apply
+	ignored     []string           // the patterns of Options.Ignore that are left for the features
+	ownTargets  *sheet             // the column that the format keeps for a target; or nil
 }
 
 // keepSamples drops all but some rows, and the index that covered them all.
@@ -35,7 +36,7 @@ func (s *sheet) keepSamples(rows []int) {
 
 // newSheet gives the roles that a file's format defines.
 func newSheet(f *format.File, opts Options) *sheet {
-	s := &sheet{File: f, used: map[int]bool{}}
+	s := &sheet{File: f, codes: table.NewMissingCodes(opts.Missing, f.Decimal), used: map[int]bool{}}
 	if f.IndexHeadings != nil && !f.Transposed {
 		s.setIndex(f.IndexHeadings, opts)
 	}
@@ -59,13 +60,13 @@ func newSheet(f *format.File, opts Options) *sheet {
 
 // labelSheet makes a sheet of one column of a file. It returns nil if all the cells are empty.
 func (s *sheet) labelSheet(cells []string, line func(i, j int) int) *sheet {
-	if !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }) {
+	if lists.All(cells, func(cell string) bool { return cell == "" }) {
 		return nil
 	}
 	t := table.New(len(cells), 1, table.InMemory(len(cells), 1, true, table.ParseCells(cells)))
 	t.Path, t.Line = s.Path, line
 	t.Text = func(i, _ int) string { return cells[i] }
-	return &sheet{File: &format.File{Table: t}, used: map[int]bool{}}
+	return &sheet{File: &format.File{Table: t}, codes: table.NewMissingCodes(s.codes.Texts, t.Decimal), used: map[int]bool{}}
 }
 
 // freeColumns returns those that have no role yet.
@@ -162,4 +163,11 @@ func (s *sheet) match(pattern string, by option.Option) ([]int, error) {
 
 func (s *sheet) has(pattern string) bool { return s.Match(pattern, s.occurring) != nil }
 
-func (s *sheet) isCategory(j int) bool { return !s.Transposed && s.Categories[j] > 0 }
+func (s *sheet) isCategory(j int) bool {
+	return !s.Transposed && j < len(s.Categories) && s.Categories[j] > 0
+}
+
+// cellsIn returns some rows of column j as they are written, given all its numbers.
+func (s *sheet) cellsIn(rows []int, j int, values []float64) []string {
+	return lists.Map(rows, func(i int) string { return s.Cell(i, j, values[i]) })
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/format"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
@@ -108,44 +109,28 @@ func (m Named) Over(features []string, owner string) (*mat.Dense, error) {
 		return nil, badinput.Errorf("%s lacks %d of the %d features of %s (%s); mend its names, or delete them to pair by order",
 			m.path, len(absent), len(features), owner, phrase.Abridge(absent))
 	}
-	if height, width := m.Values.Dims(); height == width && rows == nil {
+	height, width := m.Values.Dims()
+	if height == width && rows == nil {
 		rows = columns
 	} else if height == width && columns == nil {
 		columns = rows
 	}
-	return picked(m.Values, rows, columns), nil
+	values := m.Values
+	if rows != nil && !slices.Equal(rows, lists.Positions(height)) {
+		values = dense.PickRows(values, rows)
+	}
+	if columns != nil && !slices.Equal(columns, lists.Positions(width)) {
+		values = dense.PickColumns(values, columns)
+	}
+	return values, nil
 }
 
 // areNumbered reports whether names only count, as V1, V2, … or 0, 1, … do.
 func areNumbered(names []string) bool {
 	stem := strings.TrimRight(names[0], "0123456789")
 	first, err := strconv.Atoi(names[0][len(stem):])
-	for j, name := range names {
-		if err != nil || first > 1 || name != stem+strconv.Itoa(first+j) {
-			return false
-		}
-	}
-	return true
-}
-
-// picked returns some rows and columns of a matrix, where nil stands for all.
-func picked(m *mat.Dense, rows, columns []int) *mat.Dense {
-	height, width := m.Dims()
-	allRows, allColumns := lists.Positions(height), lists.Positions(width)
-	if rows == nil {
-		rows = allRows
-	}
-	if columns == nil {
-		columns = allColumns
-	}
-	if slices.Equal(rows, allRows) && slices.Equal(columns, allColumns) {
-		return m
-	}
-	part := mat.NewDense(len(rows), len(columns), nil)
-	for i, row := range rows {
-		part.SetRow(i, lists.Pick(m.RawRowView(row), columns))
-	}
-	return part
+	numbered := func(j int) string { return stem + strconv.Itoa(first+j) }
+	return err == nil && first <= 1 && slices.Equal(names, lists.Generate(len(names), numbered))
 }
 
 // ReadMatrix reads a square matrix or a vector over the features. If both have names,

@@ -51,7 +51,7 @@ func (s *sheet) noticeLeftOut(columns []int, why string, args ...any) {
 	if s.Transposed {
 		thing = "row"
 	}
-	s.Noticef("left out %s %s: %s", phrase.Count(len(columns), thing), option.Messagef(why, args...), phrase.AbridgeFunc(len(columns), func(k int) string { return s.Name(columns[k]) }))
+	s.Noticef("left out %s %s: %s", phrase.Count(len(columns), thing), option.Messagef(why, args...), phrase.Abridge(lists.Map(columns, s.Name)))
 }
 
 // leadingIndexes returns the unheaded columns that follow the rows' names, of which
@@ -74,13 +74,10 @@ func (s *sheet) alignersTotals(columns []int) []int {
 }
 
 // identifiers returns the columns that are headed as names are, and hold no fractions.
-func (s *sheet) identifiers(columns []int) (found []int) {
-	for _, j := range columns {
-		if s.Names != nil && guess.HeadsSamples(s.Names[j]) && guess.AreWhole(s.Numbers(j)) {
-			found = append(found, j)
-		}
-	}
-	return found
+func (s *sheet) identifiers(columns []int) []int {
+	return lists.Filter(columns, func(j int) bool {
+		return s.Names != nil && guess.HeadsSamples(s.Names[j]) && guess.AreWhole(s.Numbers(j))
+	})
 }
 
 // nameRowsByOneOf names samples that have at most numbers by the first column that
@@ -107,11 +104,7 @@ func (s *sheet) checkNoTotal(columns []int) error {
 	last := s.Rows - 1
 	for _, j := range columns {
 		cell := s.Text(last, j)
-		total := guess.CheckLastRow(cell)
-		if total == nil {
-			continue
-		}
-		if slices.Index(s.Cells(j), cell) == last {
+		if total := guess.CheckLastRow(cell); total != nil && slices.Index(s.Cells(j), cell) == last {
 			return badinput.Errorf("%s: %s: %w", s.Path, s.Place(last, j), total)
 		}
 	}
@@ -120,18 +113,15 @@ func (s *sheet) checkNoTotal(columns []int) error {
 
 // noticeCounter points out a feature that may only number the samples.
 func (s *sheet) noticeCounter(j int) {
-	if s.Cols > 2 && guess.NumbersRows(s.Numbers(j)) == guess.Ambiguous {
+	if s.Cols > 2 && guess.MayNumberRows(s.Numbers(j)) {
 		s.Noticef("column %s seems to number the samples, and is used as a feature; if it is none, name it with %v", phrase.Printable(s.Name(j)), option.ID)
 	}
 }
 
 // withoutCategories drops from some features the categories of more than two levels. With two, the numbers are an indicator.
 func (s *sheet) withoutCategories(features []int) ([]int, error) {
-	if len(s.Categories) == 0 {
-		return features, nil
-	}
 	advice := option.Messagef("%v fits such a column by its levels, and %v by its numbers", option.Covariate, option.Features)
-	dropped := slices.DeleteFunc(slices.Clone(features), func(j int) bool { return !s.isCategory(j) || s.Categories[j] <= 2 })
+	dropped := lists.Filter(features, func(j int) bool { return s.isCategory(j) && s.Categories[j] > 2 })
 	if len(dropped) == len(features) {
 		return nil, badinput.Errorf("%s declares every feature to hold categories; %s", s.Path, advice)
 	}

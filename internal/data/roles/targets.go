@@ -56,7 +56,7 @@ func (d *Data) takeTargets(f files, opts Options) error {
 	if err := d.keepMeasured(f, columns, rows, opts); err != nil {
 		return err
 	}
-	if err := d.readRoles(f, others, rows, opts); err != nil {
+	if err := d.readRoles(f, others, rows, opts.Layout); err != nil {
 		return err
 	}
 	s.dropCopiesOf(d.Targets, labels)
@@ -74,8 +74,8 @@ func (d *Data) keepMeasured(f files, columns []int, rows selection, opts Options
 		return nil
 	}
 	labels := f.targets
-	for _, j := range columns {
-		if labels.isPLINK && labels.Text != nil {
+	if labels.isPLINK && labels.Text != nil {
+		for _, j := range columns {
 			if err := labels.decodePhenotype(j, labels == f.samples.ownTargets, opts); err != nil {
 				return err
 			}
@@ -105,13 +105,10 @@ func (s *sheet) defaultTargets() ([]int, error) {
 	if len(free) == 1 && len(names) == 1 && lists.AllDifferent(s.Cells(free[0])) {
 		return nil, badinput.Errorf("%s holds only names; if column %s is to be predicted, say so with %v", s.Path, phrase.Printable(s.Name(free[0])), option.Target)
 	}
-	var remarks []int
-	for _, j := range lists.Without(lists.Intersection(s.TextColumns(), free), names) {
+	remarks := lists.Filter(lists.Without(lists.Intersection(s.TextColumns(), free), names), func(j int) bool {
 		classes := len(lists.Distinct(s.Cells(j)))
-		if classes == 1 || classes == s.Rows && classes > 2 {
-			remarks = append(remarks, j)
-		}
-	}
+		return classes == 1 || classes == s.Rows && classes > 2
+	})
 	targets := lists.Without(free, slices.Concat(names, remarks))
 	if len(targets) == 0 {
 		return free, nil // their own checks say more
@@ -155,11 +152,8 @@ func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 		t.Values = lists.Pick(values, rows)
 		return t, nil
 	}
-	for _, i := range rows {
-		t.Labels = append(t.Labels, s.Cell(i, j, values[i]))
-	}
-	last := len(rows) - 1
-	if rows[last] == s.Rows-1 {
+	t.Labels = s.cellsIn(rows, j, values)
+	if rows[len(rows)-1] == s.Rows-1 {
 		if err := s.checkNoTotal([]int{j}); err != nil {
 			return t, err
 		}
@@ -175,28 +169,18 @@ func (s *sheet) target(j int, values []float64, rows []int) (Target, error) {
 	return t, nil
 }
 
-func targetNames(s *sheet, targets []Target) (names []string) {
-	for _, target := range targets {
-		if s.Names != nil {
-			names = append(names, target.Name)
-		}
-	}
-	return names
-}
-
 // readTargets reads some columns in the given order of rows. It returns the samples that have any of them.
 func (d *Data) readTargets(s *sheet, columns, order []int, opts Options) (samples []int, err error) {
 	values, err := table.NewMatrix(s.Table, columns).Dense()
 	if err != nil {
 		return nil, err
 	}
-	codes := table.NewMissingCodes(opts.Missing, s.Decimal)
-	if err := codes.RefuseOthers(s.Table, slices.DeleteFunc(slices.Clone(columns), s.isCategory)); err != nil {
+	if err := s.codes.RefuseOthers(s.Table, slices.DeleteFunc(slices.Clone(columns), s.isCategory)); err != nil {
 		return nil, err
 	}
 	measured, hasAny := make([][]bool, len(columns)), make([]bool, len(order))
 	for k, j := range columns {
-		measured[k] = s.hasTarget(j, mat.Col(nil, k, values), order, codes, opts.Positive)
+		measured[k] = s.hasTarget(j, mat.Col(nil, k, values), order, opts.Positive)
 		for sample, has := range measured[k] {
 			hasAny[sample] = hasAny[sample] || has
 		}
@@ -222,8 +206,9 @@ func (d *Data) readTargets(s *sheet, columns, order []int, opts Options) (sample
 		case s.Names == nil:
 			target.Name = "y" + s.Name(j)
 		}
-		has := lists.Pick(measured[k], samples)
-		target.Values, target.Labels = withGaps(target.Values, has, math.NaN()), withGaps(target.Labels, has, "")
+		places := lists.Where(lists.Pick(measured[k], samples))
+		target.Values = lists.Spread(target.Values, places, len(samples), math.NaN())
+		target.Labels = lists.Spread(target.Labels, places, len(samples), "")
 		d.Targets = append(d.Targets, target)
 	}
 	return samples, nil
@@ -231,7 +216,7 @@ func (d *Data) readTargets(s *sheet, columns, order []int, opts Options) (sample
 
 // hasTarget reports whether each of some rows has a value in column j, whose numbers are
 // at hand. Among labels, a word such as NA may be a class.
-func (s *sheet) hasTarget(j int, values []float64, rows []int, codes table.MissingCodes, positive string) []bool {
+func (s *sheet) hasTarget(j int, values []float64, rows []int, positive string) []bool {
 	has, amongLabels := make([]bool, len(rows)), false
 	var doubtful []int // the positions of words that mean a gap among numbers
 	for k, i := range rows {
@@ -239,7 +224,7 @@ func (s *sheet) hasTarget(j int, values []float64, rows []int, codes table.Missi
 		if !finite.Is(value) {
 			cell = s.Cell(i, j, value)
 		}
-		has[k] = !slices.Contains(codes.Values, value) && (finite.Is(value) || cell != "" && !slices.Contains(codes.Texts, cell))
+		has[k] = !slices.Contains(s.codes.Values, value) && (finite.Is(value) || cell != "" && !slices.Contains(s.codes.Texts, cell))
 		if has[k] && math.IsNaN(value) {
 			doubtful = append(doubtful, k)
 		}
@@ -248,16 +233,13 @@ func (s *sheet) hasTarget(j int, values []float64, rows []int, codes table.Missi
 	if doubtful == nil {
 		return has
 	}
-	var labels []string
-	for _, i := range lists.Pick(rows, lists.Where(has)) {
-		labels = append(labels, s.Cell(i, j, values[i]))
-	}
+	labels := s.cellsIn(lists.Pick(rows, lists.Where(has)), j, values)
 	amongLabels = amongLabels || slices.ContainsFunc(labels, table.IsTruthValue)
 	isClass := map[string]bool{}
 	for _, k := range doubtful {
 		cell := s.Cell(rows[k], j, values[rows[k]])
 		if _, settled := isClass[cell]; !settled && amongLabels {
-			isClass[cell] = cell == positive || codes.Literal || isSecondClass(cell, labels)
+			isClass[cell] = cell == positive || s.codes.Literal || isSecondClass(cell, labels)
 			s.noticeDoubtful(cell, j, isClass[cell])
 		}
 		has[k] = isClass[cell]
@@ -277,16 +259,4 @@ func (s *sheet) noticeDoubtful(cell string, j int, isClass bool) {
 func isSecondClass(cell string, labels []string) bool {
 	first := slices.Index(labels, cell)
 	return len(lists.Distinct(labels)) == 2 && slices.Contains(labels[first+1:], cell)
-}
-
-// withGaps spreads values, which may be nil, over the positions that have one.
-func withGaps[T any](values []T, has []bool, gap T) []T {
-	if values == nil || len(values) == len(has) {
-		return values
-	}
-	all := slices.Repeat([]T{gap}, len(has))
-	for k, position := range lists.Where(has) {
-		all[position] = values[k]
-	}
-	return all
 }

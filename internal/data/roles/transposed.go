@@ -119,9 +119,7 @@ func (s *sheet) dropAnnotations(defined []string, model *table.Layout) {
 			ambiguous = append(ambiguous, i)
 		}
 	}
-	list := func(rows []int) string {
-		return phrase.AbridgeFunc(len(rows), func(k int) string { return s.SampleName(rows[k]) })
-	}
+	list := func(rows []int) string { return phrase.Abridge(lists.Map(rows, s.SampleName)) }
 	if ambiguous != nil {
 		s.Noticef("took %s for samples; if they describe the features, drop them with %v", list(ambiguous), option.Ignore)
 	}
@@ -142,10 +140,7 @@ func (s *sheet) nameFeaturesByOneOf(annotations []int, model *table.Layout) {
 		return
 	}
 	for _, i := range annotations[:min(len(annotations), mostKeys)] {
-		names := make([]string, s.Cols)
-		for j := range names {
-			names[j] = table.Normalize(s.Text(i, j))
-		}
+		names := lists.Generate(s.Cols, func(j int) string { return table.Normalize(s.Text(i, j)) })
 		canName := lists.AllDifferent(names) && (table.IsText(names[0]) || guess.HeadsFeatures(s.SampleName(i)))
 		if model == nil && canName || model != nil && model.Positions(names) != nil {
 			s.Names = names

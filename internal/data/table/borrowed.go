@@ -19,7 +19,7 @@ func Borrow[T float64 | float32 | int8](n, d int, byRows bool, values []T) *Matr
 // BorrowColumns returns a matrix over compressed columns: entries starts[j] to starts[j+1]
 // of rows and values are those of column j. A column names a row once at most.
 func BorrowColumns(n int, starts []int, rows []int32, values []float64) *Matrix {
-	return borrowed(n, len(starts)-1, compressedColumns{n, starts, rows, values})
+	return borrowed(n, len(starts)-1, compressedColumns{N: n, Starts: starts, Indices: rows, Values: values})
 }
 
 func borrowed(n, d int, values Store) *Matrix {

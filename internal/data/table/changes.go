@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
@@ -15,16 +16,10 @@ type watch struct {
 	before fs.FileInfo
 }
 
-// check looks both at the open file, which may have been moved, and at its name,
+// sawChange looks both at the open file, which may have been moved, and at its name,
 // which may by now be another file's.
-func (w watch) check() error {
-	if !w.before.Mode().IsRegular() {
-		return nil
-	}
-	if w.differs(w.file.Stat()) || w.file != os.Stdin && w.differs(os.Stat(w.file.Name())) {
-		return badinput.Errorf("%s was changed while it was in use; run the command again once the file is written", w.path)
-	}
-	return nil
+func (w watch) sawChange() bool {
+	return w.before.Mode().IsRegular() && (w.differs(w.file.Stat()) || w.file != os.Stdin && w.differs(os.Stat(w.file.Name())))
 }
 
 func (w watch) differs(now fs.FileInfo, err error) bool {
@@ -42,10 +37,8 @@ func (all Watches) SameFile(others Watches) bool { return os.SameFile(all[0].bef
 
 // Check returns an error if any of the files has changed.
 func (all Watches) Check() error {
-	for _, w := range all {
-		if err := w.check(); err != nil {
-			return err
-		}
+	if k := slices.IndexFunc(all, watch.sawChange); k >= 0 {
+		return badinput.Errorf("%s was changed while it was in use; run the command again once the file is written", all[k].path)
 	}
 	return nil
 }

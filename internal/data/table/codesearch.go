@@ -51,23 +51,16 @@ func searchBlock[T storedNumber](m *Matrix, values []T, i0, i1, j0, j1 int) {
 	if !c.advance(i0, i1, j0, j1, n) {
 		return
 	}
-	layout := panel{rows: i1 - i0, cols: j1 - j0, byRows: byRows, stride: i1 - i0}
-	if byRows {
-		layout.stride = layout.cols
-	}
+	layout := panelOver(i1-i0, j1-j0, byRows, nil)
 	held := codesByColumn(c, values, layout)
 	for j := range held {
 		codes := Specials(held[j].Load()) & c.wanted
 		if codes == 0 {
 			continue
 		}
-		first, step := j*layout.stride, 1
-		if byRows {
-			first, step = j, layout.stride
-		}
 		var column columnSummary
 		for i := range layout.rows {
-			column.add(float64(values[first+i*step]))
+			column.add(float64(values[layout.index(i, j)]))
 		}
 		c.note(j0+j, codes, column)
 	}
@@ -180,7 +173,7 @@ func (m *Matrix) finishSearch(ctx context.Context) error {
 	}
 	entries := m.Compressed()
 	if entries == nil {
-		return m.walkFrom(ctx, c.done, func(int, panel) error { return nil })
+		return m.walk(ctx, c.done, func(int, panel) error { return nil })
 	}
 	c.values, c.done = rangeOf(entries.Values), m.d
 	for j := range m.d {

@@ -8,17 +8,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 )
 
 // This file has the walks over a whole matrix.
 
-func (m *Matrix) walk(ctx context.Context, visit func(first int, p panel) error) error {
-	return m.walkFrom(ctx, 0, visit)
-}
-
-func (m *Matrix) walkFrom(ctx context.Context, start int, visit func(first int, p panel) error) error {
+// walk visits the panels from a column on.
+func (m *Matrix) walk(ctx context.Context, start int, visit func(first int, p panel) error) error {
 	const panelValues = 1 << 21
 	width := max(panelValues/m.n, 16)
 	for first := start; first < m.d && ctx.Err() == nil; first += width {
@@ -36,46 +32,25 @@ func (m *Matrix) walkFrom(ctx context.Context, start int, visit func(first int, 
 
 // Means returns each column's mean over the values that are there, or 0 if it has none.
 func (m *Matrix) Means(ctx context.Context) ([]float64, error) {
-	if entries := m.Compressed(); entries != nil {
-		return sparseMeans(entries), ctx.Err()
-	}
-	means := make([]float64, m.d)
-	return means, m.walk(ctx, func(first int, p panel) error {
-		counts := make([]float64, p.cols)
-		for at, value := range p.values {
-			_, j := p.position(at)
-			if !math.IsNaN(value) {
-				counts[j]++
-				means[first+j] += (value - means[first+j]) / counts[j] // keeps a constant column constant
-			}
-		}
-		return nil
-	})
-}
-
-// sparseMeans returns each column's mean over its zeros and its entries that are not missing.
-func sparseMeans(entries *gram.Sparse) []float64 {
-	n, d := entries.Dims()
-	means := make([]float64, d)
-	for j := range means {
-		_, values := entries.Column(j)
-		count, zeros := 0.0, float64(n-len(values))
+	means := make([]float64, 0, m.d)
+	err := m.EachColumn(ctx, func(_ []int32, values []float64) {
+		mean, count, zeros := 0.0, 0.0, float64(m.n-len(values))
 		for _, value := range values {
 			if !math.IsNaN(value) {
 				count++
-				means[j] += (value - means[j]) / count
+				mean += (value - mean) / count // keeps a constant column constant
 			}
 		}
-		means[j] *= count / max(count+zeros, 1)
-	}
-	return means
+		means = append(means, mean*(count/max(count+zeros, 1)))
+	})
+	return means, err
 }
 
 // walkSuspects visits the panels in turn, but may skip columns that hold only finite numbers.
 func (m *Matrix) walkSuspects(ctx context.Context, visit func(first int, p panel) error) error {
 	entries := m.Compressed()
 	if entries == nil {
-		return m.walk(ctx, visit)
+		return m.walk(ctx, 0, visit)
 	}
 	for j := range m.d {
 		if _, values := entries.Column(j); finite.Is(floats.Sum(values)) {
@@ -115,7 +90,7 @@ func (m *Matrix) EachColumn(ctx context.Context, visit func(rows []int32, values
 		}
 		return ctx.Err()
 	}
-	return m.walk(ctx, func(_ int, p panel) error {
+	return m.walk(ctx, 0, func(_ int, p panel) error {
 		if !p.byRows {
 			for _, run := range p.runs() {
 				visit(all, run)

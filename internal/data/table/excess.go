@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/parallel"
 )
@@ -33,22 +34,22 @@ func NewExcessMeter(m *Matrix, low, high, factors []float64) *ExcessMeter {
 // Finish reads what the meter has not seen, and returns the sums. If it reports all values finite, they need no check for that.
 func (e *ExcessMeter) Finish(ctx context.Context) (sums []float64, allFinite bool, err error) {
 	m := e.X
-	if m.Compressed() != nil {
-		e.addSparse()
+	if entries := m.Compressed(); entries != nil {
+		e.addSparse(entries)
 		return e.sums, false, ctx.Err()
 	}
 	if whole, ok := m.resident(); ok {
 		e.add(0, whole)
 	}
-	err = m.walkFrom(ctx, e.done, func(first int, p panel) error {
+	err = m.walk(ctx, e.done, func(first int, p panel) error {
 		e.add(first, p)
 		return nil
 	})
 	return e.sums, !e.sawNotFinite.Load(), err
 }
 
-func (e *ExcessMeter) addSparse() {
-	entries, ofZeros := e.X.Compressed(), 0.0
+func (e *ExcessMeter) addSparse(entries *gram.Sparse) {
+	ofZeros := 0.0
 	for j := range e.X.d {
 		ofZero := e.square(j, 0)
 		ofZeros += ofZero

@@ -63,13 +63,8 @@ func (l Layout) Name(j int) string {
 // Match returns the features of a name, or else those that fit a shell pattern, or else
 // those of a range FIRST:LAST.
 func (l Layout) Match(pattern string) []int {
-	find := func(holds func(name string) bool) (features []int) {
-		for j := range l.Count {
-			if holds(l.Name(j)) {
-				features = append(features, j)
-			}
-		}
-		return features
+	find := func(holds func(name string) bool) []int {
+		return lists.Filter(lists.Positions(l.Count), func(j int) bool { return holds(l.Name(j)) })
 	}
 	named := func(wanted string) []int { return find(func(name string) bool { return name == wanted }) }
 	if features := named(pattern); features != nil {

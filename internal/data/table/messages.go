@@ -21,24 +21,17 @@ func (t *Table) Place(i, j int) string {
 	if t.fromZero {
 		return fmt.Sprintf("at [%d, %d]", i, j)
 	}
-	row, column := fmt.Sprintf("row %d", t.fileRow(i)+1), "column "+t.Name(j)
-	if t.Names != nil {
-		column = "column " + phrase.Quote(t.Names[j])
+	row, column, isHeaded := t.fileRow(i), t.Name(j), t.Names != nil
+	if t.Transposed {
+		row, column, isHeaded = j, t.SampleName(i), t.RowNames != nil
+	}
+	if isHeaded {
+		column = phrase.Quote(column)
 	}
 	if t.Line != nil {
-		row = fmt.Sprintf("line %d", t.Line(i, j))
+		return fmt.Sprintf("line %d, column %s", t.Line(i, j), column)
 	}
-	if !t.Transposed {
-		return row + ", " + column
-	}
-	column = "column " + t.SampleName(i)
-	if t.RowNames != nil {
-		column = "column " + phrase.Quote(t.RowNames[i])
-	}
-	if t.Line == nil {
-		row = fmt.Sprintf("row %d", j+1)
-	}
-	return row + ", " + column
+	return fmt.Sprintf("row %d, column %s", row+1, column)
 }
 
 // BadCell explains why a cell's value is not finite.
@@ -68,7 +61,7 @@ func (t *Table) adviceOnText(i, j int, cell string) option.Message {
 	case onlyDigitsAndMarks && strings.ContainsAny(cell, ".,") && strings.ContainsAny(cell, "0123456789"):
 		return option.Messagef(" with the decimal mark %q%v", string(t.Decimal),
 			option.Advicef(" (%v)", option.Decimal))
-	case t.Transposed && t.RowNames != nil && t.isTextRow(i):
+	case t.Transposed && t.RowNames != nil && t.numbersInRow(i) == 0:
 		return option.Advicef("; if the column is no sample, drop it with %v", option.Ignore)
 	case !slices.ContainsFunc(t.Numbers(j), finite.Is):
 		return option.Advicef("; if the column is no feature, name it with %v, %v, %v or %v", option.ID, option.Ignore, option.Group, option.Target)
@@ -87,26 +80,18 @@ var SecondHeader = option.Messagef("the row below the header holds no number; th
 // HasSecondHeader reports whether the first row, such as one of units, lacks the numbers that
 // the next has. Where that has only one, the first row is a sample with a bad cell.
 func (t *Table) HasSecondHeader() bool {
-	if t.Text == nil || t.Names == nil || t.Transposed || t.Rows < 2 || t.fileRow(0) != 0 || !t.isTextRow(0) {
-		return false
-	}
-	numbers := 0
-	for j := range t.Cols {
-		if IsNumber(t.Text(1, j)) {
-			numbers++
-		}
-	}
-	return numbers > 1
+	followsHeader := t.Text != nil && t.Names != nil && !t.Transposed && t.Rows > 1 && t.fileRow(0) == 0
+	return followsHeader && t.numbersInRow(0) == 0 && t.numbersInRow(1) > 1
 }
 
-// isTextRow reports whether a row of a text file has no number at all.
-func (t *Table) isTextRow(i int) bool {
+// numbersInRow counts those in a row of a text file.
+func (t *Table) numbersInRow(i int) (count int) {
 	for j := range t.Cols {
 		if IsNumber(t.Text(i, j)) {
-			return false
+			count++
 		}
 	}
-	return true
+	return count
 }
 
 // InFile puts a file's name before an error, and marks it as bad input.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // powersOfFive are those that a uint64 holds.
@@ -117,8 +118,8 @@ func ParseCell(cell string, mark byte) float64 {
 	if value, length := ScanNumber(cell, mark); length > 0 && length == len(cell) {
 		return value
 	}
-	if digits, exponent, ok := cutFortranExponent(cell); ok {
-		return ParseCell(digits+"e"+exponent, mark)
+	if at := strings.IndexAny(cell, "dD"); at >= 0 && fortranNumber.MatchString(cell) {
+		return ParseCell(cell[:at]+"e"+cell[at+1:], mark)
 	}
 	if value, ok := ungrouped(cell, mark); ok {
 		return value
@@ -139,14 +140,6 @@ func ParseCell(cell string, mark byte) float64 {
 // A point or a sign must show, since 1D3 may be the name of a well.
 var fortranNumber = regexp.MustCompile(`^[-+]?(\d+[.,]\d*[dD][-+]?|[.,]\d+[dD][-+]?|\d+[dD][-+])\d+$`)
 
-func cutFortranExponent(cell string) (digits, exponent string, ok bool) {
-	at := strings.IndexAny(cell, "dD")
-	if at < 0 || !fortranNumber.MatchString(cell) {
-		return "", "", false
-	}
-	return cell[:at], cell[at+1:], true
-}
-
 var grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:([.,'’\p{Zs}])\d{3})+$`)
 
 // ungrouped reads a number with separators of thousands, unless they may be
@@ -164,11 +157,7 @@ func ungrouped(cell string, mark byte) (value float64, ok bool) {
 
 // ParseCells returns the numbers of some cells that have decimal points.
 func ParseCells(cells []string) []float64 {
-	values := make([]float64, len(cells))
-	for i, cell := range cells {
-		values[i] = ParseCell(cell, '.')
-	}
-	return values
+	return lists.Map(cells, func(cell string) float64 { return ParseCell(cell, '.') })
 }
 
 // IsTruthValue reports whether a cell is TRUE or FALSE, in any case.

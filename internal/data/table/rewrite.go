@@ -1,6 +1,6 @@
 package table
 
-import "math"
+import "github.com/ridgeless/ridgeless/internal/util/finite"
 
 // Rewrite reads some columns again, with each cell as spell writes it. The table must have its text.
 func (t *Table) Rewrite(columns []int, spell func(cell string) string) {
@@ -9,9 +9,8 @@ func (t *Table) Rewrite(columns []int, spell func(cell string) string) {
 		changed[j] = make([]float64, t.Rows)
 	}
 	t.EachCell(columns, func(i, j int) {
-		value := ParseCell(spell(text(i, j)), t.Decimal)
-		changed[j][i] = value
-		if math.IsNaN(value) || math.IsInf(value, 0) {
+		changed[j][i] = ParseCell(spell(text(i, j)), t.Decimal)
+		if finite.Not(changed[j][i]) {
 			t.specials |= notFinite
 		}
 	})
@@ -45,15 +44,9 @@ type rewritten struct {
 func (r rewritten) copyTo(dst panel, i0, j0 int) error {
 	err := r.Store.copyTo(dst, i0, j0)
 	for j := range dst.cols {
-		values := r.columns[j0+j]
-		if values == nil {
-			continue
-		}
-		for i, value := range values[i0:][:dst.rows] {
-			if dst.byRows {
-				dst.row(i)[j] = value
-			} else {
-				dst.values[j*dst.stride+i] = value
+		if values := r.columns[j0+j]; values != nil {
+			for i, value := range values[i0:][:dst.rows] {
+				dst.values[dst.index(i, j)] = value
 			}
 		}
 	}

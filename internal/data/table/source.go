@@ -40,17 +40,18 @@ func (p panel) on(s *backend.Scope) backend.Matrix {
 	return s.FromValues(p.rows, p.cols, p.values)
 }
 
+// wholeArray returns the store if it is an array that m shows as it is, and else the zero array.
+func (m *Matrix) wholeArray() (a Array) {
+	if m.rows == nil && m.columns == nil && m.gaps.Count == 0 {
+		a, _ = m.store.(Array)
+	}
+	return a
+}
+
 // resident returns all of m without a copy, if it lies in memory as it is.
 func (m *Matrix) resident() (panel, bool) {
-	a, _ := m.store.(Array)
-	if a.values == nil || m.rows != nil || m.columns != nil || m.gaps.Count > 0 {
-		return panel{}, false
-	}
-	whole := panel{rows: a.Rows, cols: a.Cols, byRows: a.ByRows, stride: a.Rows, values: a.values}
-	if a.ByRows {
-		whole.stride = a.Cols
-	}
-	return whole, true
+	a := m.wholeArray()
+	return panelOver(a.Rows, a.Cols, a.ByRows, a.values), a.values != nil
 }
 
 // blockValues is the size of a block of rows that stays in the cache.
@@ -80,8 +81,8 @@ func (m *Matrix) inBlocks(s *backend.Scope, j0, j1 int) backend.Matrix {
 // calls, and in blocks that stay in the cache, where a panel takes a call for each row.
 func (m *Matrix) Transposed() gram.Source {
 	const leastRows = 4
-	a, _ := m.store.(Array)
-	if !a.ByRows || a.CallCost == 0 || m.rows != nil || m.columns != nil || m.gaps.Count > 0 {
+	a := m.wholeArray()
+	if !a.ByRows || a.CallCost == 0 {
 		return nil
 	}
 	rows := gram.New(m.d, m.n, func(s *backend.Scope, i0, i1 int) backend.Matrix {

@@ -29,11 +29,16 @@ type Sparse struct {
 
 func (s Sparse) shape() (int, bool) { return s.Rows, false }
 
+// from returns the entries of an index and of those after it.
+func (s Sparse) from(index int) []Entry {
+	at, _ := slices.BinarySearchFunc(s.Entries, index, func(e Entry, index int) int { return cmp.Compare(int(e.Index), index) })
+	return s.Entries[at:]
+}
+
 func (s Sparse) copyTo(dst panel, i0, j0 int) error {
 	clear(dst.values)
 	first := j0 + s.Base
-	at, _ := slices.BinarySearchFunc(s.Entries, first, func(e Entry, index int) int { return cmp.Compare(int(e.Index), index) })
-	for _, e := range s.Entries[at:] {
+	for _, e := range s.from(first) {
 		j := int(e.Index) - first
 		if j >= dst.cols {
 			break
@@ -46,14 +51,15 @@ func (s Sparse) copyTo(dst panel, i0, j0 int) error {
 }
 
 func (s Sparse) compress(d int, column func(j int) int) *gram.Sparse {
-	out, at := gram.NewSparse(s.Rows, len(s.Entries)), 0
+	out := gram.NewSparse(s.Rows, len(s.Entries))
+	var rest []Entry
 	for j := range d {
 		index := column(j) + s.Base
 		if j == 0 || column(j) != column(j-1)+1 {
-			at, _ = slices.BinarySearchFunc(s.Entries, index, func(e Entry, index int) int { return cmp.Compare(int(e.Index), index) })
+			rest = s.from(index)
 		}
-		for ; at < len(s.Entries) && int(s.Entries[at].Index) == index; at++ {
-			out.Append(int(s.Entries[at].Row), s.Entries[at].Value)
+		for ; len(rest) > 0 && int(rest[0].Index) == index; rest = rest[1:] {
+			out.Append(int(rest[0].Row), rest[0].Value)
 		}
 		out.EndColumn()
 	}
@@ -61,21 +67,16 @@ func (s Sparse) compress(d int, column func(j int) int) *gram.Sparse {
 }
 
 // compressedColumns is a store in SciPy's CSC form.
-type compressedColumns struct {
-	n      int
-	starts []int
-	rows   []int32
-	values []float64
-}
+type compressedColumns gram.Sparse
 
-func (c compressedColumns) shape() (int, bool) { return c.n, false }
+func (c compressedColumns) shape() (int, bool) { return c.N, false }
 
 func (c compressedColumns) copyTo(dst panel, i0, j0 int) error {
 	for j, column := range dst.runs() {
 		clear(column)
-		for k := c.starts[j0+j]; k < c.starts[j0+j+1]; k++ {
-			if i := int(c.rows[k]) - i0; 0 <= i && i < len(column) {
-				column[i] = c.values[k]
+		for k := c.Starts[j0+j]; k < c.Starts[j0+j+1]; k++ {
+			if i := int(c.Indices[k]) - i0; 0 <= i && i < len(column) {
+				column[i] = c.Values[k]
 			}
 		}
 	}
@@ -120,8 +121,8 @@ func (m *Matrix) compress(from Store) *gram.Sparse {
 			return from.compress(m.d, m.column)
 		}
 	case compressedColumns:
-		if m.columns == nil && float64(len(from.values)) <= fullest*float64(from.n)*float64(m.d) {
-			return &gram.Sparse{N: from.n, Starts: from.starts, Indices: from.rows, Values: slices.Clone(from.values)}
+		if m.columns == nil && float64(len(from.Values)) <= fullest*float64(from.N)*float64(m.d) {
+			return &gram.Sparse{N: from.N, Starts: from.Starts, Indices: from.Indices, Values: slices.Clone(from.Values)}
 		}
 	case rowSubset:
 		if whole := m.compress(from.whole); whole != nil {

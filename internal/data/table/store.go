@@ -23,25 +23,29 @@ type panel struct {
 	values     []float64
 }
 
+// panelOver returns a panel over values that lie without gaps.
+func panelOver(rows, cols int, byRows bool, values []float64) panel {
+	if byRows {
+		return panel{rows, cols, byRows, cols, values}
+	}
+	return panel{rows, cols, byRows, rows, values}
+}
+
 // panelPool holds the memory of panels that are done with. Fresh pages cost several
 // times as much as reading a cached file into them. A nil value holds none.
 type panelPool chan []float64
 
 // panel returns a panel whose values are undefined.
 func (s panelPool) panel(rows, cols int, byRows bool) panel {
-	p := panel{rows: rows, cols: cols, byRows: byRows, stride: rows}
-	if byRows {
-		p.stride = cols
-	}
+	var values []float64
 	select {
-	case p.values = <-s:
+	case values = <-s:
 	default:
 	}
-	if cap(p.values) < rows*cols {
-		p.values = make([]float64, rows*cols)
+	if cap(values) < rows*cols {
+		values = make([]float64, rows*cols)
 	}
-	p.values = p.values[:rows*cols]
-	return p
+	return panelOver(rows, cols, byRows, values[:rows*cols])
 }
 
 func (s panelPool) put(p panel) {
@@ -89,6 +93,14 @@ func (p panel) position(at int) (i, j int) {
 		return at / p.stride, at % p.stride
 	}
 	return at % p.stride, at / p.stride
+}
+
+// index returns where the value of row i and column j lies.
+func (p panel) index(i, j int) int {
+	if p.byRows {
+		return i*p.stride + j
+	}
+	return j*p.stride + i
 }
 
 // pickRows fills a panel with some rows of another in the same order, whose own begin at first.

@@ -166,11 +166,8 @@ func (t *Table) Err() error { return t.failure }
 
 // Cells returns column j as it is written.
 func (t *Table) Cells(j int) []string {
-	cells := make([]string, t.Rows)
-	for i, value := range t.Numbers(j) {
-		cells[i] = t.Cell(i, j, value)
-	}
-	return cells
+	values := t.Numbers(j)
+	return lists.Generate(t.Rows, func(i int) string { return t.Cell(i, j, values[i]) })
 }
 
 // Cell returns a cell as it is written. Its number serves where the file has no text.
@@ -239,10 +236,5 @@ func (t *Table) Match(pattern string, among []int) []int {
 	if among == nil {
 		among = lists.Positions(t.Cols)
 	}
-	for _, j := range among {
-		if MatchesPattern(pattern, t.Name(j)) {
-			columns = append(columns, j)
-		}
-	}
-	return columns
+	return lists.Filter(among, func(j int) bool { return MatchesPattern(pattern, t.Name(j)) })
 }

@@ -3,43 +3,7 @@ package parquet
 import (
 	"encoding/base64"
 	"encoding/binary"
-	"encoding/json"
-
-	"github.com/parquet-go/parquet-go/deprecated"
 )
-
-// findCategories marks the columns that the schema, pandas or Arrow declare to hold categories.
-// Arrow's note covers the factors of R and the categories of polars.
-func (f *File) findCategories(metadata []keyValue) {
-	declared := map[string]bool{}
-	for _, entry := range metadata {
-		switch entry.Key {
-		case "pandas":
-			addPandasCategories(declared, entry.Value)
-		case "ARROW:schema":
-			_ = addArrowDictionaries(declared, entry.Value) // a note that cannot be read declares nothing
-		}
-	}
-	for j, column := range f.Columns {
-		isEnum := column.schema != nil && isConverted(column.schema, deprecated.Enum, deprecated.Enum)
-		f.Columns[j].IsCategory = isEnum || declared[column.Name]
-	}
-}
-
-func addPandasCategories(declared map[string]bool, note string) {
-	var pandas struct {
-		Columns []struct {
-			Name string `json:"field_name"`
-			Type string `json:"pandas_type"`
-		} `json:"columns"`
-	}
-	_ = json.Unmarshal([]byte(note), &pandas)
-	for _, column := range pandas.Columns {
-		if column.Type == "categorical" {
-			declared[column.Name] = true
-		}
-	}
-}
 
 // addArrowDictionaries reads Arrow's message of a schema, whose fields have a dictionary if they hold categories.
 func addArrowDictionaries(declared map[string]bool, note string) (err error) {
