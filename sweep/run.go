@@ -5,17 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/internal/output/progress"
-	"github.com/ridgeless/ridgeless/internal/sim/model"
-	"github.com/ridgeless/ridgeless/internal/sim/risk"
-	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
-	"github.com/ridgeless/ridgeless/sweep/internal/store"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -88,51 +82,4 @@ func (r *runner) shardPrefix() string {
 		return ""
 	}
 	return fmt.Sprintf("shard %v: ", r.Shard)
-}
-
-// compute runs and saves the pending trials, and returns how many of them gave some result.
-func (r *runner) compute(ctx context.Context, backends []backend.Backend, pending workload) (computed int, err error) {
-	log, err := store.Create(r.folder.path(storeName))
-	if err != nil {
-		return 0, err
-	}
-	bar := progress.Start(r.Log, r.settings.Name, pending.work)
-	defer bar.Close()
-
-	var batch []trial
-	run := func(s *backend.Scope, i int) ([]risk.Outcome, error) {
-		t := batch[i]
-		return t.cell.model.Trial(s, model.Draw{Seed: t.cell.Seed, Repeat: t.repeat}, t.plan)
-	}
-	ended, failed := 0, 0
-	save := func(done schedule.Done[[]risk.Outcome]) error {
-		record := batch[done.Task].record(done)
-		if err := log.Append(record); err != nil {
-			return err
-		}
-		r.acceptAll(&record)
-		if slices.ContainsFunc(record.Results, func(r store.Result) bool { return !r.Retry }) {
-			computed++
-		}
-		if slices.ContainsFunc(record.Results, func(r store.Result) bool { return r.Retry }) {
-			failed++
-		}
-		ended++
-		status := fmt.Sprintf("%d of %d trials", ended, pending.trials)
-		if failed > 0 {
-			status += fmt.Sprintf(" (%d failed)", failed)
-		}
-		bar.Add(schedule.Work(batch[done.Task].plan.Cost), status)
-		return nil
-	}
-	var fault error // of a device, which leaves its trials to the others
-	for batch = range batches(r.pending(r.Shard)) {
-		err := schedule.Run(ctx, backends, costsOf(batch), run, save)
-		if _, broke := errors.AsType[*backend.DeviceError](err); broke {
-			fault = cmp.Or(fault, err)
-		} else if err != nil {
-			return computed, cmp.Or(err, log.Close())
-		}
-	}
-	return computed, cmp.Or(fault, log.Close())
 }

@@ -1,18 +1,15 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/population"
-	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/internal/figure"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -35,6 +32,14 @@ type cell struct {
 	model model.Model
 	key   string  // in the store
 	slots []*slot // for each method
+
+	features featuresKey
+}
+
+// A featuresKey is equal for cells that draw the same features at each repeat.
+type featuresKey struct {
+	seed  int64
+	model any
 }
 
 // newRunner checks all that can be known before a sweep runs. It writes nothing.
@@ -50,9 +55,7 @@ func newRunner(ctx context.Context, s *settings.Settings, o Options) (*runner, e
 		return backend.Run(ctx, host, 0, r.addCells)
 	})
 	r.logNotices()
-	slices.SortStableFunc(r.series, func(a, b series) int {
-		return cmp.Compare(schedule.Work(b.first.plan.Cost), schedule.Work(a.first.plan.Cost))
-	})
+	r.series = joined(r.series)
 	return r, err
 }
 
@@ -119,12 +122,13 @@ func (r *runner) addCells(s *backend.Scope) error {
 	type identity struct{ name, key, repeats any }
 	seen := map[identity]bool{} // "auto" may come to a sampler that is listed beside it
 	startedDirect := sync.OnceValue(r.startedDirect)
+	catalog := new(model.Catalog)
 	refused := 0 // an impossible cell fails alone, unless all are
 	for i := range r.settings.Cells {
 		c := &cell{Cell: &r.settings.Cells[i]}
-		err := c.prepare(s, c.Sampler)
+		err := c.prepare(s, catalog, c.Sampler)
 		if err == nil && c.model.SamplerName() == population.Steps && startedDirect()[c.Key] {
-			err = c.prepare(s, population.Direct)
+			err = c.prepare(s, catalog, population.Direct)
 		}
 		if err != nil {
 			refused++
@@ -145,10 +149,10 @@ func (r *runner) addCells(s *backend.Scope) error {
 }
 
 // prepare gives the cell its model, under a setting of the sampler.
-func (c *cell) prepare(s *backend.Scope, sampler string) (err error) {
+func (c *cell) prepare(s *backend.Scope, catalog *model.Catalog, sampler string) (err error) {
 	inner := c.Cell.Cell
 	inner.Sampler = sampler
-	if c.model, err = model.New(s, inner, c.ModelMethods()); err == nil {
+	if c.model, err = catalog.New(s, inner, c.ModelMethods()); err == nil {
 		c.key = storeKey(c.Cell, c.model.SamplerName())
 	}
 	return err
@@ -157,6 +161,7 @@ func (c *cell) prepare(s *backend.Scope, sampler string) (err error) {
 // addCell lists a cell's trials, but for those that an earlier cell has too.
 func (r *runner) addCell(c *cell) {
 	r.cells = append(r.cells, c)
+	c.features = featuresKey{c.Seed, model.FeaturesKey(c.model)}
 	for m := range c.Methods {
 		key := slotKey{c.key, c.Methods[m].Key}
 		if r.slots[key] == nil {
@@ -175,7 +180,7 @@ func (r *runner) addCell(c *cell) {
 			}
 		}
 		if methods != nil {
-			r.series = append(r.series, series{c.trial(from, methods, trial{}), to - from})
+			r.series = append(r.series, series{first: []trial{c.trial(from, methods, trial{})}, count: to - from})
 		}
 		from = to
 	}

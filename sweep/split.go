@@ -12,7 +12,7 @@ import (
 type Split struct {
 	Folder     string
 	Settings   *settings.Settings
-	Count      int   // of shards: as asked, but no more than there are trials
+	Count      int   // of shards: as asked, but no more than there are draws of X
 	Unfinished []int // the shards with trials left to compute, ascending
 	Memory     int64 // bytes for the largest of those trials
 }
@@ -24,7 +24,7 @@ func NewSplit(ctx context.Context, s *settings.Settings, o Options, count int) (
 	if err != nil {
 		return nil, err
 	}
-	split := &Split{Folder: string(r.folder), Settings: r.settings, Count: max(min(count, r.trialCount()), 1), Memory: workloadOf(r.pending(Shard{})).cost.Memory}
+	split := &Split{Folder: string(r.folder), Settings: r.settings, Count: max(min(count, r.drawCount()), 1), Memory: workloadOf(r.pending(Shard{})).cost.Memory}
 	unfinished := map[int]bool{}
 	for t, shard := range r.dealt(split.Count) {
 		if t.unsettled() != nil {

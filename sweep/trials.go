@@ -1,7 +1,9 @@
 package sweep
 
 import (
+	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -16,32 +18,64 @@ type trial struct {
 	repeat  int
 	methods []int
 	plan    *plan.Plan
+	cost    backend.Cost // that of the plan, less what an earlier trial of its draw leaves it
 }
 
-// A series is a trial and the repeats after it that are like it. There may be
-// millions of trials, so they are never listed.
+// sharesWith reports whether two trials draw the same features.
+func (t trial) sharesWith(other trial) bool {
+	return t.repeat == other.repeat && t.cell.features == other.cell.features
+}
+
+// A series is the trials of some cells that draw the same features, and the repeats
+// after them. There may be millions of trials, so they are never listed.
 type series struct {
-	first trial
+	first []trial
 	count int
+	cost  backend.Cost // of one repeat
 }
 
-// dealt gives every trial, the largest first, with its shard out of count.
+// joined makes one series of those that draw the same features, and puts the largest first.
+func joined(separate []series) (all []series) {
+	type draws struct {
+		features      featuresKey
+		repeat, count int
+	}
+	drawsOf := func(s series) draws { return draws{s.first[0].cell.features, s.first[0].repeat, s.count} }
+	for _, group := range lists.GroupBy(separate, drawsOf) {
+		s := group[0]
+		s.cost = s.first[0].cost
+		for _, other := range group[1:] {
+			t := other.first[0]
+			t.cost = t.plan.CostAfter(s.first[0].plan)
+			s.first, s.cost = append(s.first, t), s.cost.Plus(t.cost)
+		}
+		all = append(all, s)
+	}
+	slices.SortStableFunc(all, func(a, b series) int { return cmp.Compare(schedule.Work(b.cost), schedule.Work(a.cost)) })
+	return all
+}
+
+// dealt gives every trial with its shard out of count. Trials that share their features
+// follow each other in one shard.
 func (r *runner) dealt(count int) iter.Seq2[trial, int] {
 	return func(yield func(trial, int) bool) {
-		dealer := schedule.NewDealer(max(min(count, r.trialCount()), 1))
+		dealer := schedule.NewDealer(max(min(count, r.drawCount()), 1))
 		for _, s := range r.series {
-			t := s.first
-			for range s.count {
-				if !yield(t, dealer.Deal(t.plan.Cost)) {
-					return
+			for later := range s.count {
+				shard := dealer.Deal(s.cost)
+				for _, t := range s.first {
+					t.repeat += later
+					if !yield(t, shard) {
+						return
+					}
 				}
-				t.repeat++
 			}
 		}
 	}
 }
 
-func (r *runner) trialCount() (count int) {
+// drawCount counts the draws of the features, which is the most shards that a sweep has use for.
+func (r *runner) drawCount() (count int) {
 	for _, s := range r.series {
 		count += s.count
 	}
@@ -62,15 +96,21 @@ func (r *runner) trials(wanted Shard) iter.Seq[trial] {
 // pending gives what is left to compute of a shard's trials.
 func (r *runner) pending(shard Shard) iter.Seq[trial] {
 	return func(yield func(trial) bool) {
-		var last trial
+		var first trial // of the draw
+		partial := map[*cell]trial{}
 		for t := range r.trials(shard) {
 			methods := t.unsettled()
 			if methods == nil {
 				continue
 			}
 			if len(methods) < len(t.methods) {
-				last = t.cell.trial(t.repeat, methods, last)
-				t = last
+				t = t.cell.trial(t.repeat, methods, partial[t.cell])
+				partial[t.cell] = t
+			}
+			if first.cell != nil && t.sharesWith(first) {
+				t.cost = t.plan.CostAfter(first.plan)
+			} else {
+				first, t.cost = t, t.plan.Cost
 			}
 			if !yield(t) {
 				return
@@ -81,10 +121,11 @@ func (r *runner) pending(shard Shard) iter.Seq[trial] {
 
 // trial takes the plan from a trial like it, where that has the same methods.
 func (c *cell) trial(repeat int, methods []int, like trial) trial {
-	if like.cell == c && slices.Equal(like.methods, methods) {
-		return trial{c, repeat, like.methods, like.plan}
+	p := like.plan
+	if !slices.Equal(like.methods, methods) {
+		p = c.model.Plan(lists.Pick(c.ModelMethods(), methods))
 	}
-	return trial{c, repeat, methods, c.model.Plan(lists.Pick(c.ModelMethods(), methods))}
+	return trial{c, repeat, methods, p, p.Cost}
 }
 
 // unsettled returns the trial's methods that have no result yet, or one to try again.
@@ -106,8 +147,8 @@ type workload struct {
 
 func (w *workload) add(t trial) {
 	w.trials++
-	w.cost = w.cost.Plus(t.plan.Cost)
-	w.work += schedule.Work(t.plan.Cost)
+	w.cost = w.cost.Plus(t.cost)
+	w.work += schedule.Work(t.cost)
 }
 
 func workloadOf(trials iter.Seq[trial]) (w workload) {
@@ -117,28 +158,37 @@ func workloadOf(trials iter.Seq[trial]) (w workload) {
 	return w
 }
 
-// batches gives trials a few thousand at a time.
-func batches(trials iter.Seq[trial]) iter.Seq[[]trial] {
-	const size = 4096
-	return func(yield func([]trial) bool) {
-		var batch []trial
+// A task is trials that run in turn on one stream: those that share their features, or so
+// many tiny ones that the stream's own cost is small beside them.
+type task struct {
+	trials []trial
+	cost   backend.Cost
+	saved  int // of the trials
+}
+
+// batches gives the tasks of a few thousand trials at a time.
+func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
+	const batchSize, enoughWork = 1 << 14, 1 << 27 // a few milliseconds of a core
+	return func(yield func([]task) bool) {
+		var batch []task
+		var first trial // of the draw
+		count, work := 0, math.Inf(1)
 		for t := range trials {
-			if len(batch) == size {
-				if !yield(batch) {
-					return
+			if first.cell != nil && t.sharesWith(first) {
+				t.cost.Memory += first.cost.Memory
+			} else if first = t; work >= enoughWork {
+				if count >= batchSize {
+					if !yield(batch) {
+						return
+					}
+					batch, count = nil, 0
 				}
-				batch = batch[:0]
+				batch, work = append(batch, task{}), 0
 			}
-			batch = append(batch, t)
+			last := &batch[len(batch)-1]
+			last.trials, last.cost = append(last.trials, t), last.cost.Plus(t.cost)
+			count, work = count+1, work+schedule.Work(t.cost)
 		}
 		yield(batch)
 	}
-}
-
-func costsOf(trials []trial) []backend.Cost {
-	costs := make([]backend.Cost, len(trials))
-	for i, t := range trials {
-		costs[i] = t.plan.Cost
-	}
-	return costs
 }

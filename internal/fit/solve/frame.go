@@ -4,6 +4,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 // A frame is a matrix T that makes the rows of T·X, the directions, orthonormal in a metric.
@@ -15,6 +16,8 @@ type frame struct {
 	design *Design
 	metric covariance.Matrix
 	t      backend.Matrix
+
+	projections memo.Map[covariance.Chain, backend.Matrix]
 
 	// The rest is set only where the Gram matrix is not used.
 	directions gram.Source
@@ -76,9 +79,15 @@ func (f *frame) Along(s *backend.Scope, v gram.Source) backend.Matrix {
 
 // Project returns V·w·Vᵀ for the symmetric product w of the factors.
 func (f *frame) Project(s *backend.Scope, factors ...covariance.Matrix) backend.Matrix {
-	switch w := covariance.Product(factors...); {
+	w := covariance.Product(factors...)
+	projected, _ := f.projections.Get(w, func() (backend.Matrix, error) { return f.project(f.design.s, w), nil })
+	return s.Clone(projected)
+}
+
+func (f *frame) project(s *backend.Scope, w covariance.Chain) backend.Matrix {
+	switch {
 	case f.directions == nil:
-		return f.sandwich(s, f.design.Gram(factors...))
+		return f.sandwich(s, f.design.Gram(w[:]...))
 	case f.parts != nil && isDiagonal(w):
 		projected := f.sandwich(s, f.parts.tailGram(w))
 		f.parts.addHead(s, projected, f.head, w)

@@ -69,6 +69,8 @@ type Cell struct {
 	Precision  string // [Mixed], or anything else for float64
 	Detailed   bool   // its outcomes have the [Details] too
 	Population Population
+
+	catalog *Catalog // from which it takes its covariances and its sampler
 }
 
 // ReadCell returns the cell of some values, which have every default filled in. It

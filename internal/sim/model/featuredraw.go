@@ -29,10 +29,19 @@ type featureDraw struct {
 func (m *randomFeatures) regression(s *backend.Scope, data dataset, theta, l backend.Matrix) *risk.Regression {
 	sigma := m.activation()
 	d := featureDraw{randomFeatures: m, dataset: data, s: s, inputs: gram.Whole(s, data.x)}
-	z := s.Mul(d.inputs, theta.T())
-	s.Apply(z, sigma.Op, 1/math.Sqrt(float64(m.cell.D)), z)
-	d.best = s.Scaled(sigma.Slope, theta).T()
-	s.Trsm(backend.Lower, l, d.best.T())
+	z := share(s, data.shared, "Z", func(s *backend.Scope) backend.Matrix {
+		z := s.Mul(d.inputs, theta.T())
+		s.Apply(z, sigma.Op, 1/math.Sqrt(float64(m.cell.D)), z)
+		return z
+	})
+	d.best = share(s, data.shared, "best", func(s *backend.Scope) backend.Matrix {
+		best := s.Scaled(sigma.Slope, theta)
+		s.Trsm(backend.Lower, l, best)
+		return best.T()
+	})
+	designOf := func(name string, features backend.Matrix) *solve.Design {
+		return shareOrFork(s, data.shared, name, func(s *backend.Scope) *solve.Design { return solve.New(s, gram.Resident(features), false) })
+	}
 
 	whiten := func(t *backend.Scope, weights gram.Source) gram.Source {
 		white := gram.Collect(t, weights)
@@ -45,21 +54,24 @@ func (m *randomFeatures) regression(s *backend.Scope, data dataset, theta, l bac
 		return gram.Resident(weights)
 	}
 	whitened := sync.OnceValue(func() backend.Matrix {
-		white := s.Clone(z)
-		s.Trsm(backend.Lower, l, white.T())
-		return white
+		return share(s, data.shared, "whitened Z", func(s *backend.Scope) backend.Matrix {
+			white := s.Clone(z)
+			s.Trsm(backend.Lower, l, white.T())
+			return white
+		})
 	})
 	fitted := sync.OnceValue(func() backend.Matrix { return s.Mul(whitened(), d.best.T()) })
 
-	d.plain = risk.Geometry{Design: solve.New(s, gram.Resident(z), false), ToScored: whiten}
+	d.plain = risk.Geometry{Design: designOf("plain", z), ToScored: whiten}
 	d.white = sync.OnceValue(func() risk.Geometry {
-		return risk.Geometry{Design: solve.New(s, gram.Resident(whitened()), false), ToOwn: unwhiten}
+		return risk.Geometry{Design: designOf("white", whitened()), ToOwn: unwhiten}
 	})
 	d.linear = sync.OnceValue(func() risk.Geometry {
 		project := func(linear solve.Solver) solve.Solver { return projected{linear, d.best, fitted()} }
 		return risk.Geometry{Design: solve.New(s, data.x, false), Project: project, ToOwn: unwhiten}
 	})
 	given := risk.Data{Response: m.Response, Key: data.key, Features: gram.Resident(z), Xi: data.xi, Power: m.Signal, Detailed: m.cell.Detailed}
+	given.Estimates = shareOrFork(s, data.shared, "estimates", risk.NewEstimates)
 	return risk.NewRegression(s, d, given)
 }
 

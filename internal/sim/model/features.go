@@ -56,12 +56,16 @@ func (settings featureSettings) prepare(s *backend.Scope, cell Cell, methods []p
 	if err := checkResponse(settings.Response); err != nil {
 		return nil, err
 	}
-	beliefs, err := newBeliefs(s, cell.D, covariance.Spec{}, covariance.Identity, methods)
+	beliefs, err := newBeliefs(s, cell, covariance.Spec{}, covariance.Identity, methods)
 	activation := sync.OnceValue(func() population.Activation { return population.Activations[settings.Activation](cell.D) })
 	return &randomFeatures{settings, cell, activation, beliefs}, err
 }
 
 func (*randomFeatures) SamplerName() string { return population.Direct }
+
+func (m *randomFeatures) featuresKey() any {
+	return [2]any{m.cell.key(Draw{}, population.Direct), m.Activation}
+}
 
 func (m *randomFeatures) draw(s *backend.Scope, draw Draw) (data dataset, theta backend.Matrix) {
 	c := m.cell
@@ -71,6 +75,7 @@ func (m *randomFeatures) draw(s *backend.Scope, draw Draw) (data dataset, theta 
 		x:       gram.Resident(onSphere(s, key.Derive("X"), c.N, c.D)),
 		weights: gram.Scale(math.Sqrt(m.Signal/float64(c.D)), gram.DrawnRow(key.Derive("w"), c.D)),
 		xi:      drawNoise(s, key, c.N, m.Noise),
+		shared:  draw.Shared,
 	}, onSphere(s, key.Derive("Theta"), m.Width, c.D)
 }
 
@@ -97,6 +102,7 @@ func (m *randomFeatures) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]ris
 	}
 	// In low dimension features nearly repeat. A risk then stands only if it does
 	// not move when E[z·zᵀ] does so by its rounding.
+	data.shared = nil
 	perturbed, _, err := m.fit(t, data, theta, recheck, p)
 	for k, o := range perturbed {
 		allowed := min(1e-6*o.Risk+1e-9*m.Signal, risk.Tolerance*o.Excess)
@@ -114,14 +120,22 @@ var errRepeatedFeatures = errors.New("the features are so nearly dependent that 
 func (m *randomFeatures) fit(s *backend.Scope, data dataset, theta backend.Matrix, lift float64, p *plan.Plan) (outcomes []risk.Outcome, recheck float64, err error) {
 	t := s.Temp()
 	defer t.Release()
-	l, lifted, err := m.activation().Factor(t, theta, lift)
-	if err != nil {
-		return nil, 0, err
+	type factor struct {
+		l      backend.Matrix
+		lifted float64
+		err    error
 	}
-	if pivots := t.Values(l.Diagonal()); floats.Min(pivots) < 1e-3*floats.Max(pivots) {
-		recheck = 2 * max(lifted, 1)
+	f := share(t, data.shared, "factor", func(s *backend.Scope) (f factor) {
+		f.l, f.lifted, f.err = m.activation().Factor(s, theta, lift)
+		return f
+	})
+	if f.err != nil {
+		return nil, 0, f.err
 	}
-	outcomes, err = p.Regress(t, m.regression(t, data, theta, l))
+	if pivots := t.Values(f.l.Diagonal()); floats.Min(pivots) < 1e-3*floats.Max(pivots) {
+		recheck = 2 * max(f.lifted, 1)
+	}
+	outcomes, err = p.Regress(t, m.regression(t, data, theta, f.l))
 	return outcomes, recheck, err
 }
 

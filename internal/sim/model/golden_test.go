@@ -133,7 +133,7 @@ func TestGoldenMixture(t *testing.T) {
 		cell.Center.Vector = c.Theta
 		b := newBench(t, cell, named(c.Lambda, slices.Sorted(maps.Keys(c.Estimators))...)...)
 		data := risk.Mixture{X: resident(b.s, check.Rows(c.X...)), Center: resident(b.s, check.Rows(c.Theta)), Labels: b.s.FromVector(c.Labels)}
-		outcomes, err := b.Model.(*mixture).fit(b.s, data, b.plan())
+		outcomes, err := b.Model.(*mixture).fit(b.s, data, nil, b.plan())
 		check.OK(t, err)
 		for k, o := range outcomes {
 			name := b.methods[k].Estimator

@@ -68,6 +68,7 @@ type linear struct {
 	pair covariance.Pair   // at the cell's own d
 	test covariance.Matrix // the covariance of the test rows, at that d too
 	population.Sampler
+	rows rowsKey
 	beliefs
 	roughPower func() float64 // see boundPower
 
@@ -83,7 +84,7 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []pl
 	if settings.Weights != nil && len(settings.Weights) != cell.D {
 		return nil, badinput.Errorf("prior.path has %d weights, but d = %d", len(settings.Weights), cell.D)
 	}
-	sigma, test, err := settings.Covariances(s, cell.D)
+	sigma, test, err := cell.catalog.covariancesOf(s, settings.Rows, cell.D)
 	if err != nil {
 		return nil, err
 	}
@@ -93,23 +94,30 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []pl
 	if settings.Student == (student{firstFeatures, cell.D}) {
 		settings.Student = student{}
 	}
-	phi, err := settings.Prior.Prior(s, cell.D, sigma)
+	phi, err := cell.catalog.prior(s, settings.Prior, cell.D, sigma)
 	if err != nil {
 		return nil, err
 	}
 	l := &linear{linearSettings: settings, cell: cell, test: test, pair: covariance.Pair{D: cell.D, Sigma: sigma, Phi: phi}, traces: map[covariance.Pair]float64{}}
-	if l.beliefs, err = newBeliefs(s, cell.D, settings.Prior, sigma, methods); err != nil {
+	if l.beliefs, err = newBeliefs(s, cell, settings.Prior, sigma, methods); err != nil {
 		return nil, err
 	}
 	l.roughPower = sync.OnceValue(l.boundPower)
 	needsX := l.Weights != nil || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
 	needs := population.Needs{X: needsX || cell.Sampler == population.Direct, Test: test, Seen: l.Student.Count}
-	l.Sampler = l.NewSampler(cell.N, l.pair, needs)
+	l.useSampler(needs)
 	if l.FixedLength && !l.keepsLength() {
-		l.Sampler = l.NewSampler(cell.N, l.pair, population.Needs{X: true, Test: test})
+		l.useSampler(population.Needs{X: true, Test: test})
 	}
 	return l, nil
 }
+
+func (l *linear) useSampler(needs population.Needs) {
+	sampler := l.cell.catalog.sampler(l.Rows, l.cell.N, l.pair, needs)
+	l.Sampler, l.rows = *sampler, l.cell.rowsKey(l.Rows, sampler)
+}
+
+func (l *linear) featuresKey() any { return [2]any{l.rows, l.Student} }
 
 func (l *linear) SamplerName() string { return l.Name }
 
@@ -185,9 +193,10 @@ func (l *linear) draw(s *backend.Scope, sm population.Sampler, draw Draw) datase
 	}
 	return dataset{
 		key:     key,
-		x:       gram.Cached(s, l.DrawRows(s, sm, key)),
+		x:       share(s, draw.Shared, "X", func(s *backend.Scope) gram.Source { return gram.Cached(s, l.DrawRows(s, sm, key)) }),
 		weights: gram.Cached(s, weights),
 		xi:      drawNoise(s, key, l.cell.N, l.Noise),
+		shared:  draw.Shared,
 	}
 }
 

@@ -27,8 +27,9 @@ func (l *linear) fit(s *backend.Scope, data dataset, p *plan.Plan) ([]risk.Outco
 
 // regression starts on the work that the steps of a plan share.
 func (l *linear) regression(s *backend.Scope, data dataset, p *plan.Plan) *risk.Regression {
-	draw := linearDraw{linear: l, dataset: data, s: s, design: p.NewDesign(s, data.x, l.Sampler)}
+	draw := linearDraw{linear: l, dataset: data, s: s, design: sharedDesign(s, data.shared, p, data.x, l.Sampler)}
 	given := risk.Data{Response: l.Response, Key: data.key, Features: data.x, Xi: data.xi, TestSigma: l.TestSigma, Power: l.power(s), Detailed: l.cell.Detailed}
+	given.Estimates = shareOrFork(s, data.shared, "estimates", risk.NewEstimates)
 	if !l.seesAll() {
 		student := newStudentDraw(draw)
 		given.Features = student.features

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -50,6 +51,7 @@ type mixture struct {
 	cell Cell
 	pair covariance.Pair // at the cell's own d
 	population.Sampler
+	rows  rowsKey
 	rank  int       // of the eigenvector that θ lies along, from 0
 	theta []float64 // from a file
 
@@ -60,7 +62,7 @@ func (settings mixtureSettings) prepare(s *backend.Scope, cell Cell, methods []p
 	if settings.Flip < 0 || settings.Flip > 1 {
 		return nil, badinput.Errorf("flip is a chance, from 0 to 1, not %v", settings.Flip)
 	}
-	sigma, test, err := settings.Covariances(s, cell.D)
+	sigma, test, err := cell.catalog.covariancesOf(s, settings.Rows, cell.D)
 	if err != nil {
 		return nil, err
 	}
@@ -78,10 +80,14 @@ func (settings mixtureSettings) prepare(s *backend.Scope, cell Cell, methods []p
 	} else {
 		needs.Ranks = []int{m.rank}
 	}
-	m.Sampler = m.NewSampler(cell.N, m.pair, needs)
+	sampler := cell.catalog.sampler(m.Rows, cell.N, m.pair, needs)
+	m.Sampler, m.rows = *sampler, cell.rowsKey(m.Rows, sampler)
 	m.condition = sync.OnceValue(func() float64 { return m.pair.Extent(cell.N).Ratio })
 	return m, nil
 }
+
+// featuresKey has the center, which is a part of X.
+func (m *mixture) featuresKey() any { return [2]any{m.rows, fmt.Sprint(m.Center)} }
 
 func (m *mixture) SamplerName() string { return m.Name }
 
@@ -91,10 +97,14 @@ func (m *mixture) directSampler() population.Sampler {
 
 func (m *mixture) draw(s *backend.Scope, sm population.Sampler, draw Draw) risk.Mixture {
 	key := m.cell.key(draw, sm.Name)
-	theta := gram.Cached(s, m.drawCenter(s, sm, key.Derive("center")))
-	labels := population.Random(s, backend.Rademacher, key.Derive("labels"), m.N, 1)
-	x := gram.Cached(s, gram.Add(m.DrawRows(s, sm, key), gram.Left(labels, theta)))
-	return risk.Mixture{Key: key, X: x, Center: theta, Labels: m.flipped(s, key.Derive("flips"), labels)}
+	data := share(s, draw.Shared, "X", func(s *backend.Scope) risk.Mixture {
+		theta := gram.Cached(s, m.drawCenter(s, sm, key.Derive("center")))
+		labels := population.Random(s, backend.Rademacher, key.Derive("labels"), m.N, 1)
+		x := gram.Cached(s, gram.Add(m.DrawRows(s, sm, key), gram.Left(labels, theta)))
+		return risk.Mixture{Key: key, X: x, Center: theta, Labels: labels}
+	})
+	data.Labels = m.flipped(s, key.Derive("flips"), data.Labels)
+	return data
 }
 
 // flipped returns the labels with some of them wrong. A larger chance flips those and more.
@@ -126,14 +136,14 @@ func (m *mixture) Data(s *backend.Scope, draw Draw) []Array {
 
 func (m *mixture) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
 	return p.InEachPrecision(s, func(t *backend.Scope, p *plan.Plan) ([]risk.Outcome, error) {
-		return m.fit(t, m.draw(t, m.Sampler, draw), p)
+		return m.fit(t, m.draw(t, m.Sampler, draw), draw.Shared, p)
 	}, m.keepsDigits)
 }
 
 // fit takes the steps of a plan on one draw.
-func (m *mixture) fit(s *backend.Scope, data risk.Mixture, p *plan.Plan) ([]risk.Outcome, error) {
+func (m *mixture) fit(s *backend.Scope, data risk.Mixture, shared *Shared, p *plan.Plan) ([]risk.Outcome, error) {
 	data.Rows, data.Sampler, data.Detailed = m.Rows, m.Sampler, m.cell.Detailed
-	design := p.NewDesign(s, data.X, m.Sampler)
+	design := sharedDesign(s, shared, p, data.X, m.Sampler)
 	if m.D > m.N {
 		p.SumGrams(design, m.Sampler)
 	}

@@ -42,6 +42,7 @@ var Details = []string{"norm", "train_error", "margin"}
 type Draw struct {
 	Seed   int64
 	Repeat int
+	Shared *Shared // with the trials of other cells that have the same [FeaturesKey], or nil
 }
 
 // Theory holds the limits of a cell. A value that does not exist is NaN.
@@ -68,6 +69,12 @@ type Array struct {
 // New checks a cell and its methods, and is quick at any n and d. It uses the
 // scope only to decompose a file. Its errors match badinput.Err.
 func New(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
+	return new(Catalog).New(s, cell, methods)
+}
+
+// New is the package's [New], for cells whose trials may share their work.
+func (c *Catalog) New(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
+	cell.catalog = c
 	for _, m := range methods {
 		if cell.N < 2 && m.Validates() {
 			return nil, badinput.Errorf("%s is tuned by leaving samples out, so n must be at least 2", m.Estimator)

@@ -39,6 +39,7 @@ type dataset struct {
 	key        backend.Key
 	x, weights gram.Source
 	xi         backend.Matrix
+	shared     *Shared
 }
 
 func (data dataset) arrays(s *backend.Scope) []Array {
@@ -49,7 +50,7 @@ func (data dataset) arrays(s *backend.Scope) []Array {
 // beliefs are the priors that methods hold in place of the true one, by their spec.
 type beliefs map[string]covariance.Matrix
 
-func newBeliefs(s *backend.Scope, d int, truth covariance.Spec, sigma covariance.Matrix, methods []plan.Method) (beliefs, error) {
+func newBeliefs(s *backend.Scope, cell Cell, truth covariance.Spec, sigma covariance.Matrix, methods []plan.Method) (beliefs, error) {
 	b := beliefs{}
 	for _, m := range methods {
 		for _, stage := range m.Stages {
@@ -57,7 +58,7 @@ func newBeliefs(s *backend.Scope, d int, truth covariance.Spec, sigma covariance
 			if belief == nil || belief.String() == truth.String() {
 				continue
 			}
-			phi, err := belief.Prior(s, d, sigma)
+			phi, err := cell.catalog.prior(s, *belief, cell.D, sigma)
 			if err != nil {
 				return nil, err
 			}

@@ -87,12 +87,12 @@ func newStudentDraw(teacher linearDraw) studentDraw {
 		d.plain.ToScored = func(_ *backend.Scope, weights gram.Source) gram.Source { return padded(weights, d.x) }
 	} else {
 		directions := d.projection(d.key)
-		d.features = gram.Resident(gram.Product(d.s, d.x, directions))
+		d.features = share(d.s, d.shared, "features", func(s *backend.Scope) gram.Source { return gram.Resident(gram.Product(s, d.x, directions)) })
 		d.plain.ToScored = func(s *backend.Scope, weights gram.Source) gram.Source {
 			return gram.Left(gram.Whole(s, weights), directions)
 		}
 	}
-	d.plain.Design = solve.New(d.s, d.features, false)
+	d.plain.Design = shareOrFork(d.s, d.shared, "student", func(s *backend.Scope) *solve.Design { return solve.New(s, d.features, false) })
 	d.sigma, _ = d.Sigma.Leading(min(d.width(), d.D))
 	return d
 }

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
@@ -37,7 +39,23 @@ func (p *Plan) Counter(n, d int) *Counter {
 		c.Mixed += inFloat32 * square * float64(d)
 		c.Hold(inFloat32 * square)
 	}
+	p.ofGrams = c.Cost
 	return c
+}
+
+// CostAfter returns roughly what a trial costs once a trial of another plan has run on the same X.
+func (p *Plan) CostAfter(first *Plan) backend.Cost {
+	cost := p.Cost
+	for _, chain := range p.Grams {
+		if slices.Contains(first.Grams, chain) {
+			cost.Flops -= p.ofGrams.Flops / float64(len(p.Grams))
+			cost.Mixed -= p.ofGrams.Mixed / float64(len(p.Grams))
+		}
+	}
+	if slices.Equal(p.Grams, first.Grams) {
+		cost.Cubes, cost.Eighs = max(cost.Cubes-first.Cost.Cubes, 0), max(cost.Eighs-first.Cost.Eighs, 0)
+	}
+	return cost
 }
 
 // Add counts some work.

@@ -90,10 +90,11 @@ type Plan struct {
 	Grams []covariance.Chain // those of all the steps, which one pass over X sums
 	Cost  backend.Cost       // of one trial, as the model has counted it from the steps
 
-	runs    [][]int // the steps that each run of conjugate gradients serves
-	mixed   *Plan   // of the steps that are first tried in float32, or nil
-	float32 bool    // this is such a plan
-	places  []int   // of these steps in the whole plan
+	ofGrams backend.Cost // the part of Cost that draws X and sums the Gram matrices
+	runs    [][]int      // the steps that each run of conjugate gradients serves
+	mixed   *Plan        // of the steps that are first tried in float32, or nil
+	float32 bool         // this is such a plan
+	places  []int        // of these steps in the whole plan
 }
 
 // New returns the plan of some steps.
@@ -137,3 +138,6 @@ func part(steps []Step, keep func(place int) bool) *Plan {
 // start spells the stages before conjugate gradients, and the metric in which they run. Methods
 // with the same start differ only in their number of iterations.
 func (m Method) start() string { return fmt.Sprint(m.Stages[:len(m.Stages)-1], m.Last().Metric) }
+
+// InFloat32 reports whether this is the plan of the steps that are first tried in float32.
+func (p *Plan) InFloat32() bool { return p.float32 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
@@ -70,6 +69,7 @@ type Data struct {
 	TestSigma covariance.Matrix // the covariance of the test rows
 	Power     float64           // the mean variance of the signal in y
 	Detailed  bool              // outcomes have a norm and a training error too
+	Estimates *Estimates        // of Σ, if another regression on these features has made some
 }
 
 // A Regression scores fits to one draw. They share all that has been computed from it.
@@ -86,13 +86,15 @@ type Regression struct {
 	several         func() Truth // of several y, for the methods that are tuned on each
 	leverages       func() []float64
 
-	spectra   memo.Map[geometryKey, *filters]
-	estimates memo.Map[estimate.Options, covariance.Matrix]
+	spectra memo.Map[geometryKey, *filters]
 }
 
 // NewRegression returns the regression on a draw, which keeps its results in s.
 func NewRegression(s *backend.Scope, draw Draw, data Data) *Regression {
 	r := &Regression{Data: data, draw: draw, s: s, readings: solve.NewReadings(s)}
+	if r.Estimates == nil {
+		r.Estimates = NewEstimates(s)
+	}
 	r.n, _ = data.Features.Dims()
 	r.truth = sync.OnceValue(draw.Truth)
 	r.realized = sync.OnceValue(func() Truth { return r.truth().with(s, data.Xi) })
@@ -164,9 +166,7 @@ func (r *Regression) geometry(st rule.Stage) (Geometry, error) {
 		return r.draw.Geometry(metric), nil
 	}
 	plain := r.draw.Geometry(rule.Identity)
-	sigma, err := r.estimates.Get(metric.Estimate, func() (covariance.Matrix, error) {
-		return metric.Estimate.Of(r.s, r.Features, func() *solve.Design { return plain.Design })
-	})
+	sigma, err := r.Estimates.get(metric.Estimate, r.Features, plain.Design)
 	return plain.In(sigma.Inverse()), err
 }
 

@@ -24,14 +24,19 @@ const (
 	memoryShare = 0.75
 )
 
+// A Place is where a task runs.
+type Place struct {
+	Task    int
+	Device  backend.Device
+	Threads int
+}
+
 // Done is a task that has ended.
 type Done[T any] struct {
-	Task    int
+	Place
 	Value   T
 	Err     error // of the work or its stream, or a panic
 	Seconds float64
-	Device  backend.Device
-	Threads int
 }
 
 type device struct {
@@ -94,6 +99,12 @@ type scheduler struct {
 // error of done stops everything, and tasks cut short are not reported.
 func Run[T any](ctx context.Context, backends []backend.Backend, costs []backend.Cost,
 	work func(s *backend.Scope, task int) (T, error), done func(Done[T]) error) error {
+	return RunPlaced(ctx, backends, costs, func(s *backend.Scope, at Place) (T, error) { return work(s, at.Task) }, done)
+}
+
+// RunPlaced is [Run] for work that must know its place.
+func RunPlaced[T any](ctx context.Context, backends []backend.Backend, costs []backend.Cost,
+	work func(*backend.Scope, Place) (T, error), done func(Done[T]) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &scheduler{costs: costs, queue: largestFirst(costs), alone: map[int]bool{}}
@@ -117,11 +128,11 @@ func Run[T any](ctx context.Context, backends []backend.Backend, costs []backend
 				break
 			}
 			info := p.device.Device()
-			threads := max(info.Threads*p.lanes/p.device.lanes/len(backends), 1)
+			at := Place{p.task, info, max(info.Threads*p.lanes/p.device.lanes/len(backends), 1)}
 			go func() {
 				began := time.Now()
-				value, err := runTask(ctx, p, threads, work)
-				endings <- ending{p, Done[T]{p.task, value, err, time.Since(began).Seconds(), info, threads}}
+				value, err := runTask(ctx, p.device, at, work)
+				endings <- ending{p, Done[T]{at, value, err, time.Since(began).Seconds()}}
 			}()
 		}
 		if s.running == 0 {
@@ -149,14 +160,14 @@ func Run[T any](ctx context.Context, backends []backend.Backend, costs []backend
 	return cmp.Or(refusal, ctx.Err(), fault)
 }
 
-func runTask[T any](ctx context.Context, p placement, threads int, work func(*backend.Scope, int) (T, error)) (value T, err error) {
-	err = backend.Run(ctx, p.device, threads, func(s *backend.Scope) (err error) {
+func runTask[T any](ctx context.Context, b backend.Backend, at Place, work func(*backend.Scope, Place) (T, error)) (value T, err error) {
+	err = backend.Run(ctx, b, at.Threads, func(s *backend.Scope) (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("internal error: %v", cause)
 			}
 		}()
-		value, err = work(s, p.task)
+		value, err = work(s, at)
 		return err
 	})
 	return value, err
