@@ -7,6 +7,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Limits on the size of a sweep.
@@ -24,9 +25,9 @@ var cellKeys, cellNames = modelKeys()
 
 func modelKeys() (all []keys.Key, names []string) {
 	var models []string
-	var lists [][]keys.Key
+	var groups [][]keys.Key
 	for _, kind := range model.Kinds {
-		models, lists = append(models, kind.Name), append(lists, only(kind.Keys, "model", kind.Name))
+		models, groups = append(models, kind.Name), append(groups, only(kind.Keys, "model", kind.Name))
 	}
 	sizes := []keys.Key{
 		keys.Choice("model", models...),
@@ -40,8 +41,8 @@ func modelKeys() (all []keys.Key, names []string) {
 		keys.Key{Name: "precision"}.Or("double", model.Mixed), // with no default, so that only a sweep that sets it has its column
 		keys.Whole("repeats", 1, maxResults).WithDefault(int64(10)),
 	}
-	lists = slices.Concat([][]keys.Key{sizes}, lists, [][]keys.Key{draws})
-	return slices.Concat(lists...), keys.Names(lists...)
+	groups = slices.Concat([][]keys.Key{sizes}, groups, [][]keys.Key{draws})
+	return slices.Concat(groups...), keys.Names(groups...)
 }
 
 func takesSize(v Values) bool { return !model.KindOf(v.Word("model")).SizedByFile }
@@ -60,19 +61,16 @@ func everyModel() (use rule.Use) {
 }
 
 func estimatorKeys() (all []keys.Key, names []string) {
-	var lists [][]keys.Key
+	var groups [][]keys.Key
 	for _, d := range rule.All(everyModel()) {
-		lists = append(lists, only(d.Keys, "estimator", d.Name))
+		groups = append(groups, only(d.Keys, "estimator", d.Name))
 	}
-	return slices.Concat(lists...), keys.Names(lists...)
+	return slices.Concat(groups...), keys.Names(groups...)
 }
 
 // only returns keys that apply only where the named one has the word.
-func only(list []keys.Key, name, word string) (narrowed []keys.Key) {
-	for _, k := range list {
-		narrowed = append(narrowed, k.When(name, word))
-	}
-	return narrowed
+func only(list []keys.Key, name, word string) []keys.Key {
+	return lists.Map(list, func(k keys.Key) keys.Key { return k.When(name, word) })
 }
 
 var (

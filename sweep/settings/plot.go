@@ -8,6 +8,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/output/plot"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Plot is the [plot] table. An empty or nil field leaves the choice open.
@@ -31,11 +32,8 @@ var plotKeys = slices.Concat(
 	keysTaking(keys.Takes{Words: plot.Formats}, "plot.formats"),
 )
 
-func keysTaking(takes keys.Takes, names ...string) (list []keys.Key) {
-	for _, name := range names {
-		list = append(list, keys.Key{Name: name, Takes: takes})
-	}
-	return list
+func keysTaking(takes keys.Takes, names ...string) []keys.Key {
+	return lists.Map(names, func(name string) keys.Key { return keys.Key{Name: name, Takes: takes} })
 }
 
 func (s *Settings) readPlot() error {
@@ -56,9 +54,7 @@ func (s *Settings) readPlot() error {
 		LogX: optional[bool](given["plot.logx"]), LogY: optional[bool](given["plot.logy"]), LogZ: optional[bool](given["plot.logz"]),
 		Slope: given.Flag("plot.slope"),
 	}
-	for _, format := range s.resolved.top["plot.formats"] {
-		s.Plot.Formats = append(s.Plot.Formats, format.(string))
-	}
+	s.Plot.Formats = lists.Map(s.resolved.top["plot.formats"], Format)
 	var errs [3]error
 	s.Plot.XLim, errs[0] = s.readEnds("x", s.Plot.LogX)
 	s.Plot.YLim, errs[1] = s.readEnds("y", s.Plot.LogY)

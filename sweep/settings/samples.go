@@ -22,6 +22,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
@@ -129,13 +130,9 @@ func openSamples(ctx context.Context, path string, options roles.Options) (*samp
 }
 
 // patterns splits a list at its commas.
-func patterns(list string) (all []string) {
-	for pattern := range strings.SplitSeq(list, ",") {
-		if pattern = strings.TrimSpace(pattern); pattern != "" {
-			all = append(all, pattern)
-		}
-	}
-	return all
+func patterns(list string) []string {
+	all := lists.Map(strings.Split(list, ","), strings.TrimSpace)
+	return lists.Filter(all, func(pattern string) bool { return pattern != "" })
 }
 
 // filled returns the features with their means in place of missing values, and how many those are.
@@ -183,8 +180,7 @@ func (doc *document) sampleNotices() (notices []string) {
 	for _, file := range doc.samples {
 		notices = append(notices, file.notices...)
 	}
-	slices.Sort(notices)
-	return slices.Compact(notices)
+	return lists.SortedSet(notices)
 }
 
 // sampleDoubt returns the first question about the files of samples, or nil.

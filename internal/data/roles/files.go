@@ -14,13 +14,13 @@ import (
 // files are the sheets that one reading brings together.
 type files struct {
 	samples    *sheet
-	targets    *sheet // of the targets: another file, samples.labels, or samples itself
+	targets    *sheet // of the targets: another file, samples.ownTargets, or samples itself
 	covariates *sheet // nil if there is no such file
 }
 
 // all returns each of the sheets once.
 func (f files) all() []*sheet {
-	return slices.DeleteFunc(lists.Distinct([]*sheet{f.samples, f.targets, f.covariates}), func(s *sheet) bool { return s == nil })
+	return lists.Filter(lists.Distinct([]*sheet{f.samples, f.targets, f.covariates}), func(s *sheet) bool { return s != nil })
 }
 
 // openBeside opens a file whose rows are to be joined to the samples of s. Of the dialect

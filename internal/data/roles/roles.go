@@ -30,11 +30,8 @@ type sideRoles struct {
 
 // roleNames returns the columns that the options give such a role.
 func (o Options) roleNames() []string {
-	names := []string{o.Group, o.Fold, o.Weight}
-	for _, name := range o.Covariates {
-		names = append(names, strings.TrimSuffix(name, levelsSuffix))
-	}
-	return names
+	covariates := lists.Map(o.Covariates, func(name string) string { return strings.TrimSuffix(name, levelsSuffix) })
+	return append([]string{o.Group, o.Fold, o.Weight}, covariates...)
 }
 
 // findRoles keeps the columns from being features or targets.

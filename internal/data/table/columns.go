@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // This file has the walks over a whole matrix.
@@ -71,10 +72,8 @@ func (m *Matrix) walkSuspects(ctx context.Context, visit func(first int, p panel
 // EachColumn shows visit the columns in turn, each as some rows and their values, which
 // visit may overwrite. Any other rows hold 0, and are most of the column.
 func (m *Matrix) EachColumn(ctx context.Context, visit func(rows []int32, values []float64)) error {
-	all, column := make([]int32, m.n), make([]float64, m.n)
-	for i := range all {
-		all[i] = int32(i)
-	}
+	all := lists.Generate(m.n, func(i int) int32 { return int32(i) })
+	column := make([]float64, m.n)
 	if entries := m.Compressed(); entries != nil {
 		for j := range m.d {
 			rows, values := entries.Column(j)

@@ -52,10 +52,11 @@ func (k Kind) Marked(content Content) Content {
 // Check refuses a path whose file lacks the kind's mark. An empty file, a device and a pipe
 // hold nothing to lose.
 func (k Kind) Check(path string) error {
-	if !holdsData(path) {
+	size := sizeOf(path)
+	if size == 0 {
 		return nil
 	}
-	marked, err := k.findMark(path)
+	marked, err := k.findMark(path, size)
 	if err != nil {
 		return badinput.Errorf("cannot tell what %s holds: %w", path, err)
 	}
@@ -66,26 +67,25 @@ func (k Kind) Check(path string) error {
 }
 
 // Holds reports whether the path has a file with the kind's mark.
-func (k Kind) Holds(path string) bool { return holdsData(path) && k.Check(path) == nil }
+func (k Kind) Holds(path string) bool { return sizeOf(path) > 0 && k.Check(path) == nil }
 
-func holdsData(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Size() > 0
+// sizeOf returns 0 for anything but a regular file.
+func sizeOf(path string) int64 {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		return info.Size()
+	}
+	return 0
 }
 
-func (k Kind) findMark(path string) (bool, error) {
+func (k Kind) findMark(path string, size int64) (bool, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return false, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return false, err
-	}
-	start, end := int64(0), min(info.Size(), firstBytes)
+	start, end := int64(0), min(size, firstBytes)
 	if k.atEnd {
-		start, end = max(info.Size()-lastBytes, 0), info.Size()
+		start, end = max(size-lastBytes, 0), size
 	}
 	part := make([]byte, end-start)
 	if _, err := file.ReadAt(part, start); err != nil {

@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Mark warns of a point or a tile. The figure explains those that it shows.
@@ -100,11 +102,7 @@ func (l *layout) collectKeys() {
 			used[tile.Mark] = true
 		}
 	}
-	for mark := PartlyFailed; mark <= beyond; mark++ {
-		if used[mark] {
-			l.keys = append(l.keys, mark)
-		}
-	}
+	l.keys = lists.Filter([]Mark{PartlyFailed, Failed, Infinite, beyond}, func(mark Mark) bool { return used[mark] })
 }
 
 // drawKeys says what the marks mean, from a top left corner down.

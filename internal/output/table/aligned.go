@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // InColumns lays out rows for people to read.
@@ -18,17 +20,10 @@ func Aligned(rows [][]string) string { return InColumns(filledColumns(rows)) }
 func AlignedRight(rows [][]string) string { return layOut(filledColumns(rows), tabwriter.AlignRight) }
 
 func filledColumns(rows [][]string) [][]string {
-	kept := make([][]string, len(rows))
-	for j := range rows[0] {
-		filled := slices.ContainsFunc(rows[1:], func(row []string) bool { return row[j] != "" })
-		if !filled {
-			continue
-		}
-		for i, row := range rows {
-			kept[i] = append(kept[i], row[j])
-		}
-	}
-	return kept
+	filled := lists.Filter(lists.Positions(len(rows[0])), func(j int) bool {
+		return slices.ContainsFunc(rows[1:], func(row []string) bool { return row[j] != "" })
+	})
+	return lists.Map(rows, func(row []string) []string { return lists.Pick(row, filled) })
 }
 
 var trailingSpaces = regexp.MustCompile(`(?m) +$`)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Writer writes rows. Its first error sticks, and Flush returns it.
@@ -36,10 +37,7 @@ func NewWriter(w io.Writer, header ...string) *Writer {
 	if padded, ok := w.(Padded); ok {
 		t.padTo = padded.Decimals
 	}
-	for _, name := range header {
-		t.fields = append(t.fields, Text(name))
-	}
-	_ = t.csv.Write(t.fields)
+	_ = t.csv.Write(lists.Map(header, Text))
 	return t
 }
 
@@ -53,7 +51,7 @@ func (t *Writer) Row(values ...any) {
 		case nil:
 		case float64:
 			field = Number(value)
-			if t.padTo > 0 && !finite.Not(value) {
+			if t.padTo > 0 && finite.Is(value) {
 				field, t.padTo = pad(field, t.padTo), 0
 			}
 		default:

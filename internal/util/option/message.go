@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Message is a text whose options are not spelled yet. Its zero value is empty.
@@ -100,12 +102,7 @@ func (s Spelling) Text(m Message) string {
 }
 
 // Texts returns the text of each message.
-func (s Spelling) Texts(messages []Message) (texts []string) {
-	for _, m := range messages {
-		texts = append(texts, s.Text(m))
-	}
-	return texts
-}
+func (s Spelling) Texts(messages []Message) []string { return lists.Map(messages, s.Text) }
 
 // Sprintf returns the text of [Messagef].
 func (s Spelling) Sprintf(format string, args ...any) string {

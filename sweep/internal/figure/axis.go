@@ -8,7 +8,9 @@ import (
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/settings"
+	"github.com/ridgeless/ridgeless/sweep/summary"
 )
 
 // symbols stand for columns in legends and the titles of panels.
@@ -74,6 +76,11 @@ func position(axis plot.Axis, value any) float64 {
 	if word, ok := wordOf(value); ok && axis.Names != nil {
 		return float64(slices.Index(axis.Names, shortPath(word)))
 	}
+	return numberOf(value)
+}
+
+// numberOf returns NaN for a value that is no number.
+func numberOf(value any) float64 {
 	if number, ok := settings.Number(value); ok {
 		return number
 	}
@@ -95,17 +102,10 @@ func (a *arrangement) span(axis plot.Axis) []float64 {
 
 // numbers returns the finite numbers of a column, ascending and each once.
 func (a *arrangement) numbers(column string) []float64 {
-	values, known := a.sorted[column]
-	if known {
-		return values
+	if _, known := a.sorted[column]; !known {
+		values := lists.Map(a.rows, func(r *summary.Row) float64 { return numberOf(a.shown(r, column)) })
+		a.sorted[column] = lists.SortedSet(lists.Filter(values, finite.Is))
 	}
-	for _, row := range a.rows {
-		if number, ok := settings.Number(a.shown(row, column)); ok && finite.Is(number) {
-			values = append(values, number)
-		}
-	}
-	slices.Sort(values)
-	a.sorted[column] = slices.Compact(values)
 	return a.sorted[column]
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
-	"github.com/ridgeless/ridgeless/sweep/settings"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
 
@@ -40,18 +40,11 @@ func (a *arrangement) newCurve(g group, x plot.Axis) *curve {
 	slices.SortStableFunc(c.rows, func(r, s *summary.Row) int {
 		return cmp.Or(cmp.Compare(c.settingOf(r), c.settingOf(s)), cmp.Compare(a.positionOf(r, x), a.positionOf(s, x)))
 	})
-	for _, row := range c.rows {
-		c.samples = append(c.samples, a.sampleOf(row, c.settingOf(row), x))
-	}
+	c.samples = lists.Map(c.rows, func(r *summary.Row) sample { return a.sampleOf(r, c.settingOf(r), x) })
 	return c
 }
 
-func (c *curve) settingOf(row *summary.Row) float64 {
-	if number, ok := settings.Number(row.Parameter(c.key)); ok {
-		return number
-	}
-	return math.NaN()
-}
+func (c *curve) settingOf(row *summary.Row) float64 { return numberOf(row.Parameter(c.key)) }
 
 func (a *arrangement) sampleOf(row *summary.Row, setting float64, axis plot.Axis) sample {
 	x := limitOf(row.Limit, a.x) // as with the bias along x

@@ -9,6 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
@@ -96,7 +97,7 @@ func joinParts(parts ...string) string {
 func (a *arrangement) tiles(rows []*summary.Row, z string, f plot.Figure) (tiles []plot.Tile) {
 	xs, ys := newDivision(rows, a.x, f.X), newDivision(rows, a.up, f.Y)
 	for _, row := range rows {
-		tile := plot.Tile{Value: position(plot.Axis{}, a.shown(row, z)), Mark: failure(row, z)}
+		tile := plot.Tile{Value: numberOf(a.shown(row, z)), Mark: failure(row, z)}
 		// The mean of a few draws says nothing where the limit is infinite.
 		if math.IsInf(tile.Value, 0) || math.IsInf(limitOf(row.Limit, z), 0) && !math.IsNaN(tile.Value) {
 			tile.Mark = plot.Infinite
@@ -116,33 +117,23 @@ type division struct {
 }
 
 func newDivision(rows []*summary.Row, column string, axis plot.Axis) division {
-	d := division{column: column}
-	for _, row := range rows {
-		d.values = append(d.values, position(axis, row.Value(column)))
-	}
-	slices.Sort(d.values)
-	d.values = slices.Compact(d.values)
-
-	var centers []float64
-	for _, value := range d.values {
-		centers = append(centers, axis.Straighten(value))
-	}
+	values := lists.Map(rows, func(r *summary.Row) float64 { return position(axis, r.Value(column)) })
+	d := division{column: column, values: lists.SortedSet(values)}
+	centers := lists.Map(d.values, axis.Straighten)
 	last := len(centers) - 1
 	before, after := centers[0]-1, centers[0]+1 // where a case has a single value
 	if last > 0 {
 		before, after = 2*centers[0]-centers[1], 2*centers[last]-centers[last-1]
 	}
 	centers = slices.Concat([]float64{before}, centers, []float64{after})
-	for i := range last + 2 {
-		d.edges = append(d.edges, axis.Bend((centers[i]+centers[i+1])/2))
-	}
+	d.edges = lists.Generate(last+2, func(i int) float64 { return axis.Bend((centers[i] + centers[i+1]) / 2) })
 	return d
 }
 
 // edgesOf returns where a row's tile begins and ends. Values of gamma that round
 // to one size have one cell, which covers them all.
 func (d division) edgesOf(row *summary.Row) (from, to float64) {
-	first, _ := slices.BinarySearch(d.values, position(plot.Axis{}, row.Value(d.column)))
+	first, _ := slices.BinarySearch(d.values, numberOf(row.Value(d.column)))
 	end := first + 1
 	if d.column == "gamma" {
 		const rounding = 1 + 1e-12

@@ -126,7 +126,7 @@ func (a *arrangement) level(g group, y string, f plot.Figure, remarks *notes) pl
 func (a *arrangement) ceiling(column string) float64 {
 	ceiling, diverges := 0.0, false
 	for _, row := range a.rows {
-		value := position(plot.Axis{}, a.shown(row, column))
+		value := numberOf(a.shown(row, column))
 		if math.IsInf(limitOf(row.Limit, column), 1) {
 			diverges = true
 		} else if 2*value > ceiling {

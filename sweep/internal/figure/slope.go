@@ -19,7 +19,7 @@ func (p *Plotter) Slopes() (lines []string) {
 	}
 	y := p.Column()
 	for _, g := range groupBy(p.rows, func(r *summary.Row) string { return joinParts(p.seriesName(r), p.describe(r, p.panels)) }) {
-		slope := p.slope(g.rows, func(r *summary.Row) float64 { return position(plot.Axis{}, p.shown(r, y)) })
+		slope := p.slope(g.rows, func(r *summary.Row) float64 { return numberOf(p.shown(r, y)) })
 		if math.IsNaN(slope) {
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
 
@@ -43,12 +44,9 @@ type place struct {
 func (t *tracer) refine(curves []*curve, v view) {
 	curves = slices.DeleteFunc(curves, func(c *curve) bool { return c.key == "" || !c.hasLimit(v.column) })
 	for range mostRounds {
-		wanted := make([][]place, len(curves))
-		for i, c := range curves {
-			for _, setting := range c.lacks(v) {
-				wanted[i] = append(wanted[i], place{c.rows[0], c.key, setting})
-			}
-		}
+		wanted := lists.Map(curves, func(c *curve) []place {
+			return lists.Map(c.lacks(v), func(setting float64) place { return place{c.rows[0], c.key, setting} })
+		})
 		t.find(slices.Concat(wanted...), v.xAxis)
 		for i, c := range curves {
 			for _, at := range wanted[i] {
@@ -106,10 +104,7 @@ func (c *curve) lacks(v view) (settings []float64) {
 	if len(c.samples) > mostSamples {
 		return settings
 	}
-	points := make([]plot.Point, len(c.samples))
-	for i, s := range c.samples {
-		points[i] = v.point(s)
-	}
+	points := lists.Map(c.samples, v.point)
 	for i := 1; i < len(points); i++ {
 		if !isCoarse(points, i) {
 			continue
