@@ -102,9 +102,13 @@ func penalties(sp covariance.Spectrum, n int) []float64 {
 	for _, line := range sp {
 		low, high = min(low, line.Value), max(high, line.Value)
 	}
-	grid := []float64{0, math.Inf(1)}
-	for lambda := max(low, 1e-100*high) / margin; lambda < high*margin; lambda *= gridRatio {
-		grid = append(grid, lambda)
+	return append([]float64{0, math.Inf(1)}, gridBetween(max(low, 1e-100*high)/margin, high*margin)...)
+}
+
+// gridBetween returns a grid for [Minimize] that rises from low, and stays below high.
+func gridBetween(low, high float64) (grid []float64) {
+	for point := low; point < high; point *= gridRatio {
+		grid = append(grid, point)
 	}
 	return grid
 }
