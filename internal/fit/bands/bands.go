@@ -7,6 +7,7 @@
 package bands
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -16,7 +17,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
-	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
 )
 
@@ -25,17 +25,8 @@ type Problem struct {
 	design *solve.Design
 	grams  []backend.Matrix // K_b, each over its size
 	sizes  []float64        // the mean eigenvalue of each K_b
-	folds  []fold
+	folds  scheme
 }
-
-type fold struct {
-	holdout.Fold
-	basis   *mat.Dense // W_g
-	outside *mat.Dense // P_gg; nil where P is 0
-}
-
-// largestFold bounds the folds of tall data, whose systems the host solves.
-const largestFold = 2000
 
 // New returns the problem of a design whose column j is in the band numbered bandOf[j].
 // free is an orthonormal basis of its free columns, or nil.
@@ -50,20 +41,9 @@ func New(s *backend.Scope, design *solve.Design, free *mat.Dense, bandOf []int, 
 		}
 		s.Scale(k, 1/p.sizes[b])
 	}
-	t := s.Temp()
-	defer t.Release()
-	basis := t.ToGonum(design.Lift(t, t.Identity(design.Rows())))
-	for _, rows := range folds {
-		f := fold{Fold: rows, basis: dense.PickRows(basis, rows.Out)}
-		if design.Rows() < design.Freedom() {
-			if len(rows.Out) > max(largestFold, design.Rows()) {
-				return nil, badinput.Errorf("with more samples than features, bands are tuned on folds of at most %d rows, and one has %d", largestFold, len(rows.Out))
-			}
-			f.outside = complement(f.basis, dense.PickRows(free, rows.Out))
-		}
-		p.folds = append(p.folds, f)
-	}
-	return p, s.Err()
+	var err error
+	p.folds, err = newScheme(s, design, free, folds)
+	return p, cmp.Or(s.Err(), err)
 }
 
 // gramsOf returns X_b·X_bᵀ for each band, at the cost of one Gram matrix.
@@ -90,37 +70,35 @@ func gramsOf(s *backend.Scope, x gram.Source, bandOf []int) []backend.Matrix {
 	return grams
 }
 
-// complement returns I − W_g·W_gᵀ − F_g·F_gᵀ.
-func complement(basis, free *mat.Dense) *mat.Dense {
-	var block, ofFree mat.Dense
-	block.Mul(basis, basis.T())
-	if free != nil {
-		ofFree.Mul(free, free.T())
-		block.Add(&block, &ofFree)
-	}
-	block.Scale(-1, &block)
-	for i := range block.RawMatrix().Rows {
-		block.Set(i, i, block.At(i, i)+1)
-	}
-	return &block
-}
-
-// Tune returns the penalty μ_b of each band, of least held-out error over the columns of y.
-func (p *Problem) Tune(s *backend.Scope, y mat.Matrix) ([]float64, error) {
+// Tune returns, for each set of columns of y, the penalties μ_b of least held-out error over those.
+func (p *Problem) Tune(s *backend.Scope, y *mat.Dense, sets [][]int) (penalties [][]float64, err error) {
 	t := s.Temp()
 	defer t.Release()
-	loss := p.newLoss(t, y)
-	var start []float64
-	least := math.Inf(1)
-	for _, strength := range []float64{0, -3, 3, 6, 12} {
-		point := slices.Repeat([]float64{strength - math.Log(float64(len(p.grams)))}, len(p.grams))
-		if value := loss.at(point, nil); start == nil || value < least {
-			start, least = point, value
+	var losses []*loss
+	for _, columns := range sets {
+		losses = append(losses, p.newLoss(t, dense.PickColumns(y, columns)))
+	}
+	for k, start := range p.starts(s, losses) {
+		mus := minimize(losses[k].at, start)
+		for b, strength := range mus {
+			mus[b] = p.sizes[b] * math.Exp(-strength)
 		}
+		penalties = append(penalties, mus)
 	}
-	mus := minimize(loss.at, start)
-	for b, strength := range mus {
-		mus[b] = p.sizes[b] * math.Exp(-strength)
+	return penalties, t.Err()
+}
+
+// starts returns for each loss the best of a few points, whose systems they all share.
+func (p *Problem) starts(s *backend.Scope, losses []*loss) [][]float64 {
+	starts, least, t := make([][]float64, len(losses)), make([]float64, len(losses)), s.Temp()
+	for _, strength := range []float64{0, -3, 3, 6, 12} {
+		shared := p.systemAt(t, slices.Repeat([]float64{strength - math.Log(float64(len(p.grams)))}, len(p.grams)))
+		for k, l := range losses {
+			if value := l.of(shared, nil); starts[k] == nil || value < least[k] {
+				starts[k], least[k] = shared.strengths, value
+			}
+		}
+		t.Release()
 	}
-	return mus, t.Err()
+	return starts
 }

@@ -37,18 +37,36 @@ func (h Scheme) ByFormula(s *backend.Scope, f Formula, penalties []float64, ties
 	for k := range outcomes {
 		o := &outcomes[k]
 		o.Errors, o.Best = errors[k], best[k]
-		if h.Relations != nil {
-			h.restoreFolds(f.Y.ColView(k), residuals[k])
-		}
-		if floats.HasNaN(residuals[k]) {
-			continue
-		}
-		o.Residuals = h.byRow(residuals[k])
-		if h.Relations != nil && o.Errors[o.Best] > 0 { // the curve goes through the error reported
+		o.Residuals = h.scored(f.Y.ColView(k), residuals[k])
+		if h.Relations != nil && o.Residuals != nil && o.Errors[o.Best] > 0 { // the curve goes through the error reported
 			floats.Scale(meanLoss(nil, nil, o.Residuals)/o.Errors[o.Best], o.Errors)
 		}
 	}
 	return outcomes, nil
+}
+
+// ByFactor returns the held-out residuals of each column of y at the one penalty of a factor,
+// which it overwrites. alpha holds the coefficients of the fit.
+func (h Scheme) ByFactor(s *backend.Scope, ridge *solve.Ridge, alpha backend.Matrix, y *mat.Dense) (outcomes []Outcome) {
+	t := s.Temp()
+	defer t.Release()
+	folds, _ := h.out()
+	all := ridge.HeldOut(t, alpha, folds)
+	for residuals := range slices.Chunk(t.Values(all), all.Rows) {
+		outcomes = append(outcomes, Outcome{Residuals: h.scored(y.ColView(len(outcomes)), residuals)})
+	}
+	return outcomes
+}
+
+// scored turns the residuals of y, which come fold by fold, into those of an [Outcome].
+func (h Scheme) scored(y mat.Vector, residuals []float64) []float64 {
+	if h.Relations != nil {
+		h.restoreFolds(y, residuals)
+	}
+	if floats.HasNaN(residuals) {
+		return nil
+	}
+	return h.byRow(residuals)
 }
 
 // out returns the rows that each fold leaves out, and for all of those in turn 1 if it

@@ -25,7 +25,7 @@ func (f *search) undilute(lags []float64) {
 }
 
 // measuredTargetsRepeat reports whether targets with gaps repeat along with the twins, each on its own rows.
-func (f *search) measuredTargetsRepeat(twins []int) bool {
+func (f *search) measuredTargetsRepeat(twins []int, isDesign bool) bool {
 	plain := f.s.ToGonum(f.plain)
 	for k, rows := range f.Measured {
 		values, ofTwins := mat.Col(nil, 0, dense.PickRows(plain.Slice(0, f.n, k, k+1).(*mat.Dense), rows)), map[int][]float64{}
@@ -37,7 +37,7 @@ func (f *search) measuredTargetsRepeat(twins []int) bool {
 			floats.AddConst(-stat.Mean(own, nil), own)
 			within += floats.Dot(own, own)
 		}
-		if copies > 0 && f.agree(within/float64(copies)/stat.Variance(values, nil), copies, twins) {
+		if copies > 0 && f.agree(within/float64(copies)/stat.Variance(values, nil), copies, twins, isDesign) {
 			return true
 		}
 	}

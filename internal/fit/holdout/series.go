@@ -134,8 +134,8 @@ func (f *search) lagOne(m backend.Matrix) []float64 {
 // tall data that is in the order of one of its columns.
 func (f *search) chanceCouldExplain(y backend.Matrix, rho float64) bool {
 	const negligible, exact, beyondChance = 0.1, 1e-20, 1e-2
-	n, rank := float64(f.n), float64(f.Spectrum.Rank())
-	if rank > n/3 {
+	n, rank := float64(f.n), float64(f.rank())
+	if rank > n/3 || f.Spectrum == nil {
 		return true
 	}
 	independentRows := n * (1 - rho*rho) / (1 + rho*rho)

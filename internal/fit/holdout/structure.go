@@ -65,12 +65,14 @@ type Data struct {
 	X        gram.Source
 	Y        backend.Matrix
 	Design   *solve.Design   // of X
-	Spectrum *solve.Spectrum // of the design, in any metric that is not singular
+	Spectrum *solve.Spectrum // of the design, in any metric that is not singular; may be nil if [IsPlainlyUnrelated]
 	Measured [][]int         // the rows that each target has, where Y holds its mean in the others; may be nil
 	Ties     []int           // a number for each target, which the columns of one set of classes share; may be nil
 	Grouped  bool            // the user has said which rows belong together
 	Series   bool            // the user has said that the rows are in time order
 
+	// TwinsUnderKernel numbers the near copies that only a kernel would give away. It may be nil.
+	TwinsUnderKernel []int
 	// WithoutCovariates returns the design beside the intercept alone. It is nil if Design is that.
 	WithoutCovariates func() *solve.Design
 }
@@ -99,8 +101,11 @@ func Find(s *backend.Scope, data Data) (Structure, error) {
 	if relations := f.relations(twins); !relations.Empty() {
 		found.Relations = f.inCanonicalBasis(relations)
 	}
-	if twins != nil && f.targetsRepeat(twins) {
+	switch {
+	case twins != nil && f.targetsRepeat(twins, f.isDesign()):
 		found.Repeats = twins
+	case data.TwinsUnderKernel != nil && f.targetsRepeat(data.TwinsUnderKernel, false):
+		found.Repeats = data.TwinsUnderKernel
 	}
 	found.FitsClosely = found.Relations == nil && f.fitsClosely(twins)
 	switch {
@@ -112,6 +117,18 @@ func Find(s *backend.Scope, data Data) (Structure, error) {
 	return found, t.Err()
 }
 
+// IsPlainlyUnrelated reports whether the rows of a wide design are too far from any dependence to have
+// twins or relations. Either takes an eigenvalue below a tenth of the mean.
+func IsPlainlyUnrelated(design *solve.Design) bool { return design.EigenvaluesExceed(0.1) }
+
+// rank returns that of the design.
+func (f *search) rank() int {
+	if f.Spectrum == nil {
+		return f.Design.Rows()
+	}
+	return f.Spectrum.Rank()
+}
+
 // A cut divides the spectrum into the leading eigenvectors that it keeps, and the rest.
 type cut struct {
 	kept int
@@ -121,6 +138,9 @@ type cut struct {
 // cuts returns the gaps of at least the given size, and the end of the spectrum if
 // that leaves some of the samples' space, in the order of what they keep.
 func (f *search) cuts(least float64) (cuts []cut) {
+	if f.Spectrum == nil {
+		return nil
+	}
 	values := f.Spectrum.Values
 	for k := 1; k < len(values); k++ {
 		if gap := math.Sqrt(values[k-1] / values[k]); gap >= least {

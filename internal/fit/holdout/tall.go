@@ -35,7 +35,7 @@ func (f *search) leastSquaresErrors(kept int, twins []int) []float64 {
 // regressed out. Those leave no trace in tall data, and a strong signal gives the same numbers.
 func (f *search) fitsClosely(twins []int) bool {
 	const mostRowsPerColumn, closeError = 3, 0.8
-	freedom, rank := f.freedom(twins), f.Spectrum.Rank()
+	freedom, rank := f.freedom(twins), f.rank()
 	nearlySquare := rank < freedom && freedom < mostRowsPerColumn*rank
 	if !nearlySquare || freedom < fewestTallRows || !f.isTall() {
 		return false

@@ -134,20 +134,24 @@ func (f *search) withinGroups(s *backend.Scope, labels []int, z backend.Matrix) 
 	return s.FromGonum(rows)
 }
 
+// isDesign reports whether the rows are points in so few dimensions that they may recur by design.
+// The signal alone then makes their targets agree.
+func (f *search) isDesign() bool { return f.d < fewDimensions && f.d < f.n }
+
 // targetsRepeat reports whether twins agree in some target too. Otherwise they are
 // separate measurements at one point, and do not give each other away.
-func (f *search) targetsRepeat(twins []int) bool {
+func (f *search) targetsRepeat(twins []int, isDesign bool) bool {
 	if f.Measured != nil {
-		return f.measuredTargetsRepeat(twins)
+		return f.measuredTargetsRepeat(twins, isDesign)
 	}
 	copies := f.n - distinct(twins)
-	return f.agree(f.leastShare(f.withinGroups(f.s, twins, f.plain), copies), copies, twins)
+	return f.agree(f.leastShare(f.withinGroups(f.s, twins, f.plain), copies), copies, twins, isDesign)
 }
 
 // agree reports whether so many copies, whose targets differ by a share of what chance would give, repeat those.
-func (f *search) agree(share float64, copies int, twins []int) bool {
+func (f *search) agree(share float64, copies int, twins []int, isDesign bool) bool {
 	const chance, material, exact = 1e-3, 0.75, 1e-20
-	if f.d < fewDimensions && f.d < f.n { // a design's points recur, and its signal makes them agree
+	if isDesign {
 		return share < exact && distinct(twins) > 2*(f.Spectrum.Rank()+1)
 	}
 	byChance := distuv.ChiSquared{K: float64(copies)}.Quantile(chance/float64(f.Y.Cols)) / float64(copies)

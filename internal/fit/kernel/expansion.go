@@ -37,7 +37,6 @@ func Place(e *Expansion, x *mat.Dense) *mat.Dense {
 // scores returns those of x, which it overwrites, without the intercepts. between gives
 // the kernel's arguments between some rows and the samples.
 func (e *Expansion) scores(x *mat.Dense, between func(z *mat.Dense) *mat.Dense) *mat.Dense {
-	const rowsAtOnce = 512
 	rows, columns := x.Dims()
 	scores := mat.NewDense(rows, len(e.Gammas), nil)
 	byGamma := holdout.Members(holdout.Numbered(e.Gammas))
@@ -57,9 +56,7 @@ func (e *Expansion) score(scores, arguments, covariates []float64, byGamma [][]i
 	for _, targets := range byGamma {
 		k := e.Kernel
 		k.Gamma = e.Gammas[targets[0]]
-		for i, argument := range arguments {
-			terms[i] = Value(k, argument)
-		}
+		setValues(terms, k, arguments)
 		for _, target := range targets {
 			scores[target] = mat.Dot(e.Coefficients.ColView(target), mat.NewVecDense(len(terms), terms))
 		}

@@ -11,44 +11,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 )
 
-// A Table holds the arguments between all samples, which every γ shares. Copies of a
-// sample are held once, so that they get the very same features.
-type Table struct {
-	kind      string
-	arguments *mat.Dense // between the distinct samples
-	distinct  []int      // the first row of each
-	position  []int      // of each row among them
-}
-
-// NewTable returns the table of the rows of samples.
-func NewTable(s *backend.Scope, kind string, samples *mat.Dense) *Table {
-	table := &Table{kind: kind}
-	for i := range samples.RawMatrix().Rows {
-		at := slices.IndexFunc(table.distinct, func(j int) bool { return slices.Equal(samples.RawRowView(i), samples.RawRowView(j)) })
-		if at < 0 {
-			at, table.distinct = len(table.distinct), append(table.distinct, i)
-		}
-		table.position = append(table.position, at)
-	}
-	all, count := Arguments(s, kind, samples, samples), len(table.distinct)
-	table.arguments = mat.NewDense(count, count, nil)
-	table.arguments.Apply(func(i, j int, _ float64) float64 { return all.At(table.distinct[i], table.distinct[j]) }, table.arguments)
-	return table
-}
-
-// UsualGamma returns the γ at which a typical argument counts for 1.
-func (table *Table) UsualGamma() float64 {
-	count := float64(len(table.distinct))
-	typical := mat.Sum(table.arguments) / (count * count)
-	if table.kind == Polynomial {
-		typical = mat.Trace(table.arguments) / count
-	}
-	if !(typical > 0) {
-		return 1
-	}
-	return 1 / typical
-}
-
 // A Factor is features Φ of the samples, with Φ·Φᵀ = K up to terms that an intercept takes.
 type Factor struct {
 	Features gram.Source
@@ -62,12 +24,9 @@ type Factor struct {
 // and else by the eigenvalues that stand above rounding.
 func (table *Table) Factor(s *backend.Scope, k Kernel, intercept bool) (*Factor, error) {
 	const leastPivot = 1e-8
-	var values mat.Dense
-	values.Apply(func(_, _ int, argument float64) float64 { return Value(k, argument) }, table.arguments)
-	matrix := s.FromGonum(&values)
-	largest := s.AbsMax(matrix.Diagonal())
-	if !gram.InRange(largest) {
-		return nil, badinput.Errorf("the kernel %v overflows on this data: give a smaller gamma, or none", k)
+	matrix, largest, err := table.ofDistinct(s, k)
+	if err != nil {
+		return nil, err
 	}
 	f, root := &Factor{table: table}, s.Clone(matrix)
 	if s.Cholesky(root) == nil && slices.Min(s.Values(root.Diagonal())) > math.Sqrt(leastPivot*largest) {
@@ -81,7 +40,9 @@ func (table *Table) Factor(s *backend.Scope, k Kernel, intercept bool) (*Factor,
 	} else if err := f.bySpectrum(s, matrix, largest, intercept); err != nil {
 		return nil, err
 	}
-	f.Features = gram.Rows(f.Features, table.position)
+	if table.HasCopies() {
+		f.Features = gram.Rows(f.Features, table.position)
+	}
 	return f, nil
 }
 

@@ -88,31 +88,31 @@ func Argument(kind string, a, b []float64) float64 {
 func Arguments(s *backend.Scope, kind string, a, b *mat.Dense) *mat.Dense {
 	t := s.Temp()
 	defer t.Release()
-	left := t.FromGonum(a)
-	if a == b {
-		return fromProducts(kind, a, b, t.ToGonum(t.Gram(left)))
+	arguments, squares := t.ToGonum(t.Mul(t.FromGonum(b), t.FromGonum(a).T()).T()), squaredLengths(b)
+	for i := range arguments.RawMatrix().Rows {
+		fromProducts(kind, arguments.RawRowView(i), a.RawRowView(i), b, squares)
 	}
-	return fromProducts(kind, a, b, t.ToGonum(t.Mul(left, t.FromGonum(b).T())))
+	return arguments
 }
 
-// fromProducts overwrites inner products with arguments. It measures near pairs afresh.
-func fromProducts(kind string, a, b, products *mat.Dense) *mat.Dense {
+// fromProducts overwrites the inner products of a with the first rows of b, whose squared
+// lengths are given, by their arguments. It measures near pairs afresh.
+func fromProducts(kind string, products, a []float64, b *mat.Dense, squares []float64) {
 	const near = 1e-6 // the share of the squared lengths below which a squared distance has lost too many digits
 	if kind == Polynomial {
-		return products
+		return
 	}
-	ofA, ofB := squaredLengths(a), squaredLengths(b)
-	products.Apply(func(i, j int, product float64) float64 {
-		square := ofA[i] + ofB[j] - 2*product
-		switch {
-		case square <= near*(ofA[i]+ofB[j]):
-			return Argument(kind, a.RawRowView(i), b.RawRowView(j))
-		case kind == Laplace:
-			return math.Sqrt(square)
+	ofA, takesRoot := floats.Dot(a, a), kind == Laplace
+	for j, product := range products {
+		switch square := ofA + squares[j] - 2*product; {
+		case square <= near*(ofA+squares[j]):
+			products[j] = Argument(kind, a, b.RawRowView(j))
+		case takesRoot:
+			products[j] = math.Sqrt(square)
+		default:
+			products[j] = square
 		}
-		return square
-	}, products)
-	return products
+	}
 }
 
 func squaredLengths(m *mat.Dense) []float64 {
@@ -123,15 +123,18 @@ func squaredLengths(m *mat.Dense) []float64 {
 	return squares
 }
 
-// Value returns the kernel at an argument. Its γ and its degree must be set.
-func Value(k Kernel, argument float64) float64 {
+// setValues sets dst to the kernel at some arguments. Its γ and its degree must be set.
+func setValues(dst []float64, k Kernel, arguments []float64) {
 	const negligible = 50 // smaller values change nothing, and their products are subnormal and slow
-	switch scaled := k.Gamma * argument; {
-	case k.Kind == Polynomial:
-		return math.Pow(scaled+1, float64(k.Degree))
-	case scaled > negligible:
-		return 0
-	default:
-		return math.Exp(-scaled)
+	isPolynomial := k.Kind == Polynomial
+	for i, argument := range arguments {
+		switch scaled := k.Gamma * argument; {
+		case isPolynomial:
+			dst[i] = math.Pow(scaled+1, float64(k.Degree))
+		case scaled > negligible:
+			dst[i] = 0
+		default:
+			dst[i] = math.Exp(-scaled)
+		}
 	}
 }

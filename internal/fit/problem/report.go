@@ -13,8 +13,8 @@ import (
 // A Report tells how a fit went.
 type Report struct {
 	Estimator string
-	Rank      int    // of X, centred if there is an intercept; -1 where a quick fit skipped it
-	Solver    string // "gram-eigh", "qr-svd", "qr", "gram-cholesky", or the rule's own
+	Rank      int    // of X, centred if there is an intercept; -1 where the fit had no need of it
+	Solver    string // "cholesky", "gram-eigh", "qr-svd", "qr", "gram-cholesky", or the rule's own
 	Targets   []Target
 	Structure holdout.Structure // that the held-out residuals respect
 	Folds     int               // how many the rows were left out in, where those are not the fit's usual ones; else 0

@@ -42,8 +42,13 @@ func (f *Fit) plan() (p plan, err error) {
 	return p, err
 }
 
-func (p plan) spectra(design *solve.Design) (first, second *solve.Spectrum, err error) {
+// sumGrams has the Gram matrices of both stages summed in one pass.
+func (p plan) sumGrams(design *solve.Design) {
 	design.Need(covariance.Product(p.metrics[0]), covariance.Product(p.metrics[len(p.metrics)-1]))
+}
+
+func (p plan) spectra(design *solve.Design) (first, second *solve.Spectrum, err error) {
+	p.sumGrams(design)
 	first, err = design.Spectrum(p.metrics[0])
 	if err == nil && len(p.metrics) > 1 {
 		second, err = design.Spectrum(p.metrics[1])
@@ -57,26 +62,30 @@ func (f *Fit) byStages(s *backend.Scope) (gram.Source, []float64, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	design := f.Design(f.Covariates)
-	first, second, err := p.spectra(design)
-	if err != nil {
-		return nil, nil, err
-	}
-	if f.validates(p) {
+	if f.Structure == nil && f.Holdout.Possible() {
+		p.sumGrams(f.Design(f.Covariates))
 		if err := f.respectStructure(s, p.metrics[0]); err != nil {
 			return nil, nil, err
 		}
 	}
-	if f.Holdout.Relations != nil { // which also keeps an interpolator from fitting their rounding
-		design = f.Design(f.Holdout.Beside())
-		if first, second, err = p.spectra(design); err != nil {
-			return nil, nil, err
-		}
-	}
 	y, means := f.CenteredTargets(s)
+	weights, err := f.byFactor(s, p, y)
+	if weights == nil && err == nil {
+		weights, err = f.bySpectra(s, p, y)
+	}
+	return weights, means, err
+}
+
+// bySpectra returns those weights for any plan, given the centred targets.
+func (f *Fit) bySpectra(s *backend.Scope, p plan, y backend.Matrix) (gram.Source, error) {
+	design := f.Design(f.Holdout.Beside()) // whose relations keep an interpolator from fitting their rounding
+	first, second, err := p.spectra(design)
+	if err != nil {
+		return nil, err
+	}
 	mus, err := f.choosePenalties(s, p, holdout.Formula{First: first, Second: second, Y: f.Filled, Centered: y})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	f.reportPenalties(p, mus)
 	f.solved = solved{design, p, slices.Min(mus)}
@@ -95,10 +104,9 @@ func (f *Fit) byStages(s *backend.Scope) (gram.Source, []float64, error) {
 	}
 	if p.filter.ByDescent {
 		f.Report.Solver = "conjugate-gradient"
-		weights, err := descend(s, design, p.metrics[0], first.U, reduced)
-		return weights, means, err
+		return descend(s, design, p.metrics[0], first.U, reduced)
 	}
-	return solver.Weights(s, reduced), means, nil
+	return solver.Weights(s, reduced), nil
 }
 
 // validates reports whether the fit leaves rows out.

@@ -59,7 +59,7 @@ func (f *Fit) respectStructure(s *backend.Scope, metric covariance.Matrix) error
 	if metric.Singular() {
 		metric = covariance.Identity
 	}
-	found, err := f.FindStructure(s, metric)
+	found, err := f.FindStructure(s, metric, nil)
 	if err != nil {
 		return err
 	}
@@ -73,20 +73,20 @@ func (f *Fit) Respect(found holdout.Structure) error {
 	return err
 }
 
-// FindStructure searches the rows, in a metric that is not singular.
-func (f *Fit) FindStructure(s *backend.Scope, metric covariance.Matrix) (holdout.Structure, error) {
+// FindStructure searches the rows, in a metric that is not singular. See [holdout.Data] for the twins.
+func (f *Fit) FindStructure(s *backend.Scope, metric covariance.Matrix, twinsUnderKernel []int) (holdout.Structure, error) {
 	if f.Series && holdout.LongestReach(f.N) == 0 {
 		return holdout.Structure{}, badinput.Errorf("%d rows are too few for %v, which leaves out stretches of them with a margin", f.N, option.Series)
 	}
 	design := f.Design(f.Covariates)
-	spectrum, err := design.Spectrum(metric)
+	spectrum, err := f.spectrumToSearch(design, metric)
 	if err != nil {
 		return holdout.Structure{}, err
 	}
 	t := s.Temp()
 	defer t.Release()
 	rows := holdout.Data{
-		X: f.X, Y: t.FromGonum(f.Filled), Design: design, Spectrum: spectrum,
+		X: f.X, Y: t.FromGonum(f.Filled), Design: design, Spectrum: spectrum, TwinsUnderKernel: twinsUnderKernel,
 		Measured: f.measured(), Ties: f.Ties, Grouped: f.Groups != nil, Series: f.Series,
 	}
 	if f.Covariates != nil {

@@ -48,12 +48,13 @@ func fitBands(s *backend.Scope, f *problem.Fit, rest chain) (*problem.Result, er
 	if err != nil {
 		return nil, err
 	}
+	penalties, err := tuner.Tune(s, f.Filled, f.Tied())
+	if err != nil {
+		return nil, err
+	}
 	all := blankResult(f)
-	for _, targets := range f.Tied() {
-		mus, err := tuner.Tune(s, dense.PickColumns(f.Filled, targets))
-		if err != nil {
-			return nil, err
-		}
+	for tie, targets := range f.Tied() {
+		mus := penalties[tie]
 		p, shrinkage := ofTargets(f, targets), make([]float64, f.D)
 		p.Bands, p.LeastPenalty = nil, slices.Min(mus)
 		for j, b := range bandOf {

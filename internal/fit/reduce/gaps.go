@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/problem"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
@@ -75,7 +76,8 @@ func inOwnColumns(s *backend.Scope, f *problem.Fit, rotated gram.Source, fitted 
 		return nil, err
 	}
 	result, err := chain{}.fit(problem.Problem{
-		Data: f.Data, Y: scores, Rule: rule.Default("min-norm"), Intercept: f.Intercept, Covariates: f.Covariates, Quick: true,
+		Data: f.Data, Y: scores, Rule: rule.Default("min-norm"), Intercept: f.Intercept, Covariates: f.Covariates,
+		Quick: true, Structure: new(holdout.Structure),
 	})
 	if err != nil {
 		return nil, err

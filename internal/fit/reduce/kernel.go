@@ -11,7 +11,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/fit/kernel"
 	"github.com/ridgeless/ridgeless/internal/fit/problem"
-	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
 
@@ -40,7 +39,7 @@ func newKernelFit(s *backend.Scope, f *problem.Fit, k kernel.Kernel, rest chain)
 	return kernelFit{f, e, kernel.NewTable(t, k.Kind, e.Samples), rest}
 }
 
-// fitKernel fits the rule to a factor of the kernel matrix.
+// fitKernel fits each target at its γ.
 func fitKernel(s *backend.Scope, plain *problem.Fit, rest chain) (*problem.Result, error) {
 	f := newKernelFit(s, plain, plain.Kernel, rest)
 	gammas := slices.Repeat([]float64{f.Kernel.Gamma}, len(f.Report.Targets))
@@ -64,9 +63,45 @@ func fitKernel(s *backend.Scope, plain *problem.Fit, rest chain) (*problem.Resul
 
 // at fits a problem at one γ. The result has a coefficient for each sample in place of the weights of X.
 func (f kernelFit) at(s *backend.Scope, gamma float64, p problem.Problem) (*problem.Result, error) {
+	k := f.expansion.Kernel
+	k.Gamma = gamma
+	m, err := f.byMatrix(s, k, p)
+	if m == nil && err == nil {
+		m, err = f.byFeatures(s, k, p)
+	}
+	if err := cmp.Or(s.Err(), err); err != nil {
+		return nil, err
+	}
+	for target := range m.Targets {
+		m.Targets[target].Gamma = gamma
+	}
+	return m, nil
+}
+
+// byMatrix fits ridge at a given λ to the kernel matrix itself. It returns nil for any other problem.
+func (f kernelFit) byMatrix(s *backend.Scope, k kernel.Kernel, p problem.Problem) (*problem.Result, error) {
+	if problem.GivenLambda(p.Rule) == 0 || f.Parts != nil || f.Weights != nil || f.table.IsMostlyCopies() {
+		return nil, nil
+	}
+	p.Standardize = f.Standardize // for the check of the columns' sizes
+	fit, err := p.Prepare()
+	if err != nil {
+		return nil, err
+	}
 	t := s.Temp()
 	defer t.Release()
-	factor, err := f.factor(t, gamma)
+	matrix, err := f.table.Matrix(t, k)
+	if err != nil {
+		return nil, err
+	}
+	return fit.SolveKernel(t, matrix), nil
+}
+
+// byFeatures fits any problem to a factor of the kernel matrix.
+func (f kernelFit) byFeatures(s *backend.Scope, k kernel.Kernel, p problem.Problem) (*problem.Result, error) {
+	t := s.Temp()
+	defer t.Release()
+	factor, err := f.table.Factor(t, k, f.Intercept)
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +114,7 @@ func (f kernelFit) at(s *backend.Scope, gamma float64, p problem.Problem) (*prob
 	coefficients, offsets := factor.Coefficients(t, m.Weights.Slice(0, rank, 0, len(m.Intercepts)))
 	m.Weights = stacked(coefficients, m.Weights, rank)
 	floats.Add(m.Intercepts, offsets)
-	for k := range m.Targets {
-		m.Targets[k].Gamma = gamma
-	}
-	return m, t.Err()
+	return m, nil
 }
 
 // stacked returns the rows of top and then those of m from the given one on.
@@ -96,24 +128,11 @@ func stacked(top, m *mat.Dense, from int) *mat.Dense {
 	return &both
 }
 
-func (f kernelFit) factor(s *backend.Scope, gamma float64) (*kernel.Factor, error) {
-	k := f.expansion.Kernel
-	k.Gamma = gamma
-	factor, err := f.table.Factor(s, k, f.Intercept)
-	return factor, cmp.Or(s.Err(), err)
-}
-
-// repeatsUnderKernel returns the rows of tall data that repeat others. No row has the
+// twinsUnderKernel returns the near copies among the rows of tall data. No row has the
 // leverage to give its copy away in a linear fit to those, but under a kernel it has.
-func repeatsUnderKernel(s *backend.Scope, plain *problem.Fit) ([]int, error) {
-	t := s.Temp()
-	defer t.Release()
-	f := newKernelFit(t, plain, kernel.Kernel{Kind: kernel.Laplace}, nil) // whose matrix is singular only through copies
-	factor, err := f.factor(t, f.table.UsualGamma())
-	if err != nil {
-		return nil, err
+func twinsUnderKernel(s *backend.Scope, f *problem.Fit) []int {
+	if f.Kernel.Kind == "" || f.N <= f.D {
+		return nil
 	}
-	data := problem.NewData(t, factor.Features)
-	found, err := FindStructure(problem.Problem{Data: data, Y: f.Y, Rule: rule.Default("ridge"), Intercept: f.Intercept, Groups: f.Groups})
-	return found.Repeats, err
+	return newKernelFit(s, f, kernel.Kernel{Kind: kernel.Laplace}, nil).table.Twins()
 }

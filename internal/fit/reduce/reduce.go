@@ -36,8 +36,27 @@ var reductions = chain{
 	{func(f *problem.Fit) bool { return f.Bands != nil }, fitBands},
 }
 
-// Fit fits a checked problem.
-func Fit(p problem.Problem) (*problem.Result, error) { return reductions.fit(p) }
+// Fit fits a checked problem. Where its settings are all given, the structure of the rows
+// changes only the report, and so a quick fit need not look for it.
+func Fit(p problem.Problem) (*problem.Result, error) {
+	if !p.IsFullyGiven() {
+		return reductions.fit(p)
+	}
+	forWeights := p
+	forWeights.Quick, forWeights.Structure = true, new(holdout.Structure)
+	if p.Quick {
+		return reductions.fit(forWeights)
+	}
+	assessed, err := reductions.fit(p)
+	if err != nil || assessed.Structure.Relations == nil {
+		return assessed, err
+	}
+	result, err := reductions.fit(forWeights) // without the relations as covariates
+	if err == nil {
+		result.Report = assessed.Report
+	}
+	return result, err
+}
 
 func (c chain) fit(p problem.Problem) (*problem.Result, error) {
 	f, err := p.Prepare()
@@ -84,12 +103,7 @@ func settleStructure(s *backend.Scope, f *problem.Fit) error {
 	if f.Structure != nil || !f.Holdout.Possible() {
 		return nil
 	}
-	found, err := f.FindStructure(s, covariance.Identity)
-	if err == nil && f.Kernel.Kind != "" && f.N > f.D && found.Repeats == nil {
-		if found.Repeats, err = repeatsUnderKernel(s, f); found.Repeats != nil {
-			found.LooksLikeSeries = false
-		}
-	}
+	found, err := f.FindStructure(s, covariance.Identity, twinsUnderKernel(s, f))
 	if err != nil {
 		return err
 	}

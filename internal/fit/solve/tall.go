@@ -18,6 +18,9 @@ type tall struct {
 	condition float64 // from above
 }
 
+// mildCondition is the largest of the columns' Gram matrix, at a unit diagonal, that is solved as it is. It costs four digits.
+const mildCondition = 1e4
+
 // triesGram reports whether tall data is large enough for its d × d Gram matrix to pay.
 func triesGram(n, d int) bool { return n >= 4*d && n*d >= 1<<18 }
 
@@ -108,7 +111,6 @@ func choleskyQR(s *backend.Scope, x backend.Matrix, free Free) (q basis, r backe
 
 // fromProducts factors the columns z, given their Gram matrix, which it overwrites.
 func fromProducts(s *backend.Scope, z basis, products backend.Matrix) (q basis, r backend.Matrix, accurate bool) {
-	const mostCondition = 1e4 // of the Gram matrix at a unit diagonal; it costs four digits
 	t := s.Temp()
 	defer t.Release()
 	lengths := t.Sqrt(t.Clone(products.Diagonal()))
@@ -120,7 +122,7 @@ func fromProducts(s *backend.Scope, z basis, products backend.Matrix) (q basis, 
 	r, inverse := products.T(), s.Identity(z.width)
 	s.Trsm(backend.Upper, r, inverse)
 	unitInverse := t.Gram(t.Hadamard(inverse, lengths))
-	return z.times(s, inverse), r, norm(t, unit)*norm(t, unitInverse) <= mostCondition
+	return z.times(s, inverse), r, norm(t, unit)*norm(t, unitInverse) <= mildCondition
 }
 
 func householderQR(s *backend.Scope, x backend.Matrix, free Free) (basis, backend.Matrix) {
