@@ -21,7 +21,7 @@ type Traits struct {
 
 // CostWith returns the work of a fit to n × d data that has some traits.
 func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
-	const penalties, passes, flopsByEntries = 50, 3, 40
+	const penalties, warmFits, passes, flopsByEntries = 50, 10, 3, 40
 	if _, known := e.definition(); !known {
 		return backend.Cost{}
 	}
@@ -59,7 +59,11 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 		cost.Memory += backend.Bytes(copies * rows * columns)
 	}
 	if r.Solver != nil {
-		cost = cost.With(r.Solver.Cost(n, d, targets))
+		fits := 1.0
+		if r.Solver.OneStep && r.Lambda == nil {
+			fits = warmFits
+		}
+		cost = cost.With(r.Solver.Cost(n, d, targets).Times(fits))
 	}
 	if r.TunedByRefits() {
 		cost = cost.With(holdout.TuningCost(r.Traits, r.Solver, n, d, targets))

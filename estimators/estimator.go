@@ -21,7 +21,8 @@ import (
 type Estimator struct {
 	Name string // one of [Kinds]
 
-	// Lambda is the λ of ridge, which minimises ‖y − Xw‖²/n + λ‖w‖². SNR is the
+	// Lambda is the λ of ridge, which minimises ‖y − Xw‖²/n + λ‖w‖², and of the
+	// rules that minimise the mean of another loss plus λ‖w‖²/2. SNR is the
 	// signal-to-noise ratio δ of the rules that have a prior. Where nil, they are
 	// chosen for each target.
 	Lambda, SNR *float64
@@ -34,6 +35,9 @@ type Estimator struct {
 	// C softens the margin of the SVM, which then minimises ‖w‖²/2 plus C times each
 	// sample's shortfall from the margin.
 	C *float64
+	// Threshold is the size of a residual beyond which Huber's loss is linear. If nil, it is
+	// chosen for each target to suit the held-out residuals.
+	Threshold *float64
 	// Kernel makes the model linear in the kernel's features in place of the columns.
 	Kernel Kernel
 	// Bands gives ridge a penalty for each set of columns, and one more for the columns
@@ -51,8 +55,8 @@ type Estimator struct {
 	Covariates *mat.Dense
 
 	// SampleWeights has a row for each sample, and one column or one for each target.
-	// The squared error becomes Σ s·r²/Σ s, and a soft margin's C is multiplied by s.
-	// It may be nil.
+	// The squared error becomes Σ s·r²/Σ s, as does any other mean loss, and a soft
+	// margin's C is multiplied by s. It may be nil.
 	SampleWeights *mat.Dense
 
 	// Series says that the rows are in time order, so that stretches of them are left out,
@@ -68,6 +72,7 @@ type Estimator struct {
 	Folds []int
 	// Ties has a number for each target. Targets that share one get the same λ or
 	// δ, of least total error, as the columns of a one-against-the-rest coding should.
+	// Logistic regression fits such a coding as one multinomial model.
 	Ties []int
 	// Quick skips what only the report needs: the leave-one-out residuals where
 	// nothing is tuned, and the rank under a classifier.
@@ -118,5 +123,5 @@ func (e Estimator) definition() (*rule.Definition, bool) {
 // rule returns the rule under the settings. Its name must be known.
 func (e Estimator) rule() rule.Rule {
 	d, _ := e.definition()
-	return d.With(rule.Settings{Lambda: e.Lambda, SNR: e.SNR, Covariance: e.Covariance, Prior: e.Prior, C: e.C, Budget: e.Budget})
+	return d.With(rule.Settings{Lambda: e.Lambda, SNR: e.SNR, Covariance: e.Covariance, Prior: e.Prior, C: e.C, Threshold: e.Threshold, Budget: e.Budget})
 }

@@ -11,7 +11,9 @@ type Kind struct {
 	Name, Summary                  string
 	Classifier                     bool // its targets must be ±1
 	Lambda, SNR, Covariance, Prior bool
-	C, Kernel, Bands               bool
+	C, Threshold, Kernel, Bands    bool
+	LogOdds                        bool   // its scores are log-odds, or those of a softmax for tied classes
+	Loss                           string // what it is tuned by, unless that is the squared error
 	SampleWeights                  bool   // under its other settings: the SVM takes them with C
 	Estimate                       string // the estimate of the covariance that it takes by default
 	Tunes                          string // the name of the setting in Target.Tuned, if it has one
@@ -33,12 +35,16 @@ func kindOf(d *rule.Definition) Kind {
 		Lambda: d.Takes.Lambda, SNR: d.Takes.SNR, Covariance: d.Takes.Covariance, Prior: d.Takes.Prior,
 		Classifier:    d.Targets == rule.Labels,
 		SampleWeights: d.Targets == rule.Numbers,
+		Threshold:     d.Takes.Threshold,
 		C:             d.Soft != nil,
 		Kernel:        d.RotationInvariant,
 		Bands:         d.RotationInvariant && d.Takes.Lambda && d.Stages != nil, // they are tuned by ridge's formula
 	}
 	if d.Solver != nil && !d.Takes.Lambda {
 		kind.Tunes = d.Solver.Tunes
+	}
+	if d.Solver != nil && d.Solver.Convex {
+		kind.SampleWeights, kind.LogOdds, kind.Loss = true, kind.Classifier, d.Solver.LossName
 	}
 	return kind
 }

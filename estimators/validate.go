@@ -29,6 +29,7 @@ func (e Estimator) Validate() error {
 		{"covariance", e.Covariance.Kind != "", func(k Kind) bool { return k.Covariance }},
 		{"prior", e.Prior.Kind != "", func(k Kind) bool { return k.Prior }},
 		{"cost", e.C != nil, func(k Kind) bool { return k.C }},
+		{"threshold", e.Threshold != nil, func(k Kind) bool { return k.Threshold }},
 		{"kernel", e.Kernel != Kernel{}, func(k Kind) bool { return k.Kernel }},
 		{"band", e.Bands != nil, func(k Kind) bool { return k.Bands }},
 	} {
@@ -49,6 +50,8 @@ func (e Estimator) checkRanges() error {
 		return badinput.Errorf("snr must be a number that is not negative, not %v", *e.SNR)
 	case e.C != nil && !(*e.C > 0 && gram.InRange(*e.C)):
 		return badinput.Errorf("cost must be a positive number, from 1e-100 to 1e100, not %v", *e.C)
+	case e.Threshold != nil && !(*e.Threshold > 0 && gram.InRange(*e.Threshold)):
+		return badinput.Errorf("threshold must be a positive number, from 1e-100 to 1e100, not %v", *e.Threshold)
 	}
 	return nil
 }
@@ -56,7 +59,7 @@ func (e Estimator) checkRanges() error {
 func (e Estimator) checkCombinations(kind Kind) error {
 	switch {
 	case e.SampleWeights != nil && !kind.SampleWeights:
-		return badinput.Errorf("%s takes no sample weights or class weights, which are for the regressions, and for svm with a cost", kind.Name)
+		return badinput.Errorf("%s takes no sample weights or class weights, which are for the regressions, logistic, and svm with a cost", kind.Name)
 	case e.Bands != nil && e.Kernel != Kernel{}:
 		return badinput.Errorf("give bands or a kernel, not both: a kernel has no weights of the columns to penalise")
 	case e.Bands != nil && e.Lambda != nil:

@@ -3,16 +3,14 @@ package holdout
 import (
 	"slices"
 
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
-// A Fold is rows that are left out of a fit together. Both lists ascend.
-type Fold struct {
-	Out    []int
-	Scored []int // those of them whose errors count
-}
+// A Fold is rows that are left out of a fit together.
+type Fold = glm.Fold
 
 // Alone returns a fold for each of n rows.
 func Alone(n int) []Fold {

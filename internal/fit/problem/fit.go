@@ -28,6 +28,8 @@ type Fit struct {
 	view    *view
 	solved  solved
 	refines bool // see refinementPays
+	// ofCovariates has each target's weights of the covariates' basis, where its solver has fitted those.
+	ofCovariates [][]float64
 }
 
 // Prepare starts the fit of a checked problem. It reads X, unless an earlier fit to the data has.
@@ -63,8 +65,10 @@ func (p Problem) Prepare() (f *Fit, err error) {
 }
 
 // NeedsWeighting reports whether the rows must be scaled by their weights. A solver of
-// labels takes those as costs.
-func (f *Fit) NeedsWeighting() bool { return f.Weights != nil && f.Rule.Targets == rule.Numbers }
+// labels takes those as costs, and a convex one as they are.
+func (f *Fit) NeedsWeighting() bool {
+	return f.Weights != nil && f.Rule.Targets == rule.Numbers && !f.Rule.Convex()
+}
 
 // isPlain reports whether the fit needs no reduction.
 func (f *Fit) isPlain() bool {
@@ -76,7 +80,10 @@ func (f *Fit) Solve() (*Result, error) {
 	t := f.Data.Temp()
 	defer t.Release()
 	run := f.byStages
-	if f.Rule.Solver != nil {
+	switch {
+	case f.Rule.Convex():
+		run = f.byConvexLoss
+	case f.Rule.Solver != nil:
 		run = f.bySolver
 	}
 	weights, offsets, err := run(t)

@@ -28,6 +28,8 @@ type Target struct {
 	Lambda, SNR float64
 	// Gamma is the kernel's, and NaN without one.
 	Gamma float64
+	// Threshold is that of Huber's loss, and NaN under any other.
+	Threshold float64
 	// Tuned is the value of any other setting that the rule tunes, such as a number of
 	// components, and NaN for a rule that has none.
 	Tuned float64
@@ -48,7 +50,10 @@ type Target struct {
 }
 
 // A Candidate is a value of the tuned setting, with its held-out error.
-type Candidate struct{ Value, RMSE float64 }
+type Candidate struct {
+	Value, RMSE float64
+	Loss        float64 // the mean, for a rule that is tuned by a loss of its own
+}
 
 // RMSE returns the weighted root mean square of the residuals, or NaN if there are none.
 func (t Target) RMSE() float64 {
@@ -66,7 +71,7 @@ func (t Target) RMSE() float64 {
 }
 
 func newReport(name string, targets int) Report {
-	blank := Target{Lambda: math.NaN(), SNR: math.NaN(), Gamma: math.NaN(), Tuned: math.NaN()}
+	blank := Target{Lambda: math.NaN(), SNR: math.NaN(), Gamma: math.NaN(), Threshold: math.NaN(), Tuned: math.NaN()}
 	return Report{Estimator: name, Rank: -1, Targets: slices.Repeat([]Target{blank}, targets)}
 }
 
@@ -95,7 +100,7 @@ func (f *Fit) reportOutcomes(outcomes []holdout.Outcome, values []float64) {
 		curve := slices.Grow([]Candidate(nil), len(values))
 		for at, value := range values {
 			if finite.Is(outcome.Errors[at]) {
-				curve = append(curve, Candidate{value, math.Sqrt(outcome.Errors[at])})
+				curve = append(curve, Candidate{Value: value, RMSE: math.Sqrt(outcome.Errors[at])})
 			}
 		}
 		f.Report.Targets[k].Curve = curve

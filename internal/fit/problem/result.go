@@ -1,6 +1,8 @@
 package problem
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -39,18 +41,23 @@ func (f *Fit) onHost(s *backend.Scope, weights gram.Source) *mat.Dense {
 
 // covariateWeights returns the weights of the user's covariates, given those of X,
 // and takes their part from the offsets. They fit what X leaves of a regression's
-// targets. Under a classifier they take from X what they predict of it.
+// targets. Under a classifier they take from X what they predict of it, as they
+// also do under a convex solver, which adds weights of its own.
 func (f *Fit) covariateWeights(s *backend.Scope, w *mat.Dense, offsets []float64) backend.Matrix {
 	basis := f.view.basis(f.Covariates, f.Intercept)
 	if basis.Rank() == 0 {
 		return basis.Weights(s, backend.Matrix{}, offsets)
 	}
 	left := s.Scaled(-1, gram.Product(s, f.Centered(), gram.Host(len(offsets), f.D, w.RawMatrix().Data)))
-	if f.Rule.Targets == rule.Numbers {
+	if f.Rule.Targets == rule.Numbers && !f.Rule.Convex() {
 		y, _ := f.CenteredTargets(s)
 		s.AddScaled(left, 1, y)
 	}
-	return basis.Weights(s, s.Mul(basis.Of(s, f.Covariates).T(), left), offsets)
+	ofBasis := s.Mul(basis.Of(s, f.Covariates).T(), left)
+	if f.Rule.Convex() {
+		s.AddScaled(ofBasis, 1, s.FromValues(basis.Rank(), len(offsets), slices.Concat(f.ofCovariates...)))
+	}
+	return basis.Weights(s, ofBasis, offsets)
 }
 
 // InOwnUnits folds the scaling and the centring into w, the weights of the centred columns,

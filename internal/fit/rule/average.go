@@ -55,7 +55,7 @@ func betweenMeans(s *backend.Scope, samples Samples, a covariance.Matrix) Soluti
 		scores := gram.RowDots(s, gram.Pair{A: weights, B: combination(midpoints)})[0]
 		floats.Sub(biases, scores)
 	}
-	return Solution{weights, biases}
+	return Solution{Weights: weights, Biases: biases}
 }
 
 // sharesOfMidpoint returns each row's coefficient in the midpoint of the class means.

@@ -82,6 +82,8 @@ func (d *Definition) checkSolver(solver *Solver) error {
 		return errors.New("a path and the name of its setting go together")
 	case d.Takes.Lambda != (solver.Tunes == "lambda"):
 		return errors.New("a solver takes lambda exactly if its path tunes that")
+	case solver.Convex && !d.Takes.Lambda:
+		return errors.New("a convex solver has a path over lambda")
 	case d.Takes.SNR || d.Takes.Prior || d.FromTruth:
 		return errors.New("a solver gets no prior, snr or true weights")
 	case d.Takes.Covariance && d.Targets != Labels:

@@ -48,13 +48,13 @@ type Traits struct {
 	RotationInvariant bool
 }
 
-// A TargetKind says what a rule fits, and by which loss.
+// A TargetKind says what a rule fits.
 type TargetKind int
 
 // The kinds of targets.
 const (
-	// Numbers are fitted by squared error. So the caller can project out the intercept
-	// and the covariates, and weigh a sample by scaling its row.
+	// Numbers are fitted by squared error, unless the solver is Convex. So the caller can project
+	// out the intercept and the covariates, and weigh a sample by scaling its row.
 	Numbers TargetKind = iota + 1
 	// Labels are ±1, and the rule fits its own intercept.
 	Labels
@@ -80,7 +80,7 @@ type Study struct {
 }
 
 // Options is a set of the things that a user can give an estimator.
-type Options struct{ Lambda, SNR, Covariance, Prior bool }
+type Options struct{ Lambda, SNR, Covariance, Prior, Threshold bool }
 
 // listedFirst orders the lists of estimators, and so the columns of a sweep's
 // tables. Any other estimator follows these.

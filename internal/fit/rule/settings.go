@@ -14,6 +14,7 @@ type Settings struct {
 	Lambda, SNR       *float64
 	Covariance, Prior covariance.Spec
 	C                 *float64 // the cost of a soft margin
+	Threshold         *float64 // of Huber's loss
 	Budget            float64  // the flops that the graphical lasso may take; 0 means no limit
 }
 
@@ -61,8 +62,15 @@ func givenOrTuned(value *float64) Choice {
 	return Choice{Value: *value}
 }
 
-// TunedByRefits reports whether the rule has a path along which a value must be chosen.
-func (r Rule) TunedByRefits() bool { return r.Solver != nil && r.Solver.Path != nil && r.Lambda == nil }
+// Convex reports whether the rule has a solver that is [Solver.Convex].
+func (r Rule) Convex() bool { return r.Solver != nil && r.Solver.Convex }
+
+// TunedByRefits reports whether the rule's path is refitted in a few folds: to choose a value, or
+// for the error of a convex solver.
+func (r Rule) TunedByRefits() bool {
+	refitsPath := r.Solver != nil && r.Solver.Path != nil && !r.Solver.OneStep
+	return refitsPath && (r.Lambda == nil || r.Solver.Convex)
+}
 
 // AllowsFloat32 reports whether the condition of a Gram matrix bounds what its error does to the weights.
 func (r Rule) AllowsFloat32() bool {

@@ -3,7 +3,10 @@ package rule
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -18,6 +21,14 @@ type Solver struct {
 	Tunes string
 	// Loss is what tuning minimises on held-out samples. If nil, it is the squared error.
 	Loss func(y, score float64) float64
+
+	// Convex marks one that fits the free columns and weighs the samples itself, as a loss other than
+	// squares must. Its path is a [ConvexPath], and the scores that it gives labels are log-odds.
+	Convex bool
+	// OneStep marks a convex one that can afford to hold out each row alone, by a step from the fit to all.
+	OneStep bool
+	// LossName names what a convex one is tuned by, unless that is the squared error.
+	LossName string
 
 	Method string // names it in a report
 	// Cost is that of a fit or a path on n × d data, beyond X·Xᵀ and an estimate of Σ.
@@ -87,9 +98,16 @@ type Margins interface {
 // Samples are what a solver sees.
 type Samples struct {
 	X         gram.Source // centred, if there is an intercept
-	Y         [][]float64 // for each target; numbers are centred like X
+	Y         [][]float64 // for each target; numbers are centred like X, unless the solver is Convex
 	Intercept bool
 	Costs     [][]float64 // for each target, of each sample's shortfall from a soft margin
+
+	// These are for a convex solver, and all may be left out.
+	Settings Settings
+	Free     *mat.Dense // orthonormal columns without a penalty: any intercept, and then the covariates
+	Weights  []float64  // of the samples, with a mean of 1
+	Classes  bool       // the targets code one set of classes: each row has +1 in one of them
+	Folds    []glm.Fold // in which the rows are held out
 
 	// InnerProducts returns X·Xᵀ. Then Combine returns cᵀ·X, for coefficients that
 	// sum to 0 if there is an intercept.
@@ -138,6 +156,11 @@ func (samples Samples) Design(s *backend.Scope) *solve.Design {
 type Solution struct {
 	Weights gram.Source
 	Biases  []float64 // nil means zeros
+
+	// Only a convex solver sets these.
+	OfCovariates *mat.Dense // a row for each of those in [Samples.Free], and a column for each target
+	Thresholds   []float64  // of Huber's loss
+	Notices      []string
 }
 
 // Scores returns a row for each row of x, and a column for each row of weights.

@@ -107,7 +107,7 @@ func marginFrom(s *backend.Scope, samples Samples, capped *backend.Matrix) (Solu
 	targets := len(samples.Y)
 	if samples.Interpolant != nil {
 		weights, err := samples.Interpolant()
-		return Solution{weights, make([]float64, targets)}, err
+		return Solution{Weights: weights, Biases: make([]float64, targets)}, err
 	}
 	var k backend.Matrix
 	if capped != nil {
@@ -134,7 +134,7 @@ func marginFrom(s *backend.Scope, samples Samples, capped *backend.Matrix) (Solu
 			}
 		}
 	}
-	return Solution{replaceRows(found.Weights, rows), found.Biases}, nil
+	return Solution{Weights: replaceRows(found.Weights, rows), Biases: found.Biases}, nil
 }
 
 // separateEach finds the margin of each target. One that has a single class gets only a bias.
@@ -154,7 +154,7 @@ func separateEach(s *backend.Scope, samples Samples, find func(target int, label
 		margins[target], biases[target] = widest, widest.Bias
 		s.Copy(coefficients.Col(target), s.FromVector(widest.Coefficients))
 	}
-	return Solution{samples.Combine(coefficients), biases}, margins, nil
+	return Solution{Weights: samples.Combine(coefficients), Biases: biases}, margins, nil
 }
 
 // polish restores the digits that the Gram matrix has lost, and returns the weights

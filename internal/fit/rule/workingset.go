@@ -28,7 +28,7 @@ func marginByWorkingSet(s *backend.Scope, samples Samples) (Solution, error) {
 			return Solution{}, err
 		}
 	}
-	return Solution{gram.Resident(weights), biases}, nil
+	return Solution{Weights: gram.Resident(weights), Biases: biases}, nil
 }
 
 // A workingSet is the few samples that a margin is fitted to. A margin that is widest for

@@ -1,0 +1,141 @@
+package glm
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ridgeless/ridgeless/backend"
+)
+
+// A Fold is rows that are left out of a fit together. Both lists ascend.
+type Fold struct {
+	Out    []int
+	Scored []int // those of them whose errors count
+}
+
+// mostRefits is the number of folds up to which each is refitted. So few are large, and one step does not reach their minima.
+const mostRefits = 10
+
+// HeldOut returns the scores of each row when its fold is left out, and NaN for a row that no fold scores.
+// The fits keep the penalty μ. A path must be given the same folds each time.
+func (p *Path) HeldOut(s *backend.Scope, mu float64, folds []Fold) (*mat.Dense, error) {
+	n, k := p.targets.Y.Dims()
+	scores := mat.NewDense(n, k, slices.Repeat([]float64{math.NaN()}, n*k))
+	if len(folds) <= mostRefits {
+		return scores, p.refit(s, mu, folds, scores)
+	}
+	it, err := p.minimum(s, mu)
+	if err != nil {
+		return nil, err
+	}
+	t := s.Temp()
+	defer t.Release()
+	it.factor(t).leaveOut(t, it.slopes, folds, func(fold Fold, moves []float64) {
+		for _, row := range fold.Scored {
+			at, _ := slices.BinarySearch(fold.Out, row)
+			move := moves[at*k : (at+1)*k]
+			if k > 1 { // the scores of classes sum to 0
+				floats.AddConst(-stat.Mean(move, nil), move)
+			}
+			floats.AddTo(scores.RawRowView(row), it.scores[row*k:(row+1)*k], move)
+		}
+	})
+	return scores, t.Err()
+}
+
+// refit sets the scores of each fold by a path of its own, on which the fold's rows weigh nothing.
+func (p *Path) refit(s *backend.Scope, mu float64, folds []Fold, scores *mat.Dense) error {
+	k := p.targets.width()
+	for at, fold := range folds {
+		if at == len(p.refits) {
+			rest := p.targets
+			rest.Weights = slices.Clone(rest.Weights)
+			for _, row := range fold.Out {
+				rest.Weights[row] = 0
+			}
+			p.refits = append(p.refits, p.features.Path(rest))
+		}
+		it, err := p.refits[at].minimum(s, mu)
+		if err != nil {
+			return err
+		}
+		for _, row := range fold.Scored {
+			scores.SetRow(row, it.scores[row*k:(row+1)*k])
+		}
+	}
+	return nil
+}
+
+// blocks returns the entries of leftᵀ·right between the rows of each fold: fold by fold, and column by column.
+func blocks(s *backend.Scope, left, right backend.Matrix, folds []Fold) []float64 {
+	t := s.Temp()
+	defer t.Release()
+	count := 0
+	for _, fold := range folds {
+		count += len(fold.Out) * len(fold.Out)
+	}
+	if count == len(folds) { // all are single rows
+		diagonal, entries := t.Values(t.Columns(backend.Dot, left, right).T()), make([]float64, count)
+		for at, fold := range folds {
+			entries[at] = diagonal[fold.Out[0]]
+		}
+		return entries
+	}
+	entries, u := t.New(count, 1), t.Temp()
+	next := entries
+	for _, fold := range folds {
+		size := len(fold.Out)
+		ofLeft, ofRight := u.New(left.Rows, size), u.New(right.Rows, size)
+		u.Gather(left, fold.Out, ofLeft)
+		u.Gather(right, fold.Out, ofRight)
+		next.Rows, next.Cols, next.ColStride = size, size, size
+		u.Gemm(1, ofLeft.T(), ofRight, 0, next)
+		next.Offset += size * size
+		u.Release()
+	}
+	return t.Values(entries)
+}
+
+// eachBlock calls visit with each fold's block of a symmetric matrix, and with a vector of zeros. Both go by
+// the fold's rows, and within a row by its k scores. entries has the [blocks] of each pair of scores a ≥ b.
+func eachBlock(folds []Fold, k int, entries [][]float64, visit func(fold Fold, block *mat.Dense, vector []float64)) {
+	var block mat.Dense
+	var vector []float64
+	first := 0
+	for _, fold := range folds {
+		size, pair := len(fold.Out), 0
+		block.Reset()
+		block.ReuseAs(size*k, size*k)
+		for a := range k {
+			for b := range a + 1 {
+				for at, entry := range entries[pair][first : first+size*size] {
+					i, j := at%size*k+a, at/size*k+b
+					block.Set(i, j, entry)
+					block.Set(j, i, entry)
+				}
+				pair++
+			}
+		}
+		first += size * size
+		vector = append(vector[:0], make([]float64, size*k)...)
+		visit(fold, &block, vector)
+	}
+}
+
+// solveInPlace overwrites side with the solution of a system, and the system with its factors.
+func solveInPlace(system *mat.Dense, side []float64) {
+	if len(side) == 1 {
+		side[0] /= system.At(0, 0)
+		return
+	}
+	pivots := make([]int, len(side))
+	lapack64.Getrf(system.RawMatrix(), pivots)
+	lapack64.Getrs(blas.NoTrans, system.RawMatrix(), blas64.General{Rows: len(side), Cols: 1, Stride: 1, Data: side}, pivots)
+}

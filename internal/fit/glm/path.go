@@ -1,0 +1,236 @@
+package glm
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+)
+
+// Columns are X as Newton's method reads it. It calls each function only where it must.
+type Columns struct {
+	N, D int
+	Free *mat.Dense // orthonormal; nil if there are none
+
+	InnerProducts func() backend.Matrix              // X·Xᵀ
+	Combine       func(c backend.Matrix) gram.Source // cᵀ·X
+	Design        func() *solve.Design
+}
+
+// Features are columns with the spaces that have been made of them, which all their paths share.
+type Features struct {
+	Columns
+	dual      func() *dual
+	primal    func() (*primal, error)
+	spectrum  func() (*solve.Spectrum, error)
+	leastDual func() float64 // the μ below which the rounding of X·Xᵀ shows in the scores
+}
+
+// NewFeatures returns the features of some columns, which keep their matrices in s.
+func NewFeatures(s *backend.Scope, x Columns) *Features {
+	const safeShare = 1e-7 // of the largest inner product
+	free := s.New(x.N, 0)
+	if x.Free != nil {
+		free = s.FromGonum(x.Free)
+	}
+	f, design := &Features{Columns: x}, sync.OnceValue(x.Design)
+	f.dual = sync.OnceValue(func() *dual { return &dual{x.InnerProducts(), s.Clone(free)} })
+	f.leastDual = sync.OnceValue(func() float64 { return safeShare * s.AbsMax(f.dual().products.Diagonal()) })
+	f.spectrum = sync.OnceValues(func() (*solve.Spectrum, error) { return design().Spectrum(covariance.Identity) })
+	f.primal = sync.OnceValues(func() (*primal, error) {
+		spectrum, err := f.spectrum()
+		if err != nil {
+			return nil, err
+		}
+		t := s.Temp()
+		defer t.Release()
+		rows := s.New(free.Cols+spectrum.Rank(), x.N)
+		t.Copy(rows.RowRange(0, free.Cols), free.T())
+		t.Copy(rows.RowRange(free.Cols, rows.Rows), design().Lift(t, spectrum.U).T())
+		return &primal{rows, spectrum}, nil
+	})
+	return f
+}
+
+// Grid returns the values of μ that are worth trying for a loss of curvature 1, descending.
+func (f *Features) Grid() []float64 {
+	spectrum, err := f.spectrum()
+	if err != nil || spectrum.Rank() == 0 { // the fit reports any failure
+		return []float64{1}
+	}
+	grid := spectrum.Grid()[1:] // without 0
+	slices.Reverse(grid)
+	return grid
+}
+
+// factorFlops returns those of one Hessian in each space, for n × d data and k scores of a sample.
+func factorFlops(n, d, k int) (ofDual, ofPrimal float64) {
+	rows, order, scores := float64(n), float64(min(n, d)), float64(k)
+	ofDual = rows * rows * rows / 3
+	if k > 1 {
+		ofDual *= 3*scores + 1
+	}
+	return ofDual, scores*(scores+1)/2*rows*order*order + math.Pow(scores*order, 3)/3
+}
+
+// Cost returns the work of a fit at one penalty, with its held-out scores. The fit has k scores for each sample.
+func Cost(n, d, k int) backend.Cost {
+	const hessians, steps, callsOfAStep = 4, 8, 25
+	ofDual, ofPrimal := factorFlops(n, d, k)
+	rows, order, scores := float64(n), float64(min(n, d)), float64(k)
+	cost := backend.Cost{Flops: hessians * min(ofDual, ofPrimal), Steps: steps * callsOfAStep * scores}
+	if ofDual < ofPrimal {
+		cost.Memory, cost.Order = backend.Bytes((3*scores+2)*rows*rows), n
+	} else {
+		cost.Memory, cost.Order = backend.Bytes(rows*(2*order+scores*scores)+3*scores*scores*order*order), min(n, d)*k
+	}
+	return cost
+}
+
+// spaceFor returns the cheaper space, of those that are accurate at a penalty.
+func (f *Features) spaceFor(mu float64, k int) (space, error) {
+	if ofDual, ofPrimal := factorFlops(f.N, f.D, k); ofDual < ofPrimal && mu > 0 && mu >= f.leastDual() {
+		return f.dual(), nil
+	}
+	return f.primal()
+}
+
+// Targets are what one fit predicts.
+type Targets struct {
+	Loss    Loss
+	Y       *mat.Dense // a row for each sample, as the loss takes it
+	Weights []float64  // of the samples, with a mean of about 1; nil weighs them alike
+}
+
+// width returns the number of scores that a sample has.
+func (t Targets) width() int { return t.Y.RawMatrix().Cols }
+
+// A Path has the fits to some targets at any penalties, without an L1 part. Each fit starts from
+// those before it, and so is quickest where the penalties descend.
+type Path struct {
+	features *Features
+	targets  Targets
+	fits     []Fit
+	refits   []*Path // one without each fold
+}
+
+// A Fit is the minimum at one penalty.
+type Fit struct {
+	// Separated says that the objective has no minimum, since some samples can be told from the other classes at
+	// no cost. The weights that do so are arbitrary and large, and the others are those of the limit.
+	Separated bool
+
+	space        space
+	mu           float64
+	coefficients []float64
+}
+
+// Path returns that of some targets.
+func (f *Features) Path(targets Targets) *Path {
+	if targets.Weights == nil {
+		targets.Weights = slices.Repeat([]float64{1}, f.N)
+	}
+	return &Path{features: f, targets: targets}
+}
+
+// At returns the fit with the penalty μ.
+func (p *Path) At(s *backend.Scope, mu float64) (Fit, error) {
+	it, err := p.minimum(s, mu)
+	if err != nil {
+		return Fit{}, err
+	}
+	ofClasses := p.targets.Loss == Logistic{} || p.targets.Loss == Multinomial{}
+	_, isDual := it.space.(*dual)
+	mayLackPenalty := !isDual || p.features.Free != nil
+	return Fit{ofClasses && mayLackPenalty && it.separated(s), it.space, mu, it.coefficients}, nil
+}
+
+func (p *Path) minimum(s *backend.Scope, mu float64) (*iterate, error) {
+	in, err := p.features.spaceFor(mu, p.targets.width())
+	if err != nil {
+		return nil, err
+	}
+	start, known := p.predict(in, mu)
+	it := newIterate(s, p.targets, in, mu, start)
+	if known {
+		return it, s.Err()
+	}
+	if err := it.minimize(s); err != nil {
+		return nil, err
+	}
+	p.fits = append(p.fits, Fit{space: in, mu: mu, coefficients: it.coefficients})
+	return it, nil
+}
+
+// predict returns the coefficients to start from, and whether they are the minimum already. They lie on
+// the line in log μ through the two nearest fits with larger penalties, unless that would reach too far.
+func (p *Path) predict(in space, mu float64) (coefficients []float64, known bool) {
+	const farthest = 2
+	above := slices.DeleteFunc(slices.Clone(p.fits), func(f Fit) bool { return f.space != in || f.mu < mu })
+	if len(above) == 0 {
+		return make([]float64, in.size()*p.targets.width()), false
+	}
+	slices.SortFunc(above, func(a, b Fit) int { return cmp.Compare(a.mu, b.mu) })
+	nearest := above[0]
+	coefficients = slices.Clone(nearest.coefficients)
+	if len(above) > 1 {
+		if reach := math.Log(mu/nearest.mu) / math.Log(nearest.mu/above[1].mu); reach <= farthest {
+			floats.Scale(1+reach, coefficients)
+			floats.AddScaled(coefficients, -reach, above[1].coefficients)
+		}
+	}
+	return coefficients, nearest.mu == mu
+}
+
+// A Score is one of those that a fit gives a sample.
+type Score struct {
+	Fit   Fit
+	Index int
+}
+
+// Weights returns a row of weights of X for each score, and a column of those of the free
+// columns, which is nil if there are none. They take one pass over X for each space in use.
+func (f *Features) Weights(s *backend.Scope, scores []Score) (weights gram.Source, free *mat.Dense) {
+	count := 0
+	if f.Free != nil {
+		_, count = f.Free.Dims()
+		free = mat.NewDense(count, len(scores), nil)
+	}
+	var spaces []space
+	coefficients := map[space]*mat.Dense{} // with zeros for the scores of the other space
+	for j, score := range scores {
+		in := score.Fit.space
+		if coefficients[in] == nil {
+			spaces, coefficients[in] = append(spaces, in), mat.NewDense(max(in.size(), 1), len(scores), nil)
+		}
+		for i := range in.size() {
+			value := score.Fit.coefficients[i*len(score.Fit.coefficients)/in.size()+score.Index]
+			if coefficients[in].Set(i, j, value); i < count {
+				free.Set(i, j, value)
+			}
+		}
+	}
+	for _, in := range spaces {
+		part := f.weightsIn(s, in, s.FromGonum(coefficients[in]).RowRange(count, in.size()))
+		if weights != nil {
+			part = gram.Add(weights, part)
+		}
+		weights = part
+	}
+	return weights, free
+}
+
+func (f *Features) weightsIn(s *backend.Scope, in space, coefficients backend.Matrix) gram.Source {
+	if p, isPrimal := in.(*primal); isPrimal {
+		return p.spectrum.Penalized(0).Weights(s, s.Mul(p.spectrum.U, coefficients))
+	}
+	return f.Combine(s.Clone(coefficients))
+}

@@ -1,0 +1,96 @@
+package rule
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+)
+
+// A ConvexPath is the path over λ of a solver that is [Solver.Convex].
+type ConvexPath interface {
+	Path
+	// Loss returns that of one sample, given its targets and its scores.
+	Loss(y, scores []float64) float64
+	// HeldOut calls visit for each value in turn, with the scores of each row when its fold of
+	// [Samples.Folds] is left out, and NaN where no fold scores it. It stops when visit
+	// returns false, and may stop earlier, after the first value.
+	HeldOut(s *backend.Scope, values []float64, visit func(scores *mat.Dense) (more bool)) error
+}
+
+// FreeColumns returns [Samples.Free], or else the intercept's column. It is nil if there is neither.
+func (samples Samples) FreeColumns() *mat.Dense {
+	if samples.Free != nil {
+		return samples.Free
+	}
+	return solve.FreeBasis(len(samples.Y[0]), nil, samples.Intercept)
+}
+
+// Solution returns the one with some rows of weights, and a column of free for each of them,
+// which has the weights of the free columns. It is nil if there are none.
+func (samples Samples) Solution(weights gram.Source, free *mat.Dense) Solution {
+	found := Solution{Weights: weights}
+	if free == nil {
+		return found
+	}
+	count, points := free.Dims()
+	first := 0
+	if samples.Intercept {
+		found.Biases, first = mat.Row(nil, 0, free), 1
+		floats.Scale(1/math.Sqrt(float64(len(samples.Y[0]))), found.Biases)
+	}
+	if first < count {
+		found.OfCovariates = free.Slice(first, count, 0, points).(*mat.Dense)
+	}
+	return found
+}
+
+// A Tuning is what leaving rows out tells of some values of λ.
+type Tuning struct {
+	// At each value that was tried, Losses has the mean held-out loss, and Squares the mean
+	// squared difference between the targets and their held-out scores.
+	Losses, Squares []float64
+	Best            int
+	Scores          *mat.Dense // held out, at the best value
+}
+
+// Tune tries values from the simplest fit on. It stops once the held-out loss has clearly risen,
+// or where that of labels is so small that a smaller λ would only make the odds more extreme.
+func (samples Samples) Tune(s *backend.Scope, path ConvexPath, kind TargetKind, values []float64) (tuning Tuning, err error) {
+	const risen, saturated, rounding = 1.25, 1e-3, 1e-6 // the last is a share of the gain so far
+	err = path.HeldOut(s, values, func(scores *mat.Dense) bool {
+		loss, squares := samples.meanLosses(path, scores)
+		tuning.Losses, tuning.Squares = append(tuning.Losses, loss), append(tuning.Squares, squares)
+		first, least := tuning.Losses[0], tuning.Losses[tuning.Best]
+		if tuning.Scores == nil || least-loss > rounding*(first-least) {
+			tuning.Best, tuning.Scores = len(tuning.Losses)-1, mat.DenseCopyOf(scores)
+		}
+		isSaturated := kind == Labels && loss < saturated*first
+		return loss <= risen*least && !isSaturated
+	})
+	return tuning, err
+}
+
+// meanLosses returns the weighted means of the path's loss and of the squared error, over the rows that have scores.
+func (samples Samples) meanLosses(path ConvexPath, scores *mat.Dense) (loss, squares float64) {
+	y, total := make([]float64, len(samples.Y)), 0.0
+	for row := range samples.Y[0] {
+		own, weight := scores.RawRowView(row), 1.0
+		if math.IsNaN(own[0]) {
+			continue
+		}
+		if samples.Weights != nil {
+			weight = samples.Weights[row]
+		}
+		for k, target := range samples.Y {
+			y[k] = target[row]
+			squares += weight * (y[k] - own[k]) * (y[k] - own[k])
+		}
+		loss, total = loss+weight*path.Loss(y, own), total+weight
+	}
+	return loss / total, squares / total / float64(len(y))
+}

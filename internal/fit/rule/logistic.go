@@ -1,0 +1,29 @@
+package rule
+
+import (
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
+)
+
+func init() {
+	add(Definition{
+		Name:    "logistic",
+		Summary: "logistic regression with a penalty on ‖w‖², multinomial for more than two classes",
+		For:     Data,
+		Traits:  Traits{Targets: Labels, Takes: Options{Lambda: true}, RotationInvariant: true},
+		Solver:  newtonSolver("log loss", logisticPath, glm.Cost),
+	})
+}
+
+func logisticPath(s *backend.Scope, samples Samples) (Path, error) {
+	const curvature = 0.25 // at even odds
+	path := newNewtonPath(s, samples, curvature)
+	if samples.Classes {
+		path.add(glm.Multinomial{}, samples.Y...)
+		return path, nil
+	}
+	for _, labels := range samples.Y {
+		path.add(glm.Logistic{}, labels)
+	}
+	return path, nil
+}
