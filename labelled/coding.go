@@ -15,6 +15,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
@@ -43,14 +44,11 @@ func countColumns(outputs []Output) (count int) {
 }
 
 // ColumnNames returns a name for each of its columns: its own, or one for each class.
-func (o Output) ColumnNames() (names []string) {
+func (o Output) ColumnNames() []string {
 	if o.Columns() == 1 {
 		return []string{o.Name}
 	}
-	for _, class := range o.Classes {
-		names = append(names, o.Name+"_"+class)
-	}
-	return names
+	return lists.Map(o.Classes, func(class string) string { return o.Name + "_" + class })
 }
 
 // decide returns the number, or the index of the class, that a sample's scores stand for.
@@ -81,11 +79,8 @@ type coded struct {
 	picked []int
 }
 
-func outputsOf(targets []coded) (outputs []Output) {
-	for _, t := range targets {
-		outputs = append(outputs, t.Output)
-	}
-	return outputs
+func outputsOf(targets []coded) []Output {
+	return lists.Map(targets, func(t coded) Output { return t.Output })
 }
 
 // code turns a target without gaps into numbers. With a positive label, all others are one class.
@@ -99,9 +94,7 @@ func code(t Target, classify bool, positive string) (coded, error) {
 		if !classify {
 			return c, nil
 		}
-		for _, value := range t.Values {
-			labels = append(labels, table.Label(value))
-		}
+		labels = lists.Map(t.Values, table.Label)
 		if value, err := strconv.ParseFloat(positive, 64); err == nil {
 			positive = table.Label(value) // +1 and 1.0 both name the class 1
 		}
@@ -135,10 +128,7 @@ func code(t Target, classify bool, positive string) (coded, error) {
 	for k, class := range c.Classes {
 		index[class] = float64(k)
 	}
-	c.values = make([]float64, len(labels))
-	for i, label := range labels {
-		c.values[i] = index[label] // one of the rest is not there, and so is 0
-	}
+	c.values = lists.Map(labels, func(label string) float64 { return index[label] }) // one of the rest is not there, and so is 0
 	return c, nil
 }
 
@@ -161,14 +151,14 @@ func hasTwoValues(values []float64) bool {
 	return other > 0 && !slices.ContainsFunc(values, func(value float64) bool { return value != values[0] && value != values[other] })
 }
 
-// absentClass returns a class that no sample has, as may happen in a fold.
-func (c coded) absentClass() (class string, absent bool) {
-	for k, class := range c.Classes {
-		if !slices.Contains(c.values, float64(k)) {
-			return class, true
+// classesAbsentFrom returns the classes whose index is not among some values.
+func (o Output) classesAbsentFrom(values []float64) (absent []string) {
+	for k, class := range o.Classes {
+		if !slices.Contains(values, float64(k)) {
+			absent = append(absent, class)
 		}
 	}
-	return "", false
+	return absent
 }
 
 // notices returns what looks like a mistake in the target.
@@ -229,11 +219,7 @@ func targetMatrix(targets ...coded) *mat.Dense {
 // decisions returns what each row of the output's own scores stands for.
 func (o Output) decisions(c calibration, scores *mat.Dense) []float64 {
 	scores = c.deciding(scores)
-	decided := make([]float64, scores.RawMatrix().Rows)
-	for i := range decided {
-		decided[i] = o.decide(scores.RawRowView(i))
-	}
-	return decided
+	return lists.Generate(scores.RawMatrix().Rows, func(i int) float64 { return o.decide(scores.RawRowView(i)) })
 }
 
 // losses returns each sample's squared error, or 1 for a wrong class and 0 for the right

@@ -14,6 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
@@ -82,11 +83,7 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	if _, err := options.folds(len(p.units())); err != nil {
 		return nil, err
 	}
-	candidates = slices.Clone(candidates)
-	for k, e := range candidates {
-		candidates[k] = p.used.estimator(e)
-	}
-	return p.compare(ctx, candidates, options)
+	return p.compare(ctx, lists.Map(candidates, p.used.estimator), options)
 }
 
 func (p problem) compare(ctx context.Context, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
@@ -136,14 +133,11 @@ func (p problem) compare(ctx context.Context, candidates []estimators.Estimator,
 }
 
 // independentUnits returns the sets of rows whose errors are independent of each other.
-func (p problem) independentUnits(scheme holdout.Scheme) (units [][]int) {
+func (p problem) independentUnits(scheme holdout.Scheme) [][]int {
 	if scheme.Reach == 0 {
 		return p.units()
 	}
-	for _, stretch := range scheme.Folds() {
-		units = append(units, stretch.Scored)
-	}
-	return units
+	return lists.Map(scheme.Folds(), func(stretch holdout.Fold) []int { return stretch.Scored })
 }
 
 // contenders returns the candidates. Any covariates alone come first, so that they win a tie.
@@ -162,7 +156,7 @@ func byLastFold(a, b *contender) int { return a.lastFold - b.lastFold }
 
 // allFailed returns the failure of the contender that lasted longest, if none got through every fold.
 func allFailed(contenders []*contender) error {
-	if len(contenders) == 0 || slices.ContainsFunc(contenders, func(c *contender) bool { return !c.failed() }) {
+	if len(contenders) == 0 || !lists.All(contenders, (*contender).failed) {
 		return nil
 	}
 	last := slices.MaxFunc(contenders, byLastFold)

@@ -1,6 +1,7 @@
 package labelled
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -60,17 +61,11 @@ func CompareCost(data Data, candidates []estimators.Estimator, options CompareOp
 		return cost, err
 	}
 	n, d := data.X.Dims()
-	units := n
-	if data.Groups != nil {
-		units = len(tally(data.Groups))
-	}
-	folds, err := options.folds(units)
+	folds, err := options.folds(cmp.Or(len(tally(data.Groups)), n))
 	if err != nil {
 		return cost, err
 	}
-	if data.Folds != nil {
-		folds = len(tally(data.Folds))
-	}
+	folds = cmp.Or(len(tally(data.Folds)), folds)
 	traits := data.traits()
 	rows, columns := n-n/folds, countColumns(outputsOf(targets))
 	for _, e := range candidates {
@@ -91,10 +86,7 @@ func (o Options) outerFoldsCost(data Data, e estimators.Estimator, columns int) 
 		return backend.Cost{}
 	}
 	n, d := data.X.Dims()
-	folds, traits := min(DefaultFolds, n), data.traits()
-	if data.Folds != nil {
-		folds = len(tally(data.Folds))
-	}
+	folds, traits := cmp.Or(len(tally(data.Folds)), min(DefaultFolds, n)), data.traits()
 	var rotation backend.Cost
 	if runs, width := compactRuns(e, n, d); runs != nil && !o.Impute && traits.Density == 0 {
 		rows, entries := float64(n), float64(n)*float64(d)

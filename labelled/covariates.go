@@ -9,6 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -24,14 +25,11 @@ type Term struct {
 }
 
 // RowNames returns a name for each of its rows of weights.
-func (t Term) RowNames() (names []string) {
+func (t Term) RowNames() []string {
 	if t.Levels == nil {
 		return []string{t.Name}
 	}
-	for _, level := range t.Levels {
-		names = append(names, t.Name+"="+level)
-	}
-	return names
+	return lists.Map(t.Levels, func(level string) string { return t.Name + "=" + level })
 }
 
 func countRows(terms []Term) (count int) {

@@ -78,13 +78,8 @@ func (about meta) valid() bool {
 	if k := about.Kernel; k != nil && (k.Kind == "" || k.Samples < 1 || k.kernel().Validate() != nil || k.kernel() != kernel.WithDegree(k.kernel())) {
 		return false
 	}
-	if about.Calibrations != nil && len(about.Calibrations) != len(about.Targets) {
+	if about.Calibrations != nil && !slices.EqualFunc(about.Calibrations, about.Targets, calibration.suits) {
 		return false
-	}
-	for k, c := range about.Calibrations {
-		if !c.suits(about.Targets[k]) {
-			return false
-		}
 	}
 	if about.NullVectors && len(about.Covariates) == 0 {
 		return false

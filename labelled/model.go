@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Model turns features into numbers or labels. It never changes, so it is safe
@@ -38,9 +39,7 @@ func (p problem) newModel(e estimators.Estimator, f fitted, report *Report) *Mod
 		nullVectors: p.nullVectors(!e.NoIntercept),
 	}
 	m.features.Range = p.x.Range()
-	for _, target := range report.Targets {
-		m.calibrations = append(m.calibrations, target.calibration)
-	}
+	m.calibrations = lists.Map(report.Targets, func(t TargetReport) calibration { return t.calibration })
 	return m
 }
 
@@ -56,20 +55,12 @@ func (m *Model) Features() Features {
 func (m *Model) Outputs() []Output { return cloneOutputs(m.outputs) }
 
 func cloneOutputs(outputs []Output) []Output {
-	outputs = slices.Clone(outputs)
-	for k := range outputs {
-		outputs[k].Classes = slices.Clone(outputs[k].Classes)
-	}
-	return outputs
+	return lists.Map(outputs, func(o Output) Output { return Output{o.Name, slices.Clone(o.Classes)} })
 }
 
 // Covariates describes those that the model needs, in the order of their weights.
 func (m *Model) Covariates() []Term {
-	terms := slices.Clone(m.terms)
-	for k := range terms {
-		terms[k].Levels = slices.Clone(terms[k].Levels)
-	}
-	return terms
+	return lists.Map(m.terms, func(t Term) Term { return Term{t.Name, slices.Clone(t.Levels)} })
 }
 
 // Weights returns a copy of the weights, with any scaling folded in. It has a row for each

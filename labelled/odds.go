@@ -12,6 +12,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // calibrateClasses weighs the samples as the fit did, or the likeliest class would undo the balancing.
@@ -60,7 +61,7 @@ func (a assessment) hasUnlearntClass() bool {
 	units := holdout.Units(a.groups, len(a.values))
 	for class := range a.Classes {
 		hasClass := func(row int) bool { return a.values[row] == float64(class) }
-		if len(slices.DeleteFunc(slices.Clone(units), func(rows []int) bool { return !slices.ContainsFunc(rows, hasClass) })) < 2 {
+		if len(lists.Filter(units, func(rows []int) bool { return slices.ContainsFunc(rows, hasClass) })) < 2 {
 			return true
 		}
 	}

@@ -170,8 +170,8 @@ func (p problem) fit(data *estimators.Data, e estimators.Estimator) (*estimators
 	e.Groups, e.Folds, e.Covariates, e.SampleWeights = p.groups, p.givenFolds, p.covariates, p.sampleWeights(e)
 	e.Ties = p.ties()
 	for _, target := range p.targets {
-		if class, absent := target.absentClass(); absent && kind.Classifier {
-			return nil, badinput.Errorf("no sample of the class %s of the target %s is left to fit", phrase.Printable(class), phrase.Printable(target.Name))
+		if absent := target.classesAbsentFrom(target.values); absent != nil && kind.Classifier { // as may happen in a fold
+			return nil, badinput.Errorf("no sample of the class %s of the target %s is left to fit", phrase.Printable(absent[0]), phrase.Printable(target.Name))
 		}
 	}
 	model, err := data.Fit(e, targetMatrix(p.targets...))
@@ -192,11 +192,8 @@ func (p problem) explain(err error) error {
 		err = badinput.Errorf("column %s %s", phrase.Printable(p.names.Name(column.Column)), column.Fault)
 	}
 	if failed, ok := errors.AsType[*estimators.TargetError](err); ok {
-		var names []string
-		for _, target := range p.targets {
-			names = append(names, slices.Repeat([]string{target.Name}, target.Columns())...)
-		}
-		err = fmt.Errorf("the target %s has a value in %d of the samples: %w", phrase.Printable(names[failed.Target]), failed.Rows, failed.Err)
+		name := p.targets[p.ties()[failed.Target]].Name
+		err = fmt.Errorf("the target %s has a value in %d of the samples: %w", phrase.Printable(name), failed.Rows, failed.Err)
 	}
 	return cmp.Or(p.x.Err(), err)
 }

@@ -138,13 +138,7 @@ func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []
 	commonest := slices.Max(slices.Collect(maps.Values(a.classTotals())))
 	r.ConstantError = new(1 - commonest/floats.Sum(a.weights))
 
-	var never []string
-	for k, class := range c.Classes {
-		if !slices.Contains(decided, float64(k)) {
-			never = append(never, class)
-		}
-	}
-	if never != nil {
+	if never := c.classesAbsentFrom(decided); never != nil {
 		notices = []string{fmt.Sprintf("no held-out sample of the target %s is predicted to be %s: its error is %.3g, and that of always naming the commonest class %.3g",
 			phrase.Printable(c.Name), phrase.Abridge(never), *r.Error, *r.ConstantError)}
 	}
@@ -158,10 +152,7 @@ func jointCurve(columns []estimators.Target) []estimators.Candidate {
 	}
 	curve := slices.Clone(columns[0].Curve)
 	for at := range curve {
-		errors := make([]float64, len(columns))
-		for k, column := range columns {
-			errors[k] = column.Curve[at].RMSE
-		}
+		errors := lists.Map(columns, func(column estimators.Target) float64 { return column.Curve[at].RMSE })
 		curve[at].RMSE = floats.Norm(errors, 2) / math.Sqrt(float64(len(errors)))
 	}
 	return curve

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 )
 
@@ -28,14 +29,9 @@ func (p problem) addSeriesErrors(ctx context.Context, r *Report, e estimators.Es
 
 // addSeriesScores adds the scores of the same comparison with Estimator.Series.
 func (p problem) addSeriesScores(ctx context.Context, c *Comparison, candidates []estimators.Estimator, options CompareOptions) error {
-	var ranked []estimators.Estimator
-	for _, e := range candidates {
-		if c.scores[Describe(e)] != nil {
-			ranked = append(ranked, asSeries(e))
-		}
-	}
+	ranked := lists.Filter(candidates, func(e estimators.Estimator) bool { return c.scores[Describe(e)] != nil })
 	p.givenFolds, p.structure, p.notices = nil, estimators.Structure{}, nil
-	series, err := p.compare(ctx, ranked, options)
+	series, err := p.compare(ctx, lists.Map(ranked, asSeries), options)
 	if err != nil {
 		return noticeNoSeriesErrors(ctx, &c.Notices, err)
 	}

@@ -148,16 +148,13 @@ func (p problem) sampleWeights(e estimators.Estimator) *mat.Dense {
 	if !p.weighted && !p.BalanceClasses && !keepsShares {
 		return nil
 	}
-	weights, column := mat.NewDense(p.samples(), countColumns(outputsOf(p.targets)), nil), 0
-	for _, target := range p.targets {
-		own := target.fitWeights()
-		if keepsShares {
-			own = target.whole.sharesKept(target.picked)
-		}
-		for range target.Columns() {
-			weights.SetCol(column, own)
-			column++
-		}
+	ofTargets := lists.Map(p.targets, coded.fitWeights)
+	if keepsShares {
+		ofTargets = lists.Map(p.targets, func(t coded) []float64 { return t.whole.sharesKept(t.picked) })
+	}
+	weights := mat.NewDense(p.samples(), countColumns(outputsOf(p.targets)), nil)
+	for column, k := range p.ties() {
+		weights.SetCol(column, ofTargets[k])
 	}
 	return weights
 }

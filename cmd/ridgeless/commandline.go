@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -140,19 +141,12 @@ func findCommand(app *cli.App, name string) (*cli.Command, error) {
 	if command := app.Command(name); command != nil {
 		return command, nil
 	}
-	var names []string
-	for _, command := range app.VisibleCommands() {
-		names = append(names, command.Name)
-	}
+	names := lists.Map(app.VisibleCommands(), func(command *cli.Command) string { return command.Name })
 	return nil, badinput.Errorf("unknown command %q%s", name, suggest(name, names))
 }
 
 func suggestFlag(flags []cli.Flag, mistyped string) string {
-	var names []string
-	for _, flag := range flags {
-		names = append(names, nameOf(flag))
-	}
-	suggestion := suggest(strings.TrimLeft(mistyped, "-"), names)
+	suggestion := suggest(strings.TrimLeft(mistyped, "-"), lists.Map(flags, nameOf))
 	return strings.Replace(suggestion, `"`, `"--`, 1)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/output/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 	"github.com/ridgeless/ridgeless/labelled"
 )
@@ -156,10 +157,7 @@ func plusOrMinus(value, se float64) string {
 // rankingFigure draws the ranking on the only target, or on all together.
 func rankingFigure(data labelled.Data, c *labelled.Comparison) plot.Figure {
 	r := cmp.Or(c.Overall, &c.Targets[0])
-	var items []plot.Item
-	for _, e := range r.Entries {
-		items = append(items, plot.Item{Name: e.Estimator, Value: e.Score, Err: e.SE})
-	}
+	items := lists.Map(r.Entries, func(e labelled.Entry) plot.Item { return plot.Item{Name: e.Estimator, Value: e.Score, Err: e.SE} })
 	figure := plot.Ranking("Cross-validation on "+subjectOf(*r), plot.Axis{Label: "Held-out " + measureNames[r.Measure]}, items)
 	figure.Note = fmt.Sprintf("n = %d, d = %d\nFolds: %s\nBars: one standard error", c.N, c.D, describeFolds(data, c))
 	return figure

@@ -10,8 +10,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/bench"
+	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/sim/presets"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Each script hands the words typed so far to the hidden command __complete.
@@ -120,35 +122,23 @@ func offerAfter(app *cli.App, before []string, begun string) offer {
 	case line.awaited != "":
 		return offerValues(line.command, line.awaited)
 	case strings.HasPrefix(begun, "-") && !line.flagsEnded:
-		return offerFlags(line.knownFlags())
+		return offer{lists.Map(line.knownFlags(), flagChoice), nothing}
 	case line.command == nil || line.command.Name == "help":
-		return offerCommands(app)
+		return offer{lists.Map(app.VisibleCommands(), commandChoice), nothing}
 	}
 	return offerArguments(line.command)
 }
 
-func offerCommands(app *cli.App) offer {
-	var choices []string
-	for _, command := range app.VisibleCommands() {
-		choices = append(choices, command.Name+"\t"+command.Usage)
-	}
-	return offer{choices, nothing}
-}
+func commandChoice(command *cli.Command) string { return command.Name + "\t" + command.Usage }
 
-func offerFlags(flags []cli.Flag) offer {
-	var choices []string
-	for _, flag := range flags {
-		choices = append(choices, "--"+nameOf(flag)+"\t"+usageOf(flag))
-	}
-	return offer{choices, nothing}
-}
+func flagChoice(flag cli.Flag) string { return "--" + nameOf(flag) + "\t" + usageOf(flag) }
 
 func offerValues(command *cli.Command, flag string) offer {
 	switch {
 	case flag == "backend":
 		return offer{[]string{"auto", "cpu", "cuda"}, nothing}
 	case flag == "estimator":
-		return offer{estimatorNames(), nothing}
+		return offer{lists.Map(estimators.Kinds, func(kind estimators.Kind) string { return kind.Name }), nothing}
 	case flag == "ops":
 		return offer{bench.Ops, nothing}
 	case flag == "out" && strings.Contains(command.ArgsUsage, "SPEC"):

@@ -16,6 +16,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/backend/backendtest"
 	"github.com/ridgeless/ridgeless/cuda"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 func newDoctorCommand() *cli.Command {
@@ -78,15 +79,11 @@ func runDoctor(c *cli.Context) error {
 
 // backendNames names each GPU apart, so that a broken one does not hide the others.
 func backendNames() []string {
-	names := []string{"cpu"}
 	cards, err := cuda.Cards()
 	if err != nil {
-		return append(names, "cuda")
+		return []string{"cpu", "cuda"}
 	}
-	for _, card := range cards {
-		names = append(names, card.ID())
-	}
-	return names
+	return append([]string{"cpu"}, lists.Map(cards, cuda.Card.ID)...)
 }
 
 // examine describes a backend, and reports whether its answers are right.

@@ -30,10 +30,3 @@ func estimatorsHelp() string {
 	}
 	return help
 }
-
-func estimatorNames() (names []string) {
-	for _, kind := range estimators.Kinds {
-		names = append(names, kind.Name)
-	}
-	return names
-}

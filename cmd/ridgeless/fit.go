@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -119,10 +120,7 @@ func writeWeights(w io.Writer, model *labelled.Model) error {
 	}
 	rows := table.NewWriter(w, header...)
 	features, weights := model.Features(), model.RawWeights()
-	var names []string
-	for j := range features.Count {
-		names = append(names, features.Name(j))
-	}
+	names := lists.Generate(features.Count, features.Name)
 	for _, term := range model.Covariates() {
 		names = append(names, term.RowNames()...)
 	}

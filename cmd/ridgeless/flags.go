@@ -10,15 +10,11 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // flagsOf returns the flags that fill some of package job's requests.
-func flagsOf(requests ...any) (flags []cli.Flag) {
-	for _, declaration := range job.Declarations(requests...) {
-		flags = append(flags, flagOf(declaration))
-	}
-	return flags
-}
+func flagsOf(requests ...any) []cli.Flag { return lists.Map(job.Declarations(requests...), flagOf) }
 
 func flagOf(d job.Declaration) cli.Flag {
 	switch field := d.Value.(type) {
@@ -63,11 +59,9 @@ func isRepeatable(flag cli.Flag) bool {
 }
 
 // spellings returns the ways to write a flag. Its name takes two dashes even if it is one letter.
-func spellings(flag cli.Flag) (all []string) {
-	for _, alias := range flag.Names()[1:] {
-		all = append(all, "-"+alias)
-	}
-	return append(all, "--"+nameOf(flag))
+func spellings(flag cli.Flag) []string {
+	aliases := lists.Map(flag.Names()[1:], func(alias string) string { return "-" + alias })
+	return append(aliases, "--"+nameOf(flag))
 }
 
 // findFlag returns the flag with that spelling, or nil.

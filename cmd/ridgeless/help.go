@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/internal/output/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 var helpFlag = &cli.BoolFlag{Name: "help", Aliases: []string{"h"}, Usage: "print this help"}
@@ -36,10 +37,7 @@ func showHelp(c *cli.Context) error {
 }
 
 func programHelp(app *cli.App) string {
-	var commands [][]string
-	for _, command := range app.VisibleCommands() {
-		commands = append(commands, []string{command.Name, command.Usage})
-	}
+	commands := lists.Map(app.VisibleCommands(), func(command *cli.Command) []string { return []string{command.Name, command.Usage} })
 	return app.Usage + "\n" +
 		section("Usage", "ridgeless COMMAND [flags]") +
 		section("Commands", table.InColumns(commands)) +

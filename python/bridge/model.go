@@ -8,6 +8,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -76,10 +77,7 @@ func noticesByIndex(p *labelled.Predictions) []string {
 	if p.Notices == nil {
 		return nil
 	}
-	names := make([]string, p.Scores.RawMatrix().Rows)
-	for row := range names {
-		names[row] = fmt.Sprintf("X[%d]", row)
-	}
+	names := lists.Generate(p.Scores.RawMatrix().Rows, func(row int) string { return fmt.Sprintf("X[%d]", row) })
 	var caveats labelled.Caveats
 	caveats.Add(p, names)
 	return caveats.Notices()

@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
 from . import _columns, _data, _names
 from ._columns import Column, Data
@@ -79,24 +79,6 @@ class Classifier(ClassifierMixin, LinearModel):
         _names.check_rows(X=X, y=y, sample_weight=sample_weight, covariates=covariates)
         labels, weights = self.predict(X, covariates=covariates), _data.weights(sample_weight)
         return float(accuracy_score(_columns.unmasked(y), labels, sample_weight=weights))
-
-    @property
-    def coef_(self) -> NDArray[np.float64]:
-        """The weights: of shape (1, d) for two classes, else (classes, d). Read-only."""
-        check_is_fitted(self)
-        return self._model.weights.T
-
-    @property
-    def intercept_(self) -> NDArray[np.float64]:
-        """The intercept of each row of `coef_`."""
-        check_is_fitted(self)
-        return self._model.intercept
-
-    @property
-    def covariate_coef_(self) -> NDArray[np.float64]:
-        """As `coef_`, for each covariate of numbers and each sorted level of the others."""
-        check_is_fitted(self)
-        return self._model.covariate_weights.T
 
     @property
     def held_out_(self) -> NDArray[Any]:

@@ -158,6 +158,25 @@ class LinearModel(Computing):
         _engine.call("save", {"path": path, "content": self._file_content()})
 
     @property
+    def coef_(self) -> NDArray[np.float64]:
+        """The weights, which are read-only.
+
+        A regression's have the shape (d,), or (targets, d) if y had columns. A classifier's
+        have (1, d) for two classes, and else (classes, d).
+        """
+        return np.asarray(self._coefficients("weights"))
+
+    @property
+    def covariate_coef_(self) -> NDArray[np.float64]:
+        """As `coef_`, for each covariate of numbers and each sorted level of the others."""
+        return np.asarray(self._coefficients("covariate_weights"))
+
+    @property
+    def intercept_(self) -> Any:
+        """The intercept of each row of `coef_`."""
+        return self._coefficients("intercept")
+
+    @property
     def penalty_(self) -> Any:
         """The λ of each target, whether given or tuned; NaN for a method that has none."""
         return self._reported("lambda")
@@ -221,6 +240,11 @@ class LinearModel(Computing):
     def _as_targets(self, values: NDArray[np.float64]) -> Any:
         """Drop the first axis, of the targets, unless y had one."""
         return values if self._has_target_axis else values[0]
+
+    def _coefficients(self, name: str) -> Any:
+        check_is_fitted(self)
+        values = self._model.array(name).T
+        return values if hasattr(self, "classes_") else self._as_targets(values)
 
     def _reported(self, measure: str) -> Any:
         check_is_fitted(self)

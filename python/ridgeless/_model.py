@@ -15,6 +15,7 @@ class ModelFile:
 
     def __init__(self, content: NDArray[np.uint8]) -> None:
         self.content = content
+        self._arrays: dict[str, NDArray[np.float64]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelFile, (self.content,)  # without what is cached
@@ -48,25 +49,12 @@ class ModelFile:
             np.save(member, classes)
         return np.frombuffer(content.getbuffer(), np.uint8)
 
-    @cached_property
-    def weights(self) -> NDArray[np.float64]:
-        """A row for each feature."""
-        return self._array("weights")
-
-    @cached_property
-    def covariate_weights(self) -> NDArray[np.float64]:
-        """A row for each covariate of numbers, and for each level of the others."""
-        return self._array("covariate_weights")
-
-    @cached_property
-    def intercept(self) -> NDArray[np.float64]:
-        """One for each column of the weights."""
-        return self._array("intercept")
-
-    def _array(self, name: str) -> NDArray[np.float64]:
-        array: NDArray[np.float64] = self._member(name)
-        array.flags.writeable = False  # predictions come from the file, and would not follow
-        return array
+    def array(self, name: str) -> NDArray[np.float64]:
+        """Return a member such as the weights, read-only since predictions come from the file."""
+        if name not in self._arrays:
+            self._arrays[name] = self._member(name)
+            self._arrays[name].flags.writeable = False
+        return self._arrays[name]
 
     def _member(self, name: str) -> Any:
         with np.load(io.BytesIO(self.content.data)) as archive:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils.validation import check_is_fitted
 
 from . import _columns, _data, _names
 from ._columns import Data
@@ -50,24 +49,6 @@ class Regressor(RegressorMixin, LinearModel):
     def held_out_(self) -> NDArray[np.float64]:
         """Each sample's prediction when it is left out; NaN where it has none."""
         return self._like_y(self._held_out_predictions()["scores"])
-
-    @property
-    def covariate_coef_(self) -> NDArray[np.float64]:
-        """As `coef_`, for each covariate of numbers and each sorted level of the others."""
-        check_is_fitted(self)
-        return np.asarray(self._as_targets(self._model.covariate_weights.T))
-
-    @property
-    def coef_(self) -> NDArray[np.float64]:
-        """The weights: of shape (d,), or (targets, d) if y had columns. Read-only."""
-        check_is_fitted(self)
-        return np.asarray(self._as_targets(self._model.weights.T))
-
-    @property
-    def intercept_(self) -> Any:
-        """The intercept of each target."""
-        check_is_fitted(self)
-        return self._as_targets(self._model.intercept)
 
     @property
     def loo_rmse_(self) -> Any:
