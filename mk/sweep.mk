@@ -14,7 +14,7 @@ test-slurm:
 test-example:
 	rm -rf build/example && mkdir -p build/example && cp examples/own-estimator/main.go build/example
 	cd build/example && go mod init example && go work init . ../.. && go run .
-	test "$$(grep -c ',marginal,' build/example/results/own-estimator/summary.csv)" = 3
+	test "$$(grep -c ',marginal,' build/example/results/own-estimator/summary.csv)" = 6
 
 # Needs chromium.
 test-page:

@@ -20,7 +20,9 @@ fail() {
 without_go() { PATH=$work/from-wheel/bin "$work/from-wheel/bin/python" "$@"; }
 
 "$python" -m venv --system-site-packages --without-pip from-wheel
-cp -r "$checkout/python/tests" .
+mkdir python
+cp -r "$checkout/python/tests" python
+cp -r "$checkout/examples" .
 
 without_go -m pip install --quiet "$wheel"
 site=$(echo from-wheel/lib/python*/site-packages)
@@ -30,6 +32,6 @@ for binary in "$site/ridgeless/libridgeless.so" from-wheel/bin/ridgeless; do
 	glibc=$(objdump -T "$binary" | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
 	[ "$(printf '%s\n' "$glibc" GLIBC_2.17 | sort -V | tail -1)" = GLIBC_2.17 ] || fail "$binary needs $glibc"
 done
-without_go -m pytest --quiet tests
-LD_LIBRARY_PATH=$double RIDGELESS_BACKEND=cuda without_go -m pytest --quiet tests/test_backend.py tests/test_double.py
+without_go -m pytest --quiet python/tests
+LD_LIBRARY_PATH=$double RIDGELESS_BACKEND=cuda without_go -m pytest --quiet python/tests/test_{backend,double,functions}.py -k "not example"
 echo "test-python: ok"

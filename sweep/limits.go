@@ -85,10 +85,13 @@ func (r *runner) table(ctx context.Context, tolerate func(error) error) (*summar
 		for m := range c.Methods {
 			row := summary.Row{Cell: c.Cell, Method: &c.Methods[m], Sampler: c.model.SamplerName()}
 			setTheory(&row, theories[i], m)
+			if err := setOwnLimit(&row); err != nil && ctx.Err() == nil {
+				r.logf("notice: the theory of %s has failed: %v", r.label(c, m), err)
+			}
 			t.Rows = append(t.Rows, row)
 		}
 	}
-	return t, nil
+	return t, ctx.Err()
 }
 
 func setTheory(row *summary.Row, theory model.Theory, method int) {
@@ -127,6 +130,7 @@ func (o Options) limitsForCurves(ctx context.Context) figure.Limits {
 			}
 			for m, row := range cells[done.Task] {
 				setTheory(row, done.Value, m)
+				_ = setOwnLimit(row) // the curve has a gap where that fails
 				found(row)
 			}
 			return nil

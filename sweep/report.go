@@ -59,30 +59,29 @@ func report(ctx context.Context, f folder, o Options) (*Result, error) {
 	}
 	defer results.Close()
 	o.logLines(slices.Concat(r.missing(), r.failures(), []string{r.status()}))
-	table, outputs, err := r.outputs(ctx, results)
+	result := r.count(Shard{})
+	outputs, err := r.outputs(ctx, results, result)
 	if err != nil {
 		return nil, err
 	}
-	result := r.count(Shard{})
-	result.Table = table
 	return result, r.write(outputs)
 }
 
-// publish makes the folder's settings, tables and plots those of this run.
-func (r *runner) publish(ctx context.Context) (*summary.Table, error) {
+// publish makes the folder's settings, tables and plots those of this run, and adds them to its result.
+func (r *runner) publish(ctx context.Context, result *Result) error {
 	results, err := r.gather()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer results.Close()
-	table, outputs, err := r.outputs(ctx, results)
+	outputs, err := r.outputs(ctx, results, result)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if r.folder.settingsText() != r.settings.TOML() {
 		r.logf("notice: a run with other settings has used %s meanwhile; the files there are those of the last to end", r.folder)
 	}
-	return table, r.folder.writeAsOwner(ctx, r.settings, func() error { return r.write(outputs) })
+	return r.folder.writeAsOwner(ctx, r.settings, func() error { return r.write(outputs) })
 }
 
 // An output is a file of the folder.
@@ -93,14 +92,14 @@ type output struct {
 	unasked bool
 }
 
-// outputs works out the table and the plots.
-func (r *runner) outputs(ctx context.Context, results *gathered) (*summary.Table, []output, error) {
+// outputs works out the table and the plots, and adds them to the result.
+func (r *runner) outputs(ctx context.Context, results *gathered, result *Result) ([]output, error) {
 	t, err := r.table(ctx, func(err error) error {
 		r.logf("notice: %v", err)
 		return nil
 	})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	trials := r.source(results)
 	t.Usage = results.usage
@@ -112,8 +111,12 @@ func (r *runner) outputs(ctx context.Context, results *gathered) (*summary.Table
 		{name: trialsName, write: func(w io.Writer) error { return cmp.Or(t.WriteTrials(w, trials), results.Err()) }},
 		{name: timingsName, write: func(w io.Writer) error { return cmp.Or(t.WriteTimings(w, trials), results.Err()) }},
 	}
+	if err := figure.CheckColumns(r.settings.Plot, t.Columns()); err != nil {
+		r.logf("notice: %v", err)
+	}
 	plotter := figure.New(t, r.limitsForCurves(ctx))
 	main := plotter.Main(mostPanels)
+	result.Table, result.Figure = t, main
 	r.logLines(plotter.Slopes())
 	for _, format := range plot.Formats {
 		out := output{name: plotStem + format, unasked: !slices.Contains(r.settings.Plot.Formats, format)}
@@ -124,7 +127,7 @@ func (r *runner) outputs(ctx context.Context, results *gathered) (*summary.Table
 		outputs = append(outputs, out)
 	}
 	report, err := page.New(t, plotter, r.status(), slices.Concat(r.missing(), r.failures()))
-	return t, append(outputs, output{name: reportName, write: outfile.SweepPage.Marked(report.Write)}), cmp.Or(ctx.Err(), results.Err(), err)
+	return append(outputs, output{name: reportName, write: outfile.SweepPage.Marked(report.Write)}), cmp.Or(ctx.Err(), results.Err(), err)
 }
 
 // ahead starts a write into memory at once, and returns one that copies from there.

@@ -48,8 +48,8 @@ func Run(ctx context.Context, s *settings.Settings, o Options) (*Result, error) 
 	}
 
 	result := r.count(o.Shard)
-	result.Computed = computed
-	o.logLines(r.failures())
+	result.Computed, result.Failures = computed, r.failures()
+	o.logLines(result.Failures)
 	if err != nil {
 		if ctx.Err() != nil {
 			err = interrupted{ctx.Err()}
@@ -61,7 +61,7 @@ func Run(ctx context.Context, s *settings.Settings, o Options) (*Result, error) 
 	if r.missing() != nil {
 		o.logf("other shards have not ended; \"ridgeless report %s\" gathers what there is", r.folder)
 	} else {
-		result.Table, err = r.publish(ctx)
+		err = r.publish(ctx, result)
 	}
 	if err != nil {
 		return result, err

@@ -183,6 +183,7 @@ func outcomeOf(r *store.Result) (outcome risk.Outcome) {
 	for _, measure := range summary.Measures {
 		*measure.In(&outcome) = r.Measure(measure.Name)
 	}
+	outcome.Own = store.Converted[float64](r.Own)
 	if r.Error != "" {
 		outcome.Err = errors.New(r.Error)
 	}
@@ -205,7 +206,7 @@ func (t trial) record(done schedule.Done[[]risk.Outcome]) store.Record {
 }
 
 func resultOf(method string, o risk.Outcome) store.Result {
-	result := store.Result{Method: method}
+	result := store.Result{Method: method, Own: store.Converted[store.Number](o.Own)}
 	for _, measure := range summary.Measures {
 		value := *measure.In(&o)
 		if o.Err != nil && !measure.OfDraw {

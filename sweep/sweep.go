@@ -6,17 +6,14 @@ package sweep
 
 import (
 	"cmp"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ridgeless/ridgeless/backend/auto"
-	"github.com/ridgeless/ridgeless/internal/sim/plan"
+	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
@@ -29,15 +26,6 @@ type Options struct {
 	Shard      Shard
 	Estimators []Estimator // your own, which run beside those of the settings
 	Log        io.Writer   // for progress and notices; nil shows none
-}
-
-// An Estimator is a user's own, and is measured by its realized risk.
-type Estimator struct {
-	Name string
-	Fit  plan.Fitter
-	// Version stands for the code of Fit: stored trials are reused as long as it
-	// stays the same. If it is empty, none ever is.
-	Version string
 }
 
 // A Shard is share Index, from 0, out of Count. Its zero value is the whole sweep.
@@ -59,6 +47,9 @@ func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 // A Result says where a sweep stands. A trial is one draw of one cell.
 type Result struct {
 	Table *summary.Table // nil if no tables were written, as after a shard that was not the last
+
+	Figure   plot.Figure // the main plot, if there is a table
+	Failures []string    // a line for each cell and method that has failed
 
 	Trials   int // in the sweep, or in the shard
 	Computed int // by this call, with some result
@@ -101,23 +92,13 @@ func (o Options) adopt(s *settings.Settings) (*settings.Settings, error) {
 	}
 	var own []settings.Own
 	for _, e := range o.Estimators {
-		if e.Fit == nil {
-			return nil, badinput.Errorf("the estimator %q has no Fit", e.Name)
+		if (e.Fit == nil) == (e.FitTrial == nil) {
+			return nil, badinput.Errorf("the estimator %q needs either Fit or FitTrial", e.Name)
 		}
 		if e.Version == "" && o.Shard.Count > 1 {
 			return nil, badinput.Errorf("the estimator %q needs a Version, for shards to share their trials", e.Name)
 		}
-		own = append(own, settings.Own{Name: e.Name, Version: cmp.Or(e.Version, rand.Text()), Fit: e.fitSafely})
+		own = append(own, e.inSettings(s))
 	}
 	return s.WithOwn(own)
-}
-
-// fitSafely keeps a panic from taking the other estimators' results with it.
-func (e Estimator) fitSafely(x *mat.Dense, y []float64) (weights []float64, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
-	return e.Fit(x, y)
 }

@@ -22,7 +22,7 @@ type call struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	events  chan string    // in JSON
-	answers chan []float64 // of the user's functions
+	replies chan reply     // of the user's functions
 	asking  sync.Mutex     // Python answers one question at a time
 	lent    runtime.Pinner // the arrays of the result
 }
@@ -45,7 +45,7 @@ type failure struct {
 
 func newCall() *call {
 	ctx, cancel := context.WithCancel(option.WithSpelling(context.Background(), asParameter))
-	return &call{ctx: ctx, cancel: cancel, events: make(chan string), answers: make(chan []float64, 1)}
+	return &call{ctx: ctx, cancel: cancel, events: make(chan string), replies: make(chan reply, 1)}
 }
 
 func (c *call) start(work operation, request string) {

@@ -6,7 +6,6 @@ import "C"
 
 import (
 	"runtime/cgo"
-	"slices"
 	"time"
 	"unsafe"
 )
@@ -36,11 +35,11 @@ func ridgeless_next(handle C.uintptr_t, milliseconds C.int) *C.char {
 //export ridgeless_free
 func ridgeless_free(text *C.char) { C.free(unsafe.Pointer(text)) }
 
-// ridgeless_answer takes the weights that the last event asked for.
+// ridgeless_answer takes the [reply] to the last question.
 //
 //export ridgeless_answer
-func ridgeless_answer(handle C.uintptr_t, weights *C.double, count C.size_t) {
-	callOf(handle).answers <- slices.Clone(unsafe.Slice((*float64)(weights), count))
+func ridgeless_answer(handle C.uintptr_t, text *C.char) {
+	callOf(handle).replies <- readReply(C.GoString(text))
 }
 
 //export ridgeless_close

@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
-	"runtime"
 	"strings"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/sweep"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -22,30 +20,22 @@ type sweepRequest struct {
 	Functions []function `json:"functions"`
 }
 
-// A function is an estimator that is written in Python.
-type function struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-}
-
-// A question asks a function for its weights.
-type question struct {
-	Name string `json:"name"`
-	X    array  `json:"X"`
-	Y    array  `json:"y"`
-}
-
 type sweepResult struct {
 	Folder   string `json:"folder"`
 	Computed int    `json:"computed"`
 	Failed   int    `json:"failed"`
+	Figure   figure `json:"figure"`
 }
 
 func (r sweepRequest) open(c *call) (s *settings.Settings, options sweep.Options, err error) {
+	var names settings.Functions
+	for _, f := range r.Functions {
+		names = append(names, f.Name)
+	}
 	if r.Spec != "" {
-		s, err = settings.Load(r.Spec, r.Overrides...)
+		s, err = names.Load(r.Spec, r.Overrides...)
 	} else {
-		s, err = settings.Parse("sweep", r.TOML, r.Overrides...)
+		s, err = names.Parse("sweep", r.TOML, r.Overrides...)
 	}
 	if err != nil {
 		return nil, options, err
@@ -53,25 +43,9 @@ func (r sweepRequest) open(c *call) (s *settings.Settings, options sweep.Options
 	runner, err := c.runner(r.compute)
 	options = sweep.Options{Out: cmp.Or(r.Out, filepath.Join("results", s.Name)), Compute: runner.Options, Log: runner.Log}
 	for _, f := range r.Functions {
-		fit := func(x *mat.Dense, y []float64) ([]float64, error) { return c.ask(f.Name, x, y) }
-		options.Estimators = append(options.Estimators, sweep.Estimator{Name: f.Name, Version: f.Version, Fit: fit})
+		options.Estimators = append(options.Estimators, c.estimator(f))
 	}
 	return s, options, err
-}
-
-// ask has Python call a function. If that raises, Python closes the call.
-func (c *call) ask(name string, x *mat.Dense, y []float64) ([]float64, error) {
-	c.asking.Lock()
-	defer c.asking.Unlock()
-	var lent runtime.Pinner
-	defer lent.Unpin()
-	c.send(event{Question: &question{name, lendMatrix(&lent, x), lend(&lent, y)}})
-	select {
-	case weights := <-c.answers:
-		return weights, nil
-	case <-c.ctx.Done():
-		return nil, c.ctx.Err()
-	}
 }
 
 func runSweep(c *call, r sweepRequest) (any, error) {
@@ -81,11 +55,11 @@ func runSweep(c *call, r sweepRequest) (any, error) {
 	}
 	result, err := sweep.Run(c.ctx, s, options)
 	if errors.Is(err, sweep.ErrTrialsFailed) {
-		c.notify(err.Error() + ", and the column error of the trials says why")
+		c.notify(fmt.Sprintf("%v, and the column error of the trials says why; first %s", err, result.Failures[0]))
 	} else if err != nil {
 		return nil, err
 	}
-	return sweepResult{options.Out, result.Computed, result.Failed}, nil
+	return sweepResult{options.Out, result.Computed, result.Failed, c.lendFigure(result.Figure)}, nil
 }
 
 // theory returns the summary as CSV.

@@ -6,6 +6,7 @@ from ._checks import expected_failed_checks
 from ._classifier import Classifier
 from ._compare import compare
 from ._engine import RidgelessWarning
+from ._functions import Trial
 from ._glasso import GraphicalLasso
 from ._load import load
 from ._regressors import Interpolator, Ridge
@@ -21,6 +22,7 @@ __all__ = [
     "RidgelessWarning",
     "Simulation",
     "SweepResult",
+    "Trial",
     "compare",
     "expected_failed_checks",
     "load",

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-Function = Callable[[NDArray[np.float64], NDArray[np.float64]], ArrayLike]
+Message = Mapping[str, Any]
+Respond = Callable[[Message, Callable[[Message], Any]], Message]
+"""Replies to a question of the engine. Its second argument asks the engine something back."""
 FilePath = str | os.PathLike[str]
 
 _PACKAGE = Path(__file__).parent
@@ -37,7 +38,7 @@ def _load() -> tuple[ctypes.CDLL, int]:
         (library.ridgeless_start, None, [handle, text, text]),
         (library.ridgeless_next, pointer, [handle, ctypes.c_int]),
         (library.ridgeless_free, None, [pointer]),
-        (library.ridgeless_answer, None, [handle, pointer, ctypes.c_size_t]),
+        (library.ridgeless_answer, None, [handle, text]),
         (library.ridgeless_close, None, [handle]),
     )
     for function, result, arguments in signatures:
@@ -55,23 +56,21 @@ def _library() -> ctypes.CDLL:
     return library
 
 
-def call(
-    operation: str, request: Mapping[str, Any], *, functions: Mapping[str, Function] | None = None
-) -> Any:
+def call(operation: str, request: Message, *, respond: Respond | None = None) -> Any:
     """Run an operation to its end, and return its result.
 
     The request's arrays must be contiguous. They are read in place, and the request keeps
     them alive meanwhile. Progress is shown if its "progress" is true.
     """
-    fields = {name: _finite(value) for name, value in request.items() if name != "progress"}
-    text = json.dumps(fields, default=_encode).encode()
+    text = _json({name: value for name, value in request.items() if name != "progress"})
     handle = _library().ridgeless_open()
-    try:
-        _library().ridgeless_start(handle, operation.encode(), text)
+
+    def wait() -> Any:
+        """Return the next event that is a result or a question."""
         while True:
-            match _next_event(handle):
-                case {"result": result}:
-                    return result
+            match event := _next_event(handle):
+                case {"result": _} | {"question": _}:
+                    return event
                 case {"failure": {"kind": "system", "message": message} as failure}:
                     raise OSError(failure.get("errno"), message)
                 case {"failure": {"kind": kind, "message": message}}:
@@ -80,9 +79,17 @@ def call(
                     warn(notice)
                 case {"log": log} if request.get("progress"):
                     print(log, end="", file=sys.stderr, flush=True)
-                case {"question": {"name": name, "X": X, "y": y}} if functions:
-                    weights = _weights(name, functions[name](X, y), X.shape[1])
-                    _library().ridgeless_answer(handle, weights.ctypes.data, weights.size)
+
+    def reply(message: Message) -> Any:
+        _library().ridgeless_answer(handle, _json(message))
+        return wait()
+
+    try:
+        _library().ridgeless_start(handle, operation.encode(), text)
+        event = wait()
+        while respond is not None and "question" in event:
+            event = reply(respond(event["question"], lambda wish: reply(wish)["question"]))
+        return event["result"]
     finally:
         _library().ridgeless_close(handle)
 
@@ -109,8 +116,14 @@ def compute(
     }
 
 
+def _json(message: Message) -> bytes:
+    return json.dumps(_finite(message), default=_encode).encode()
+
+
 def _finite(value: object) -> object:
-    """Spell out a number that JSON lacks."""
+    """Spell out the numbers that JSON lacks."""
+    if isinstance(value, Mapping):
+        return {name: _finite(item) for name, item in value.items()}
     if isinstance(value, float | np.floating) and not math.isfinite(value):
         return str(value)
     return value
@@ -148,16 +161,6 @@ def _next_event(handle: int) -> Any:
         return json.loads(ctypes.string_at(text), object_hook=_decode)
     finally:
         _library().ridgeless_free(text)
-
-
-def _weights(name: str, answer: ArrayLike, count: int) -> NDArray[np.float64]:
-    weights = np.asarray(answer)
-    if weights.dtype.kind not in "fiub" or weights.squeeze().ndim > 1 or weights.size != count:
-        raise ValueError(
-            f"the estimator {name!r} must return {count} real weights, "
-            f"not {type(answer).__name__} of shape {weights.shape} and dtype {weights.dtype}"
-        )
-    return np.ascontiguousarray(weights, np.float64)
 
 
 def _callers_level() -> int:

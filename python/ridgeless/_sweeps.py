@@ -1,6 +1,7 @@
 """Monte Carlo sweeps, their limits in theory, and their data."""
 
 import base64
+import hashlib
 import io
 import os
 import tempfile
@@ -13,8 +14,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import _engine, _toml
-from ._engine import FilePath, Function
+from . import _engine, _plot, _toml
+from ._engine import FilePath, Message
+from ._functions import Function, Functions
 
 Spec = Mapping[str, Any] | FilePath
 
@@ -33,6 +35,14 @@ class SweepResult:
     failed: int
     """The trials in which an estimator failed, which the next call tries again."""
     _plot: dict[str, str] = field(repr=False)
+    _figure: Message = field(repr=False)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the plot with matplotlib, and return its axes.
+
+        `ax` is a list with axes for each panel, or one for all. By default they are new.
+        """
+        return _plot.draw(self._figure, ax)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         return self._plot
@@ -52,8 +62,9 @@ class Simulation(NamedTuple):
 def sweep(
     spec: Spec,
     out: FilePath | None = None,
-    estimators: Mapping[str, Function] | None = None,
+    estimators: Mapping[str, Any] | None = None,
     *,
+    theories: Mapping[str, Function] | None = None,
     versions: Mapping[str, str | int] | None = None,
     settings: Mapping[str, Any] | None = None,
     backend: str | None = None,
@@ -70,10 +81,14 @@ def sweep(
     spec : dict, str or path
         The settings, a preset's name, or a TOML file.
     out : path, optional
-        The folder. By default results/NAME, and results/sweep for a dict.
-    estimators : dict of functions, optional
-        Each maps (X, y) to weights, and is measured by its realized risk on the draws of the
-        built-in estimators. They are called one at a time, on your thread.
+        The folder. By default results/NAME, and for a dict one that is named by its content.
+    estimators : dict of functions or scikit-learn estimators, optional
+        A function takes (X, y), and by name also `trial` and its options in the spec. It
+        returns weights, the d × n matrix Q with w = Q y, or a dict of "weights" and measures.
+        The functions are called one at a time, on your thread.
+    theories : dict of functions, optional
+        Each takes the cell's settings, and by name the options of the estimator under its key.
+        It returns the limit of the risk, or a dict of "risk", "bias" and "variance".
     versions : dict, optional
         A function's stored trials are reused while its version here stays the same. Without
         one they never are.
@@ -82,24 +97,33 @@ def sweep(
     backend, threads, memory, progress
         As for `Ridge`.
     """
+    functions = Functions({} if estimators is None else estimators, theories or {})
     request = {
-        **_request(spec, settings),
+        **_request(spec, settings, Path(out or "results")),
         **_engine.compute(backend, threads, memory, progress),
-        "out": out,
-        "functions": _functions({} if estimators is None else estimators, versions or {}),
+        "functions": functions.declare(versions or {}),
     }
-    result = _engine.call("sweep", request, functions=estimators)
+    request["out"] = _folder_of(request) if out is None and "toml" in request else out
+    result = _engine.call("sweep", request, respond=functions)
     folder = Path(result["folder"]).absolute()
     summary, trials = _table(folder / "summary.csv"), _table(folder / "trials.csv")
-    return SweepResult(folder, summary, trials, result["computed"], result["failed"], _plot(folder))
+    counts = result["computed"], result["failed"]
+    return SweepResult(folder, summary, trials, *counts, _images(folder), result["figure"])
 
 
 def theory(
-    spec: Spec, *, settings: Mapping[str, Any] | None = None, threads: int | None = None
+    spec: Spec,
+    *,
+    theories: Mapping[str, Function] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    threads: int | None = None,
 ) -> pd.DataFrame:
     """Return the summary of a sweep with its limits alone, without simulating."""
-    request = _request(spec, settings) | _engine.compute("cpu", threads, None, progress=True)
-    return _table(io.StringIO(_engine.call("theory", request)))
+    functions = Functions(theories or {}, theories or {})  # no estimator is called
+    request = _engine.compute("cpu", threads, None, progress=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        request |= _request(spec, settings, Path(scratch)) | {"functions": functions.declare({})}
+        return _table(io.StringIO(_engine.call("theory", request, respond=functions)))
 
 
 def simulate(
@@ -116,20 +140,21 @@ def simulate(
 
     With `out`, they are written there as .npy files, and mapped into memory from those.
     """
-    request = _request(spec, settings) | _engine.compute(backend, threads, memory, progress)
+    request = _engine.compute(backend, threads, memory, progress)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
-        _engine.call("simulate", request | {"out": folder})
+        _engine.call("simulate", request | _request(spec, settings, folder) | {"out": folder})
         paths = (folder / f"{name}.npy" for name in Simulation._fields)
         return Simulation(
             *(np.load(path, None if out is None else "r") for path in paths if path.exists())
         )
 
 
-def _request(spec: Spec, settings: Mapping[str, Any] | None) -> dict[str, Any]:
-    overrides = _toml.assignments(settings or {})
+def _request(spec: Spec, settings: Mapping[str, Any] | None, folder: Path) -> dict[str, Any]:
+    overrides = _toml.assignments(settings or {}, folder / "arrays")
     if isinstance(spec, Mapping):
-        return {"toml": "\n".join(_toml.assignments(spec)), "overrides": overrides}
+        text = "\n".join(_toml.assignments(spec, folder / "arrays"))
+        return {"toml": text, "overrides": overrides}
     if isinstance(spec, os.PathLike):
         spec = Path(spec).absolute()  # so that it is no preset's name
     elif not isinstance(spec, str) or spec in ("", "-"):
@@ -137,20 +162,12 @@ def _request(spec: Spec, settings: Mapping[str, Any] | None) -> dict[str, Any]:
     return {"spec": spec, "overrides": overrides}
 
 
-def _functions(
-    estimators: Mapping[str, Function], versions: Mapping[str, str | int]
-) -> list[dict[str, str]]:
-    if not isinstance(estimators, Mapping) or not all(map(callable, estimators.values())):
-        raise ValueError(
-            "estimators must be a dict of functions; "
-            'built-in ones go in the spec, or in settings={"estimators": [...]}'
-        )
-    if not isinstance(versions, Mapping) or not versions.keys() <= estimators.keys():
-        raise ValueError(f"versions must be a dict with keys among {list(estimators)}")
-    return [
-        {"name": name, "version": "" if versions.get(name) is None else str(versions[name])}
-        for name in estimators
-    ]
+def _folder_of(request: Message) -> Path:
+    """Name a dict's folder by its settings and functions. More repeats or a new plot keep it."""
+    lines = [*request["toml"].splitlines(), *request["overrides"]]
+    kept = sorted(line for line in lines if not line.startswith(("repeats=", "plot=", "plot.")))
+    names = [function["name"] for function in request["functions"]]
+    return Path("results", "sweep-" + hashlib.sha256(repr([kept, names]).encode()).hexdigest()[:8])
 
 
 def _table(source: Path | io.StringIO) -> pd.DataFrame:
@@ -164,7 +181,7 @@ def _table(source: Path | io.StringIO) -> pd.DataFrame:
     )
 
 
-def _plot(folder: Path) -> dict[str, str]:
+def _images(folder: Path) -> dict[str, str]:
     """Read the plot now, since a later sweep may replace it."""
     images = {}
     if (folder / "risk.svg").exists():

@@ -85,3 +85,43 @@ def test_simulate_gives_the_sweeps_first_draw() -> None:
     assert_array_equal(data.X, seen[0])
     assert_allclose(data.X @ data.w, data.y)
     assert_array_equal(ridgeless.simulate(spec, "data").X, np.load("data/X.npy"))
+
+
+def test_arrays_stand_for_files(command: Command) -> None:
+    variances, w = np.linspace(1, 3, 30), np.arange(30) / 30
+    spec = SMALL | {"covariance": np.diag(variances), "prior": {"kind": "vector", "path": w}}
+    result = ridgeless.sweep(spec, "out", settings={"estimators": ["zero"]})
+    assert_allclose(result.summary["risk"], 1 + variances @ w**2)
+    command("sweep", "out/sweep.toml", "--out", "again")
+    assert Path("again/summary.csv").read_text() == Path("out/summary.csv").read_text()
+
+    listed = SMALL | {"covariance": {"kind": "quantiles", "path": np.array([1, 3])}}
+    assert_allclose(ridgeless.theory(listed | {"estimators": ["zero"]})["theory"], 3)
+    mixture = {"model": "mixture", "n": 10, "d": 30}
+    assert_array_equal(ridgeless.simulate(mixture | {"center.direction": w}).w, w)
+    assert len(ridgeless.theory(mixture | {"center.direction": np.array([1, 2])})) == 8
+    with pytest.raises(ValueError, match="ambiguous"):
+        ridgeless.theory(SMALL | {"prior": w})
+
+
+def test_two_dicts_share_a_folder_only_if_they_are_one_sweep() -> None:
+    first, other = ridgeless.sweep(SMALL), ridgeless.sweep(SMALL | {"n": 11})
+    longer = ridgeless.sweep(SMALL | {"repeats": 5, "plot.logy": True})
+    assert first.folder == longer.folder != other.folder
+    assert longer.computed == 1
+
+
+def test_matplotlib_draws_the_means_the_limits_and_the_tiles() -> None:
+    from matplotlib.figure import Figure
+
+    result = ridgeless.sweep(SMALL | {"d": [20, 30, 50], "plot.xlabel": "$ and $^"})
+    ax = result.plot(Figure().add_subplot())
+    limit, means = ax.lines[:2]
+    assert_allclose(means.get_xydata(), result.summary[["d", "risk"]])
+    d, risk = limit.get_data()
+    assert_allclose(risk, 2 - 10 / d + 10 / (d - 10))
+    ax.figure.savefig("lines.png")
+
+    result = ridgeless.sweep(SMALL | {"d": [20, 30], "noise": [1, 2], "plot.z": "risk"})
+    tiles = result.plot(Figure().add_subplot()).collections[0].get_array()
+    assert_allclose(sorted(tiles), sorted(result.summary["risk"]))

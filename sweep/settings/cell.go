@@ -1,29 +1,28 @@
 package settings
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
-	"github.com/ridgeless/ridgeless/internal/sim/plan"
 )
 
 // newCell completes v with the sizes that follow from it, and builds its cell.
 func (doc *document) newCell(v Values) (Cell, error) {
-	fromGamma := v["gamma"] != nil
+	fromGamma, formulas := v["gamma"] != nil, formulasIn(v)
 	if !model.KindOf(v.Word("model")).SizedByFile {
 		if err := completeSizes(v); err != nil {
 			return Cell{}, err
 		}
+	}
+	if err := followAll(v, nil); err != nil {
+		return Cell{}, err
 	}
 	order := doc.orderOf(v)
 	inner, err := model.ReadCell(v, model.Inputs{Files: doc.filesIn(v, order), Samples: doc.readSamples})
@@ -42,7 +41,7 @@ func (doc *document) newCell(v Values) (Cell, error) {
 		unkeyed = append(unkeyed, model.PriorLength)
 	}
 	return Cell{
-		Cell: inner, Seed: v["seed"].(int64), Repeats: v.Count("repeats"), Values: v,
+		Cell: inner, Seed: v["seed"].(int64), Repeats: v.Count("repeats"), Values: v, Formulas: formulas,
 		Key: doc.keyOf(v, order, unkeyed...), fromGamma: fromGamma, order: order,
 	}, nil
 }
@@ -51,6 +50,9 @@ func (doc *document) newCell(v Values) (Cell, error) {
 func completeSizes(v Values) error {
 	kind := model.KindOf(v.Word("model"))
 	size, base := kind.Size, kind.Base
+	if err := follow(v, nil, base, size, "gamma"); err != nil {
+		return err
+	}
 	switch {
 	case v[base] == nil:
 		return fmt.Errorf("%s is missing: the %s model needs it, and gamma or %s", base, kind.Name, size)
@@ -70,23 +72,20 @@ func completeSizes(v Values) error {
 	return nil
 }
 
-func (doc *document) newMethod(kind model.Kind, v Values, order string) (Method, error) {
-	inner, err := kind.ReadMethod(v, doc.filesIn(v, order))
-	return Method{Method: inner, Values: v, Key: doc.keyOf(v, order)}, err
-}
-
-func ownMethod(own Own) Method {
-	fit := own.Fit
-	if fit == nil { // the model must still know that the method needs X itself
-		fit = func(*mat.Dense, []float64) ([]float64, error) {
-			return nil, errors.New("it is a function of another program")
-		}
+// newMethod completes v with the options that follow another setting, and builds its method in a cell.
+func (doc *document) newMethod(cell *Cell, v Values) (m Method, err error) {
+	formulas := formulasIn(v)
+	if err := followAll(v, cell.Values); err != nil {
+		return m, err
 	}
-	return Method{
-		Method: plan.Method{Estimator: own.Name, Fit: fit},
-		Values: Values{"estimator": own.Name},
-		Key:    "own=" + strconv.Quote(own.Name) + " version=" + strconv.Quote(own.Version),
+	if i := slices.IndexFunc(doc.own, func(own Own) bool { return own.Name == v["estimator"] }); i >= 0 {
+		m = doc.own[i].method(v)
+	} else {
+		m.Method, err = model.KindOf(cell.Model).ReadMethod(v, doc.filesIn(v, cell.order))
+		m.Values, m.Key = v, doc.keyOf(v, cell.order)
 	}
+	m.Formulas = formulas
+	return m, err
 }
 
 // keyOf spells out values for the store, with the hash of a file in place of its

@@ -12,7 +12,7 @@ import (
 // keepUsed returns the keys of a layer that had an effect.
 func (s *Settings) keepUsed(doc *document, given layer, used map[string]bool) (layer, error) {
 	kept := layer{}
-	for _, name := range keyNames {
+	for _, name := range doc.names() {
 		if given[name] == nil {
 			continue
 		}
@@ -28,14 +28,14 @@ func (s *Settings) keepUsed(doc *document, given layer, used map[string]bool) (l
 // checkUnused refuses a key that had no effect, unless it is an option of an absent
 // estimator, or an override changed the model or the kind that it belongs to.
 func (s *Settings) checkUnused(doc *document, name string) error {
-	k, _ := find(allKeys, name)
+	k, isBuiltIn := find(allKeys, name)
 	_, isOption := find(optionKeys, name)
 	kind := keys.Table(name) + ".kind"
 	overridden := func(key string) bool { return doc.overridden[key] != nil }
 	ownerOverridden := overridden("model") || overridden(kind) || overridden(k.Beside.Name)
 	isPriorOfOptimal := keys.Table(name) == "optimal.prior" && s.has("estimator", "optimal")
 	switch {
-	case ownerOverridden && !overridden(name):
+	case !isBuiltIn, ownerOverridden && !overridden(name):
 		return nil
 	case k.Beside.Name != "" && (s.has(k.Beside.Name, nil) || s.modelTakes(name)):
 		return fmt.Errorf("%s applies only where %s is %s", name, k.Beside.Name, listOf(k.Beside.Words, "or"))
@@ -76,7 +76,7 @@ func (s *Settings) has(name string, value any) bool {
 
 // describe fills in the columns and the axes.
 func (s *Settings) describe(grids []*grid) {
-	for _, name := range lists.Distinct(slices.Concat([]string{"n", "d", "gamma", caseTable}, keyNames)) {
+	for _, name := range lists.Distinct(slices.Concat([]string{"n", "d", "gamma", caseTable}, s.resolved.names())) {
 		varies := slices.ContainsFunc(grids, func(g *grid) bool { return g.used[name] && len(g.given[name]) > 1 })
 		severalCases := name == caseTable && len(grids) > 1
 		if severalCases || (varies && name != estimatorsKey.Name) {

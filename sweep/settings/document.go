@@ -40,7 +40,7 @@ const (
 	ownTable  = "own"
 )
 
-func decode(r io.Reader, folder string) (*document, error) {
+func decode(r io.Reader, folder string, functions Functions) (*document, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if err != nil {
 		return nil, err
@@ -54,7 +54,10 @@ func decode(r io.Reader, folder string) (*document, error) {
 	}
 
 	doc := &document{top: layer{}, overridden: layer{}, files: map[fileSource]*inputFile{}, samples: map[string]*sampleFile{}}
-	c := &converter{folder: folder}
+	if doc.own, err = readOwn(tree, functions); err != nil {
+		return nil, err
+	}
+	c := &converter{folder: folder, own: doc.own}
 	err = eachTable(tree, caseTable, func(name string, table map[string]any) error {
 		given := layer{}
 		doc.cases = append(doc.cases, namedLayer{name, given})
@@ -65,17 +68,6 @@ func decode(r io.Reader, folder string) (*document, error) {
 			return errors.New("columns belongs to the whole sweep, not to a case")
 		}
 		return c.flatten(given, "", table)
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = eachTable(tree, ownTable, func(name string, table map[string]any) error {
-		version, ok := table["version"].(string)
-		if !ok || len(table) > 1 {
-			return errors.New("it takes a name and a version, both in quotes")
-		}
-		doc.own = append(doc.own, Own{Name: name, Version: version})
-		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -133,9 +125,13 @@ func (c *converter) assign(into layer, name string, raw any) (err error) {
 		into[name], err = c.values(k, raw)
 		return err
 	}
+	if isOptionOf(c.own, name) {
+		into[name], err = c.values(ownKey(name, raw), raw)
+		return err
+	}
 	inside := slices.IndexFunc(keyNames, func(full string) bool { return strings.HasPrefix(full, name+".") })
 	table, isTable := raw.(map[string]any)
-	_, isRange := table["steps"]
+	isRange := table["steps"] != nil && !isOptionOf(c.own, name+".steps")
 	unknownTable := len(table) > 0 && !isRange && !strings.Contains(name, ".") // whose keys get the suggestions
 	switch {
 	case isTable && (inside >= 0 || unknownTable):
@@ -192,7 +188,7 @@ func (c *converter) assignText(into layer, assignment string) error {
 // override sets a key for the whole sweep, its cases included.
 func (doc *document) override(assignment string) error {
 	change := layer{}
-	if err := new(converter).assignText(change, assignment); err != nil {
+	if err := (&converter{own: doc.own}).assignText(change, assignment); err != nil {
 		return err
 	}
 	// A new kind may leave the parameters that were set before it unused.

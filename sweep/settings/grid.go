@@ -121,17 +121,6 @@ func checkCellCount(grids []*grid) error {
 	return nil
 }
 
-func checkOwn(own []Own) error {
-	taken := slices.Clone(estimatorsKey.Words)
-	for _, estimator := range own {
-		if estimator.Name == "" || slices.Contains(taken, estimator.Name) {
-			return fmt.Errorf("an estimator of your own needs a name that no other has, not %q", estimator.Name)
-		}
-		taken = append(taken, estimator.Name)
-	}
-	return nil
-}
-
 // walk visits each way to add values for a list of keys to v. The visitor must clone what it keeps.
 func (g *grid) walk(list []keys.Key, v Values, visit func(Values) error) error {
 	for len(list) > 0 && list[0].Applies != nil && !list[0].Applies(v) {
@@ -193,8 +182,8 @@ func (g *grid) eachCell(doc *document, visit func(Cell) error) error {
 		}
 		seen[id] = true
 		in := setting{cell.Model, cell.order}
-		if methods[in] == nil {
-			if methods[in], err = g.methods(doc, model.KindOf(cell.Model), cell.order); err != nil {
+		if methods[in] == nil || slices.ContainsFunc(methods[in], func(m Method) bool { return m.Formulas != nil }) {
+			if methods[in], err = g.methods(doc, &cell); err != nil {
 				return err
 			}
 		}
@@ -203,7 +192,17 @@ func (g *grid) eachCell(doc *document, visit func(Cell) error) error {
 	})
 }
 
-func (g *grid) methods(doc *document, kind model.Kind, order string) (methods []Method, err error) {
+// methods returns those of a cell. Unless an option follows a setting, they are the same in all cells of its model.
+func (g *grid) methods(doc *document, cell *Cell) (methods []Method, err error) {
+	add := func(v Values) error {
+		if len(methods) == maxCells {
+			return fmt.Errorf("the options of the estimators multiply to more than %s", humanize.Comma(maxCells))
+		}
+		method, err := doc.newMethod(cell, maps.Clone(v))
+		methods = append(methods, method)
+		return err
+	}
+	kind := model.KindOf(cell.Model)
 	var usual []any
 	for _, name := range kind.Usual {
 		usual = append(usual, name)
@@ -213,20 +212,18 @@ func (g *grid) methods(doc *document, kind model.Kind, order string) (methods []
 		if !slices.Contains(known, name.(string)) {
 			return nil, fmt.Errorf("the %s model has no estimator %q: it has %s", kind.Name, name, listOf(known, "and"))
 		}
-		err := g.walk(optionKeys, Values{"estimator": name}, func(v Values) error {
-			if len(methods) == maxCells {
-				return fmt.Errorf("the options of the estimators multiply to more than %s", humanize.Comma(maxCells))
-			}
-			method, err := doc.newMethod(kind, maps.Clone(v), order)
-			methods = append(methods, method)
-			return err
-		})
-		if err != nil {
+		if err := g.walk(optionKeys, Values{"estimator": name}, add); err != nil {
 			return nil, err
 		}
 	}
 	for _, own := range doc.own {
-		methods = append(methods, ownMethod(own))
+		options := keysTaking(keys.Takes{}, g.given.optionsOf(own)...)
+		if err := g.walk(options, Values{"estimator": own.Name}, add); err != nil {
+			return nil, err
+		}
+	}
+	if methods == nil {
+		return nil, errors.New("estimators is an empty list")
 	}
 	return methods, nil
 }

@@ -38,8 +38,10 @@ func keysTaking(takes keys.Takes, names ...string) []keys.Key {
 
 func (s *Settings) readPlot() error {
 	given := Values{}
-	for name, values := range s.resolved.top {
-		given[name] = values[0]
+	for _, k := range plotKeys {
+		if values := s.resolved.top[k.Name]; values != nil {
+			given[k.Name] = values[0]
+		}
 	}
 	for _, axis := range []string{"plot.x", "plot.y", "plot.z", "plot.panels"} {
 		column := given.Word(axis)

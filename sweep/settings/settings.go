@@ -51,6 +51,8 @@ type Cell struct {
 	Values  Values
 	Key     string // equal for cells that give the same trials under the same sampler
 
+	Formulas Values // the settings that follow another, as they were given
+
 	fromGamma bool   // its size follows from gamma, and not the reverse
 	order     string // the path of the file whose names put the features of its other files in order
 }
@@ -60,23 +62,25 @@ type Method struct {
 	plan.Method
 	Values Values // the options, and the name under "estimator"
 	Key    string // equal for methods that give the same result in a trial
-}
 
-// Own is an estimator that is a Go function. Settings that were read from a
-// file know only its name and version.
-type Own struct {
-	Name, Version string
-	Fit           plan.Fitter
+	Formulas Values // the options that follow another setting, as they were given
+
+	own *Own // nil for a built-in estimator
 }
 
 // Load reads the preset or the TOML file that spec names; "-" is the standard
 // input. Each override is KEY=VALUE. Its errors match [badinput.Err].
 func Load(spec string, overrides ...string) (*Settings, error) {
+	return Functions(nil).Load(spec, overrides...)
+}
+
+// Load is [Load] for settings that give the functions options.
+func (f Functions) Load(spec string, overrides ...string) (*Settings, error) {
 	if spec == "-" {
-		return read(os.Stdin, origin{name: "sweep", label: "standard input"}, overrides)
+		return f.read(os.Stdin, origin{name: "sweep", label: "standard input"}, overrides)
 	}
 	if preset, ok := presets.Find(spec); ok {
-		s, err := Parse(spec, preset.Text, overrides...)
+		s, err := f.Parse(spec, preset.Text, overrides...)
 		if info, statErr := os.Stat(spec); err == nil && statErr == nil && !info.IsDir() {
 			s.Notices = append(s.Notices, fmt.Sprintf("%s is the preset; for the file of that name, write ./%[1]s", spec))
 		}
@@ -90,12 +94,17 @@ func Load(spec string, overrides ...string) (*Settings, error) {
 	}
 	defer file.Close()
 	name := strings.TrimSuffix(filepath.Base(spec), filepath.Ext(spec))
-	return read(file, origin{name: name, label: spec, folder: filepath.Dir(spec)}, overrides)
+	return f.read(file, origin{name: name, label: spec, folder: filepath.Dir(spec)}, overrides)
 }
 
 // Parse reads settings from TOML text. Paths in it start from the working directory.
 func Parse(name, text string, overrides ...string) (*Settings, error) {
-	return read(strings.NewReader(text), origin{name: name, label: name}, overrides)
+	return Functions(nil).Parse(name, text, overrides...)
+}
+
+// Parse is [Parse] for settings that give the functions options.
+func (f Functions) Parse(name, text string, overrides ...string) (*Settings, error) {
+	return f.read(strings.NewReader(text), origin{name: name, label: name}, overrides)
 }
 
 // An origin says where settings came from.
@@ -105,8 +114,8 @@ type origin struct {
 	folder string // where relative paths start
 }
 
-func read(r io.Reader, from origin, overrides []string) (*Settings, error) {
-	doc, err := decode(r, from.folder)
+func (f Functions) read(r io.Reader, from origin, overrides []string) (*Settings, error) {
+	doc, err := decode(r, from.folder, f)
 	if err != nil {
 		return nil, badinput.Errorf("%s: %w", from.label, err)
 	}
@@ -122,25 +131,11 @@ func read(r io.Reader, from origin, overrides []string) (*Settings, error) {
 	return s, nil
 }
 
-// WithOwn returns the settings with the given estimators in place of s.Own.
-func (s *Settings) WithOwn(own []Own) (*Settings, error) {
-	if len(own)+len(s.Own) == 0 {
-		return s, nil
-	}
-	doc := *s.resolved
-	doc.own = own
-	with, err := expand(s.Name, &doc)
-	if err != nil {
-		return nil, badinput.Errorf("%w", err)
-	}
-	return with, nil
-}
-
 // ModelMethods returns the cell's methods as its model takes them.
 func (c Cell) ModelMethods() []plan.Method {
 	methods := make([]plan.Method, len(c.Methods))
 	for i, method := range c.Methods {
-		methods[i] = method.Method
+		methods[i] = method.inCell(c.Values)
 	}
 	return methods
 }

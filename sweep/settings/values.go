@@ -22,6 +22,7 @@ import (
 // A converter turns what TOML holds into the values of keys.
 type converter struct {
 	folder string // where relative paths start
+	own    []Own  // whose options are keys too
 	made   int    // values so far
 }
 
@@ -32,15 +33,15 @@ func (c *converter) values(k keys.Key, raw any) ([]any, error) {
 		items = []any{raw}
 	} else if (k.Text || k.Flag) && keys.Table(k.Name) == "plot" {
 		return nil, refuse(k, raw)
-	} else if len(items) == 0 {
+	} else if len(items) == 0 && (k.Name != estimatorsKey.Name || c.own == nil) {
 		return nil, fmt.Errorf("%s is an empty list", k.Name)
 	}
-	var values []any
+	values := []any{}
 	for _, item := range items {
 		points := []any{item}
 		if table, ok := item.(map[string]any); ok && (k.Real || k.Whole) {
 			var err error
-			if points, err = expandRange(table, k.Whole); err != nil {
+			if points, err = expandTable(table, k); err != nil {
 				return nil, fmt.Errorf("%s: %w", k.Name, err)
 			}
 		}
@@ -56,11 +57,13 @@ func (c *converter) values(k keys.Key, raw any) ([]any, error) {
 			values = append(values, value)
 		}
 	}
-	return lists.Distinct(values), nil
+	return append(values[:0], lists.Distinct(values)...), nil // an empty list is not a missing one
 }
 
 func (c *converter) value(k keys.Key, raw any) (any, error) {
 	switch raw := raw.(type) {
+	case formula:
+		return raw, nil
 	case bool:
 		if k.Flag {
 			return raw, nil
@@ -205,16 +208,26 @@ func (s span) point(i int) float64 {
 	return x
 }
 
-// expandRange returns the points of a range, to 12 significant digits.
-func expandRange(table map[string]any, whole bool) ([]any, error) {
+// rounded keeps 12 significant digits, on which every processor agrees.
+func rounded(x float64) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)
+	return x
+}
+
+// expandTable returns the points of a range, or the one formula that a table holds.
+func expandTable(table map[string]any, k keys.Key) ([]any, error) {
+	if table["of"] != nil && keys.Table(k.Name) != "plot" {
+		f, err := readFormula(table)
+		return []any{f}, err
+	}
 	s, err := readSpan(table)
 	if err != nil {
 		return nil, err
 	}
 	points := make([]any, s.steps)
 	for i := range points {
-		x, _ := strconv.ParseFloat(strconv.FormatFloat(s.point(i), 'g', 12, 64), 64)
-		if whole {
+		x := rounded(s.point(i))
+		if k.Whole {
 			x = math.Round(x)
 		}
 		points[i] = x

@@ -11,20 +11,33 @@ import (
 // under one of their keys. They need not lie on the grid. A key that takes whole
 // numbers gets the nearest.
 func (s *Settings) Vary(cell *Cell, method *Method, key string, number float64) (*Cell, *Method, error) {
+	k, _ := find(allKeys, key)
+	_, isWhole := method.Values[key].(int64)
 	var value any = number
-	if k, _ := find(allKeys, key); k.Whole && !k.Real {
+	if (k.Whole || isWhole) && !k.Real {
 		value = int64(math.Round(number))
 	}
-	kind := model.KindOf(cell.Model)
-	if method.Values[key] != nil {
-		v := maps.Clone(method.Values)
-		v[key] = value
-		varied, err := s.resolved.newMethod(kind, v, cell.order)
-		return cell, &varied, err
+	options := maps.Clone(method.Values)
+	maps.Copy(options, method.Formulas)
+	if options[key] != nil {
+		options[key] = value
+	} else {
+		varied, err := s.resolved.newCell(cell.given(key, value))
+		if err != nil || method.Formulas == nil {
+			return &varied, method, err
+		}
+		cell = &varied
 	}
-	v := maps.Clone(cell.Values)
-	if key == "gamma" || cell.fromGamma && key != kind.Size {
-		delete(v, kind.Size)
+	varied, err := s.resolved.newMethod(cell, options)
+	return cell, &varied, err
+}
+
+// given returns the cell's settings as they were given, but for the value of one key.
+func (c Cell) given(key string, value any) Values {
+	v, size := maps.Clone(c.Values), model.KindOf(c.Model).Size
+	maps.Copy(v, c.Formulas)
+	if key == "gamma" || c.fromGamma && key != size {
+		delete(v, size)
 	} else {
 		delete(v, "gamma")
 	}
@@ -32,8 +45,7 @@ func (s *Settings) Vary(cell *Cell, method *Method, key string, number float64) 
 		v["risk"] = risk
 	}
 	v[key] = value
-	varied, err := s.resolved.newCell(v)
-	return &varied, method, err
+	return v
 }
 
 // FromGamma reports whether the cell's size was given as gamma.

@@ -15,13 +15,13 @@ import (
 func (s *Settings) TOML() string {
 	var out strings.Builder
 	out.WriteString("# The resolved settings of a ridgeless sweep.\n")
-	tables := []string{""}
-	for _, name := range keyNames {
+	names, tables := s.resolved.names(), []string{""}
+	for _, name := range names {
 		tables = append(tables, keys.Table(name))
 	}
 	for _, table := range lists.Distinct(tables) {
 		heading := table != ""
-		for _, name := range keyNames {
+		for _, name := range names {
 			if values := s.resolved.top[name]; values != nil && keys.Table(name) == table {
 				if heading {
 					fmt.Fprintf(&out, "\n[%s]\n", table)
@@ -33,14 +33,14 @@ func (s *Settings) TOML() string {
 	}
 	for _, c := range s.resolved.cases {
 		fmt.Fprintf(&out, "\n[[%s]]\nname = %s\n", caseTable, quote(c.name))
-		for _, name := range keyNames {
+		for _, name := range names {
 			if values := c.layer[name]; values != nil {
 				fmt.Fprintf(&out, "%s = %s\n", name, spell(name, values))
 			}
 		}
 	}
 	for _, own := range s.Own {
-		fmt.Fprintf(&out, "\n[[%s]] # a Go function, given to sweep.Run\nname = %s\nversion = %s\n", ownTable, quote(own.Name), quote(own.Version))
+		fmt.Fprintf(&out, "\n[[%s]] # a function of the program that ran the sweep\nname = %s\nversion = %s\n", ownTable, quote(own.Name), quote(own.Version))
 	}
 	return out.String()
 }
@@ -48,9 +48,12 @@ func (s *Settings) TOML() string {
 func spell(name string, values []any) string {
 	items := make([]string, len(values))
 	for i, value := range values {
-		if text, ok := value.(string); ok {
-			items[i] = quote(text)
-		} else {
+		switch value := value.(type) {
+		case string:
+			items[i] = quote(value)
+		case formula:
+			items[i] = value.toml()
+		default:
 			items[i] = Format(value)
 		}
 	}

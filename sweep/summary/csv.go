@@ -10,7 +10,7 @@ import (
 
 // WriteSummary writes summary.csv.
 func (t *Table) WriteSummary(w io.Writer) error {
-	columns := Columns(t.Settings)
+	columns := t.Columns()
 	out := table.NewWriter(w, columns...)
 	for i := range t.Rows {
 		out.Row(t.Rows[i].values(columns)...)
@@ -30,6 +30,7 @@ func (r *Row) values(columns []string) []any {
 func (t *Table) WriteTrials(w io.Writer, trials Source) error {
 	keys := slices.Concat(t.Settings.Columns, []string{"estimator", "sampler"})
 	results := withMeasures([]string{"repeat", "risk", "bias", "variance", "tuned", "excess", "error"}, t.Settings)
+	results = append(results, t.ownMeasures()...)
 	out := table.NewWriter(w, slices.Concat(keys, results)...)
 	for i := range t.Rows {
 		values := t.Rows[i].values(keys)
@@ -51,7 +52,10 @@ func (t *Trial) value(column string) any {
 	case "error":
 		return t.Err
 	}
-	return *Measures[measureIndex(column)].In(&t.Outcome)
+	if i := measureIndex(column); i >= 0 {
+		return *Measures[i].In(&t.Outcome)
+	}
+	return *ownMeasure(column).In(&t.Outcome)
 }
 
 // WriteTimings writes timings.csv. A trial whose estimators came from several

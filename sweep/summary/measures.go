@@ -7,6 +7,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -39,6 +40,41 @@ func measureIndex(column string) int {
 	return slices.IndexFunc(Measures, func(m Measure) bool { return m.Name == column })
 }
 
+// ownMeasure returns the measure that a user's function has returned under a name.
+func ownMeasure(name string) Measure {
+	return Measure{Name: name, In: func(o *risk.Outcome) *float64 {
+		if value, has := o.Own[name]; has {
+			return &value
+		}
+		return new(math.NaN())
+	}}
+}
+
+// ownMeasures returns the names of those that the table's rows have.
+func (t *Table) ownMeasures() (names []string) {
+	for i := range t.Rows {
+		names = append(names, t.Rows[i].own...)
+	}
+	return lists.Distinct(names)
+}
+
+// ReservedNames returns the names that a measure of a user's function cannot have.
+func ReservedNames(s *settings.Settings) []string {
+	names := append(Columns(s), "repeat", "error")
+	for _, m := range Measures {
+		names = append(names, m.Name)
+	}
+	return names
+}
+
+// place returns that of a column among the row's means, or -1.
+func (r *Row) place(column string) int {
+	if i := slices.Index(r.own, column); i >= 0 {
+		return len(Measures) + i
+	}
+	return measureIndex(column)
+}
+
 // withMeasures adds to some columns the sweep's measures that they lack.
 func withMeasures(columns []string, s *settings.Settings) []string {
 	for _, m := range Measures {
@@ -61,7 +97,7 @@ type Mean struct{ Value, SE float64 }
 // proliferation, over the trials that have it. For tuned it returns the median, without
 // a standard error. For another column it is NaN.
 func (r *Row) Mean(column string) Mean {
-	i := measureIndex(column)
+	i := r.place(column)
 	if i < 0 || r.means == nil || column == "risk_se" {
 		return Mean{math.NaN(), math.NaN()}
 	}
@@ -76,12 +112,17 @@ func (r *Row) Repeats() int { return r.repeats }
 
 // Average sets the row's means and counts. It goes through the trials several times.
 func (r *Row) Average(trials iter.Seq[*Trial]) {
-	r.repeats, r.failed, r.onBound, r.means = 0, 0, 0, nil
+	r.repeats, r.failed, r.onBound, r.means, r.own = 0, 0, 0, nil, nil
 	testError := math.NaN()
 	for trial := range trials {
 		r.repeats++
 		if trial.Err != nil {
 			r.failed++
+		}
+		for name := range trial.Own {
+			if !slices.Contains(r.own, name) {
+				r.own = append(r.own, name)
+			}
 		}
 		if trial.Tuned == 0 || math.IsInf(trial.Tuned, 1) {
 			r.onBound++
@@ -93,10 +134,15 @@ func (r *Row) Average(trials iter.Seq[*Trial]) {
 	if r.repeats == 0 {
 		return
 	}
-	sums := make([]sum, len(Measures))
+	slices.Sort(r.own)
+	measures := slices.Clip(Measures)
+	for _, name := range r.own {
+		measures = append(measures, ownMeasure(name))
+	}
+	sums := make([]sum, len(measures))
 	for _, pass := range []func(*sum, float64){(*sum).addSize, (*sum).addValue, (*sum).addSquare} {
 		for trial := range trials {
-			for i, measure := range Measures {
+			for i, measure := range measures {
 				if value := *measure.In(&trial.Outcome); !math.IsNaN(value) {
 					pass(&sums[i], value)
 				}
@@ -104,7 +150,7 @@ func (r *Row) Average(trials iter.Seq[*Trial]) {
 		}
 	}
 	r.means = make([]Mean, len(sums))
-	for i, measure := range Measures {
+	for i, measure := range measures {
 		r.means[i] = sums[i].mean()
 		if count := int(sums[i].count); measure.Median && count > 0 {
 			r.means[i] = Mean{measure.median(trials, count), math.NaN()}

@@ -2,6 +2,7 @@
 package summary
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -29,8 +30,9 @@ type Row struct {
 	EffectiveRank, EffectiveRankSquared, MinimaxExponent float64
 
 	repeats, failed int
-	onBound         int    // trials whose tuned value is 0 or infinite
-	means           []Mean // for each measure
+	onBound         int      // trials whose tuned value is 0 or infinite
+	means           []Mean   // for each measure, and then for each of own
+	own             []string // the measures of a user's function
 }
 
 // A Trial is what a method gave on one draw.
@@ -97,7 +99,8 @@ func (r *Row) Value(column string) any {
 	case "failed":
 		return int64(r.Failed())
 	case "risk.kind":
-		if r.Parameter(column) != nil && r.Method.AlwaysRealized() {
+		returnsMap := r.Method.Fit != nil && !math.IsNaN(r.Mean("variance").Value)
+		if r.Parameter(column) != nil && r.Method.AlwaysRealized() && !returnsMap {
 			return "realized"
 		}
 	case "on_bound":
@@ -122,13 +125,19 @@ func (r *Row) Value(column string) any {
 	case "minimax_exponent":
 		return r.MinimaxExponent
 	}
-	if measureIndex(column) >= 0 {
+	if r.place(column) >= 0 {
 		return r.Mean(column).Value
 	}
 	return r.Parameter(column)
 }
 
+// Formula returns how a setting of the row follows another, or nil if it does not.
+func (r *Row) Formula(key string) any { return cmp.Or(r.Method.Formulas[key], r.Cell.Formulas[key]) }
+
 // Columns returns the header of summary.csv.
+func (t *Table) Columns() []string { return append(Columns(t.Settings), t.ownMeasures()...) }
+
+// Columns returns that header without the measures of a user's functions, which only their trials tell.
 func Columns(s *settings.Settings) []string {
 	columns := slices.Concat(s.Columns, []string{
 		"estimator", "sampler", "repeats", "failed", "risk", "risk_se", "excess", "bias", "variance",

@@ -13,7 +13,6 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
-	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/internal/test/testbackend"
@@ -294,7 +293,7 @@ func TestOwnEstimator(t *testing.T) {
 		o := newBench(t, cell, testMethod{Estimator: "zero", Fit: minNorm}, testMethod{Estimator: "min-norm"}).trial(0)
 		check.Number(t, cell.Model, o[0].Risk, o[1].Risk, 1e-10)
 	}
-	for cause, fit := range map[string]plan.Fitter{
+	for cause, fit := range map[string]fitter{
 		"no luck":    func(*mat.Dense, []float64) ([]float64, error) { return nil, errors.New("no luck") },
 		"1 weights":  func(*mat.Dense, []float64) ([]float64, error) { return []float64{1}, nil },
 		"not finite": func(*mat.Dense, []float64) ([]float64, error) { return []float64{1, math.NaN()}, nil },

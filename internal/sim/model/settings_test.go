@@ -1,6 +1,8 @@
 package model
 
 import (
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
@@ -48,7 +50,10 @@ func (c testCell) read(list []testMethod) (methods []plan.Method, err error) {
 	methods = make([]plan.Method, len(list))
 	for k, m := range list {
 		if m.Fit != nil {
-			methods[k] = plan.Method{Estimator: m.Estimator, Fit: m.Fit}
+			methods[k] = plan.Method{Estimator: m.Estimator, Fit: func(trial *plan.Trial) (plan.Answer, error) {
+				weights, err := m.Fit(trial.X, trial.Y)
+				return plan.Answer{Weights: weights}, err
+			}}
 		} else if methods[k], err = KindOf(c.Model).ReadMethod(m.values(), nil); err != nil {
 			return nil, err
 		}
@@ -67,8 +72,10 @@ type testMethod struct {
 	Covariance, CV                   string
 	Preconditioner, Start, Iteration string
 	Steps                            int
-	Fit                              plan.Fitter
+	Fit                              fitter
 }
+
+type fitter = func(x *mat.Dense, y []float64) ([]float64, error)
 
 const toConvergence = -1
 

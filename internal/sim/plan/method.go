@@ -12,7 +12,7 @@ import (
 // a solver, or a user's function.
 type Method struct {
 	Estimator string
-	Fit       Fitter // a user's own estimator
+	Fit       Function // a user's own estimator
 
 	Traits    rule.Traits
 	Stages    []rule.Stage

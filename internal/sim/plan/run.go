@@ -24,7 +24,11 @@ func (p *Plan) Regress(s *backend.Scope, r *risk.Regression) ([]risk.Outcome, er
 		}
 		switch step.Route {
 		case Realize:
-			outcomes[k] = r.Realize(step.fit)
+			if step.Fit != nil {
+				outcomes[k] = r.Call(step.Fit.call)
+			} else {
+				outcomes[k] = r.Realize(step.fit)
+			}
 		case Solve:
 			pending[k] = r.Solve(step.Stages)
 		case OnPath:
@@ -67,7 +71,11 @@ func (p *Plan) Classify(s *backend.Scope, c *risk.Classification) ([]risk.Outcom
 	for k, step := range p.Steps {
 		switch step.Route {
 		case Realize:
-			classifiers[k] = c.Realize(step.fit)
+			if step.Fit != nil {
+				classifiers[k] = c.Call(step.Fit.call)
+			} else {
+				classifiers[k] = c.Realize(step.fit)
+			}
 		case Separate:
 			classifiers[k] = c.Separate(step.Solver)
 		case Solve: // the only stages of a mixture are those of min-norm and ridge

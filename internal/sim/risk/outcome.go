@@ -21,6 +21,8 @@ type Outcome struct {
 	TrainError float64 // the mean squared residual; for a classifier, the share of wrong labels
 	Margin     float64 // for a classifier: the least of label·⟨w, x⟩/‖w‖ over the samples
 
+	Own map[string]float64 // the measures that a user's function has returned
+
 	Err error // the method has no result on this draw, as when the SVM cannot separate it
 }
 

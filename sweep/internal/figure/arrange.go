@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 	"github.com/ridgeless/ridgeless/sweep/summary"
@@ -76,7 +77,8 @@ func (a *arrangement) arrangeLines() {
 func (a *arrangement) byPromise(axes []string, except string) []string {
 	promise := map[string]float64{}
 	for _, axis := range axes {
-		if axis != "seed" {
+		follows := slices.ContainsFunc(a.rows, func(r *summary.Row) bool { return r.Formula(axis) != nil })
+		if axis != "seed" && !follows {
 			promise[axis] = float64(len(a.numbers(axis)))
 		}
 		if axis == "gamma" || axis == "d" || axis == "width" {
@@ -101,8 +103,8 @@ func (a *arrangement) seriesName(r *summary.Row) string {
 	parts := []string{r.Method.Estimator, a.describe(r, a.legend)}
 	if word, ok := r.Method.Values[a.x].(string); ok && len(a.numbers(a.x)) > 0 {
 		parts = append(parts, word) // as "oracle" among numbers for λ
-	} else if lambda, ok := r.Method.Values["ridge.lambda"]; ok && !slices.Contains(a.table.Settings.Axes, "ridge.lambda") {
-		parts = append(parts, a.describeValue("ridge.lambda", lambda))
+	} else if !slices.Contains(a.table.Settings.Axes, "ridge.lambda") {
+		parts = append(parts, a.describe(r, []string{"ridge.lambda"}))
 	}
 	return joinParts(parts...)
 }
@@ -129,11 +131,7 @@ func groupBy(rows []*summary.Row, name func(*summary.Row) string) (groups []grou
 func (a *arrangement) describe(r *summary.Row, columns []string) string {
 	var parts []string
 	for _, column := range columns {
-		value := r.Parameter(column)
-		if value == nil {
-			value = r.Value(column)
-		}
-		if value != nil {
+		if value := cmp.Or(r.Formula(column), r.Parameter(column), r.Value(column)); value != nil {
 			parts = append(parts, a.describeValue(column, value))
 		}
 	}
@@ -142,6 +140,9 @@ func (a *arrangement) describe(r *summary.Row, columns []string) string {
 
 func (a *arrangement) describeValue(column string, value any) string {
 	name := symbolOf(column)
+	if slices.ContainsFunc(a.table.Settings.Own, func(own settings.Own) bool { return own.Name == keys.Table(column) }) {
+		name = keys.LastPart(column) // the series has the estimator's name already
+	}
 	switch value := value.(type) {
 	case float64:
 		return name + " = " + shortNumber(value, a.numbers(column))

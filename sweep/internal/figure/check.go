@@ -12,11 +12,8 @@ import (
 
 // Check refuses a [plot] table that the sweep cannot satisfy, before it runs.
 func Check(s *settings.Settings) error {
-	columns := summary.Columns(s)
-	for _, choice := range [][2]string{{"x", s.Plot.X}, {"y", s.Plot.Y}, {"z", s.Plot.Z}, {"panels", s.Plot.Panels}} {
-		if name := choice[1]; name != "" && !slices.Contains(columns, name) {
-			return badinput.Errorf("plot.%s: summary.csv has no column %q%s", choice[0], name, settings.Suggest(name, columns))
-		}
+	if err := CheckColumns(s.Plot, summary.Columns(s)); err != nil && s.Own == nil { // a function may bring the column
+		return err
 	}
 	if wantsHeatMap(s) {
 		return arrange(withoutResults(s)).checkHeatMap()
@@ -28,6 +25,16 @@ func Check(s *settings.Settings) error {
 		a := arrange(withoutResults(s))
 		if a.axis(a.x).Names != nil {
 			return badinput.Errorf("plot.xlim needs numbers along x, and %s holds none", a.x)
+		}
+	}
+	return nil
+}
+
+// CheckColumns refuses a [plot] table that names any but the given columns.
+func CheckColumns(p settings.Plot, columns []string) error {
+	for _, choice := range [][2]string{{"x", p.X}, {"y", p.Y}, {"z", p.Z}, {"panels", p.Panels}} {
+		if name := choice[1]; name != "" && !slices.Contains(columns, name) {
+			return badinput.Errorf("plot.%s: summary.csv has no column %q%s", choice[0], name, settings.Suggest(name, columns))
 		}
 	}
 	return nil

@@ -1,13 +1,14 @@
 // Package ledger puts a sweep's results in order on disk, so that the memory
 // for its tables does not grow with the repeats.
 //
-// A ledger is a scratch file of entries of one size, and then the texts of errors.
+// A ledger is a scratch file of entries of one size, and then the remarks of the trials that have any.
 package ledger
 
 import (
 	"cmp"
 	"crypto/rand"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -16,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/ridgeless/ridgeless/sweep/internal/store"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
 
@@ -24,8 +26,8 @@ const (
 	runWord = iota // 0 in an entry that was never put
 	secondsWord
 	machineWord
-	errorStartWord
-	errorLengthWord
+	remarksStartWord
+	remarksLengthWord
 	firstMeasureWord
 )
 
@@ -74,10 +76,10 @@ func (l *Ledger) Put(place int, trial *summary.Trial) {
 	for i, measure := range summary.Measures {
 		e.set(firstMeasureWord+i, math.Float64bits(*measure.In(&trial.Outcome)))
 	}
-	if trial.Err != nil {
-		text := []byte(trial.Err.Error())
-		e.set(errorStartWord, uint64(l.size))
-		e.set(errorLengthWord, uint64(len(text)))
+	if trial.Err != nil || trial.Own != nil {
+		text := encodeRemarks(trial)
+		e.set(remarksStartWord, uint64(l.size))
+		e.set(remarksLengthWord, uint64(len(text)))
 		l.write(text, l.size)
 		l.size += int64(len(text))
 	}
@@ -116,11 +118,35 @@ func (l *Ledger) decode(e entry, trial *summary.Trial) {
 	for i, measure := range summary.Measures {
 		*measure.In(&trial.Outcome) = math.Float64frombits(e.word(firstMeasureWord + i))
 	}
-	trial.Err = nil
-	if length := e.word(errorLengthWord); length > 0 {
+	trial.Err, trial.Own = nil, nil
+	if length := e.word(remarksLengthWord); length > 0 {
 		text := make([]byte, length)
-		l.read(text, int64(e.word(errorStartWord)))
-		trial.Err = errors.New(string(text))
+		l.read(text, int64(e.word(remarksStartWord)))
+		l.decodeRemarks(text, trial)
+	}
+}
+
+// remarks are the parts of a trial that have no fixed size.
+type remarks struct {
+	Error string
+	Own   map[string]store.Number
+}
+
+func encodeRemarks(trial *summary.Trial) []byte {
+	r := remarks{Own: store.Converted[store.Number](trial.Own)}
+	if trial.Err != nil {
+		r.Error = trial.Err.Error()
+	}
+	text, _ := json.Marshal(r) // strings and such numbers always encode
+	return text
+}
+
+func (l *Ledger) decodeRemarks(text []byte, trial *summary.Trial) {
+	var r remarks
+	l.err = cmp.Or(l.err, json.Unmarshal(text, &r))
+	trial.Own = store.Converted[float64](r.Own)
+	if r.Error != "" {
+		trial.Err = errors.New(r.Error)
 	}
 }
 

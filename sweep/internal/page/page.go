@@ -81,7 +81,7 @@ func (p *Page) Write(w io.Writer) error { return layout.Execute(w, p) }
 // fillTable leaves out empty columns, and parameters that are the same everywhere.
 func (p *Page) fillTable(t *summary.Table) {
 	p.Rows = make([][]cell, min(len(t.Rows), mostRows))
-	for _, column := range summary.Columns(t.Settings) {
+	for _, column := range t.Columns() {
 		texts, numeric := map[string]bool{}, true
 		for i := range t.Rows {
 			if value := t.Rows[i].Value(column); text(value) != "" {

@@ -49,6 +49,7 @@ type Result struct {
 	Retry         bool   `json:"retry,omitempty"` // the error is not the draw's own, so the next run tries again
 
 	More map[string]Number `json:"more,omitempty"` // the measures that have no field, by name
+	Own  map[string]Number `json:"own,omitempty"`  // those that a user's function has returned
 }
 
 func (r *Result) field(measure string) *Number {
@@ -99,6 +100,18 @@ func (r *Result) SetMeasure(name string, value float64) {
 
 // A Number is a float64 that JSON can hold: NaN is null, and an infinity is in quotes.
 type Number float64
+
+// Converted returns named values as numbers of the other type, or nil if there are none.
+func Converted[To, From ~float64](values map[string]From) map[string]To {
+	if len(values) == 0 {
+		return nil
+	}
+	converted := map[string]To{}
+	for name, value := range values {
+		converted[name] = To(value)
+	}
+	return converted
+}
 
 func (x Number) MarshalJSON() ([]byte, error) {
 	switch value := float64(x); {

@@ -1,0 +1,85 @@
+package risk
+
+import (
+	"math"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
+	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
+)
+
+// A Function is a user's own estimator, which may look at the truth behind a draw.
+type Function func(s *backend.Scope, x gram.Source, y backend.Matrix, origin Origin) (Answer, error)
+
+// An Origin is what a draw came from.
+type Origin struct {
+	Key     backend.Key
+	Weights gram.Source // w*, or a mixture's θ, as one row
+	Sigma   covariance.Matrix
+	Noise   float64
+}
+
+// An Answer is what a [Function] has found. It has either Weights or Map.
+type Answer struct {
+	Weights  gram.Source    // one row
+	Map      backend.Matrix // the Q of w = Q·y
+	Measures map[string]float64
+}
+
+// weights returns those for each column of y.
+func (a Answer) weights(y backend.Matrix) gram.Source {
+	if a.Weights != nil {
+		return a.Weights
+	}
+	return gram.Left(y.T(), gram.Resident(a.Map.T()))
+}
+
+// Call scores a user's function. A map gets the cell's kind of risk, and weights get the realized one.
+func (r *Regression) Call(f Function) Outcome {
+	t := r.s.Temp()
+	defer t.Release()
+	origin := Origin{Key: r.Key, Noise: r.Noise}
+	if draw, ok := r.draw.(interface {
+		Parameters() (gram.Source, covariance.Matrix)
+	}); ok {
+		origin.Weights, origin.Sigma = draw.Parameters()
+	}
+	answer, err := f(t, r.Features, r.realized().Targets, origin)
+	var outcome Outcome
+	switch {
+	case err != nil:
+		return Failed(err)
+	case answer.Weights != nil:
+		outcome = r.scoreWeights(t, answer.Weights)
+	default:
+		g := r.draw.Geometry(rule.Identity)
+		onSamples := Geometry{ToScored: g.ToScored, ToOwn: g.ToOwn}
+		outcome = r.scoreBy(r.scorer, Fit{{onSamples, givenMap{answer, r.Features}, math.NaN()}})()
+	}
+	outcome.Own = answer.Measures
+	return outcome
+}
+
+// givenMap is the solver of an answer's map.
+type givenMap struct {
+	answer Answer
+	x      gram.Source
+}
+
+func (m givenMap) Weights(_ *backend.Scope, y backend.Matrix) gram.Source { return m.answer.weights(y) }
+
+func (m givenMap) Residual(s *backend.Scope, y backend.Matrix) backend.Matrix {
+	return s.Sub(y, gram.Product(s, m.x, m.answer.weights(y)))
+}
+
+// Call returns the classifier of a user's function.
+func (c *Classification) Call(f Function) Classifier {
+	answer, err := f(c.s, c.X, c.Labels, Origin{Key: c.Key, Weights: c.Center, Sigma: c.Sampler.Sigma})
+	if err != nil {
+		return classifierOf(nil, err)
+	}
+	found := classifierOf(answer.weights(c.Labels), nil)
+	found.outcome.Own = answer.Measures
+	return found
+}
