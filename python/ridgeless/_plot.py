@@ -47,11 +47,13 @@ def _draw_series(ax: Any, panel: Message, colours: dict[str, Any], suffix: str) 
         colour = colours.setdefault(label, f"C{len(colours)}")
         x, y, errors = series["points"].T
         style = ":" if series["dotted"] else "-"
-        line = ax.plot(*series["line"].T[:2], style, color=colour)[0]
-        if len(x) > 0:
-            ax.errorbar(x, y, np.nan_to_num(errors), fmt="o", ms=4, color=colour, label=label)
-        else:
-            line.set_label(label)
+        if len(x) == 0:
+            ax.plot(*series["line"].T[:2], style, color=colour, label=label)
+            continue
+        ax.errorbar(x, y, np.nan_to_num(errors), fmt="o", ms=4, color=colour, label=label)
+        extent = ax.dataLim.frozen()
+        ax.plot(*series["line"].T[:2], style, color=colour)
+        ax.dataLim.set(extent)  # a limit would stretch it near a pole
     for rule in panel["rules"] or []:
         ax.axvline(rule["X"], color="grey", linewidth=0.8, linestyle="--")
     if panel["series"]:

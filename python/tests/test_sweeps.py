@@ -116,7 +116,7 @@ def test_matplotlib_draws_the_means_the_limits_and_the_tiles() -> None:
 
     result = ridgeless.sweep(SMALL | {"d": [20, 30, 50], "plot.xlabel": "$ and $^"})
     ax = result.plot(Figure().add_subplot())
-    limit, means = ax.lines[:2]
+    means, limit = ax.lines[:2]
     assert_allclose(means.get_xydata(), result.summary[["d", "risk"]])
     d, risk = limit.get_data()
     assert_allclose(risk, 2 - 10 / d + 10 / (d - 10))

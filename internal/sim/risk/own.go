@@ -51,7 +51,9 @@ func (r *Regression) Call(f Function) Outcome {
 	case err != nil:
 		return Failed(err)
 	case answer.Weights != nil:
-		outcome = r.scoreWeights(t, answer.Weights)
+		outcome = r.Realize(func(*backend.Scope, gram.Source, backend.Matrix) (gram.Source, float64, error) {
+			return answer.Weights, math.NaN(), nil
+		})
 	default:
 		g := r.draw.Geometry(rule.Identity)
 		onSamples := Geometry{ToScored: g.ToScored, ToOwn: g.ToOwn}

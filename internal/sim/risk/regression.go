@@ -145,18 +145,14 @@ func (r *Regression) leastSquares(stages []rule.Stage) (last rule.Stage, found b
 func (r *Regression) Realize(fit Fitter) Outcome {
 	t := r.s.Temp()
 	defer t.Release()
-	weights, tuned, err := fit(t, r.Features, r.realized().Targets)
+	truth := r.realized()
+	weights, tuned, err := fit(t, r.Features, truth.Targets)
 	if err != nil {
 		return Failed(err)
 	}
-	return r.scoreWeights(t, weights).tunedTo(tuned)
-}
-
-// scoreWeights gives the realized risk of weights on the features.
-func (r *Regression) scoreWeights(s *backend.Scope, weights gram.Source) Outcome {
-	scored := r.draw.Geometry(rule.Identity).scored(s, weights)
-	outcome := r.outcomeOrFailure(r.realized().errors(s, scored)[0])
-	return r.withDetailsOf(outcome.withoutParts(), weights)
+	scored := r.draw.Geometry(rule.Identity).scored(t, weights)
+	outcome := r.outcomeOrFailure(truth.errors(t, scored)[0])
+	return r.withDetailsOf(outcome.withoutParts().tunedTo(tuned), weights)
 }
 
 // A Fitter returns a row of weights for the column y, and the setting that it tuned or NaN.
