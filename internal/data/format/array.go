@@ -67,14 +67,7 @@ func parseStrings(content *io.SectionReader, h npy.Header, rows, cols int, opts 
 	if err != nil {
 		return nil, err
 	}
-	f := newFile(rows, cols, table.InMemory(rows, cols, !h.Fortran, table.ParseCells(cells)))
-	f.Text = func(i, j int) string {
-		if h.Fortran {
-			return cells[j*rows+i]
-		}
-		return cells[i*cols+j]
-	}
-	return f, nil
+	return &File{Table: table.OfText(rows, cols, !h.Fortran, cells)}, nil
 }
 
 // parseArchive reads one array of a .npz file.

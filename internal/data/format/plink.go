@@ -34,19 +34,14 @@ type genotypes struct {
 	swapped []bool // for each variant, whether the second allele is counted in place of the first
 }
 
-// copiesOfFirst and copiesOfSecond give the four genotypes of a byte.
-var (
-	copiesOfFirst  = genotypeTable([4]float64{2, math.NaN(), 1, 0})
-	copiesOfSecond = genotypeTable([4]float64{0, math.NaN(), 1, 2})
-)
-
-func genotypeTable(copies [4]float64) *[256][4]float64 {
-	var table [256][4]float64
+// copiesIn gives the four genotypes of a byte.
+var copiesIn = func() (table [256][4]float64) {
+	copies := [4]float64{2, math.NaN(), 1, 0}
 	for code := range table {
 		table[code] = [4]float64{copies[code&3], copies[code>>2&3], copies[code>>4&3], copies[code>>6]}
 	}
-	return &table
-}
+	return table
+}()
 
 func parsePLINK(_ context.Context, in input, opts Options) (*File, error) {
 	switch {
@@ -133,16 +128,13 @@ func (g *genotypes) checkShape() error {
 func (g *genotypes) read(dst []float64, at int) error {
 	start := g.offset(at)
 	packed := make([]byte, g.offset(at+len(dst)-1)+1-start)
-	if _, err := g.content.ReadAt(packed, start); err != nil {
+	if err := g.readPacked(packed, int(start)-len(plinkHeader)); err != nil {
 		return err
 	}
 	for len(dst) > 0 {
-		i, table := at%g.samples, copiesOfFirst
-		if g.swapped[at/g.samples] {
-			table = copiesOfSecond
-		}
+		i := at % g.samples
 		count := min(g.samples-i, len(dst))
-		unpackGenotypes(dst[:count], packed[g.offset(at)-start:], i%4, table)
+		unpackGenotypes(dst[:count], packed[g.offset(at)-start:], i%4)
 		dst, at = dst[count:], at+count
 	}
 	return nil
@@ -172,14 +164,14 @@ func swapHomozygotes(packed []byte) {
 }
 
 // unpackGenotypes skips so many of the first byte.
-func unpackGenotypes(dst []float64, packed []byte, skip int, table *[256][4]float64) {
-	dst = dst[copy(dst, table[packed[0]][skip:]):]
+func unpackGenotypes(dst []float64, packed []byte, skip int) {
+	dst = dst[copy(dst, copiesIn[packed[0]][skip:]):]
 	for _, code := range packed[1:] {
 		if len(dst) <= 4 {
-			copy(dst, table[code][:])
+			copy(dst, copiesIn[code][:])
 			return
 		}
-		four := &table[code]
+		four := &copiesIn[code]
 		dst[0], dst[1], dst[2], dst[3] = four[0], four[1], four[2], four[3]
 		dst = dst[4:]
 	}

@@ -63,9 +63,8 @@ func (s *sheet) labelSheet(cells []string, line func(i, j int) int) *sheet {
 	if lists.All(cells, func(cell string) bool { return cell == "" }) {
 		return nil
 	}
-	t := table.New(len(cells), 1, table.InMemory(len(cells), 1, true, table.ParseCells(cells)))
+	t := table.OfText(len(cells), 1, true, cells)
 	t.Path, t.Line = s.Path, line
-	t.Text = func(i, _ int) string { return cells[i] }
 	return &sheet{File: &format.File{Table: t}, codes: table.NewMissingCodes(s.codes.Texts, t.Decimal), used: map[int]bool{}}
 }
 

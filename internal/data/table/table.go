@@ -49,6 +49,13 @@ func New(rows, cols int, values Store) *Table {
 	return &Table{Rows: rows, Cols: cols, Store: values, FirstNumber: 1, Decimal: '.'}
 }
 
+// OfText returns a table of cells that are written with decimal points.
+func OfText(rows, cols int, byRows bool, cells []string) *Table {
+	t, layout := New(rows, cols, InMemory(rows, cols, byRows, ParseCells(cells))), panelOver(rows, cols, byRows, nil)
+	t.Text = func(i, j int) string { return cells[layout.index(i, j)] }
+	return t
+}
+
 // SetSpecials records what [SpecialsIn] has found in all the cells, which spares later checks a pass.
 func (t *Table) SetSpecials(found Specials) { t.scanned, t.specials = true, found }
 
