@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
@@ -33,18 +34,39 @@ func (m *Matrix) walk(ctx context.Context, start int, visit func(first int, p pa
 
 // Means returns each column's mean over the values that are there, or 0 if it has none.
 func (m *Matrix) Means(ctx context.Context) ([]float64, error) {
-	means := make([]float64, 0, m.d)
-	err := m.EachColumn(ctx, func(_ []int32, values []float64) {
-		mean, count, zeros := 0.0, 0.0, float64(m.n-len(values))
+	if entries := m.Compressed(); entries != nil {
+		return sparseMeans(entries), ctx.Err()
+	}
+	means := make([]float64, m.d)
+	return means, m.walk(ctx, 0, func(first int, p panel) error {
+		counts := make([]float64, p.cols)
+		for at, value := range p.values {
+			_, j := p.position(at)
+			if !math.IsNaN(value) {
+				counts[j]++
+				means[first+j] += (value - means[first+j]) / counts[j] // keeps a constant column constant
+			}
+		}
+		return nil
+	})
+}
+
+// sparseMeans returns each column's mean over its zeros and its entries that are not missing.
+func sparseMeans(entries *gram.Sparse) []float64 {
+	n, d := entries.Dims()
+	means := make([]float64, d)
+	for j := range means {
+		_, values := entries.Column(j)
+		count, zeros := 0.0, float64(n-len(values))
 		for _, value := range values {
 			if !math.IsNaN(value) {
 				count++
-				mean += (value - mean) / count // keeps a constant column constant
+				means[j] += (value - means[j]) / count
 			}
 		}
-		means = append(means, mean*(count/max(count+zeros, 1)))
-	})
-	return means, err
+		means[j] *= count / max(count+zeros, 1)
+	}
+	return means
 }
 
 // walkSuspects visits the panels in turn, but may skip columns that hold only finite numbers.
