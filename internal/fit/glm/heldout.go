@@ -25,19 +25,23 @@ const mostRefits = 10
 
 // HeldOut returns the scores of each row when its fold is left out, and NaN for a row that no fold scores.
 // The fits keep the penalty μ. A path must be given the same folds each time.
-func (p *Path) HeldOut(s *backend.Scope, mu float64, folds []Fold) (*mat.Dense, error) {
+func (p *Path) HeldOut(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy) (*mat.Dense, error) {
 	n, k := p.targets.Y.Dims()
 	scores := mat.NewDense(n, k, slices.Repeat([]float64{math.NaN()}, n*k))
 	if len(folds) <= mostRefits {
-		return scores, p.refit(s, mu, folds, scores)
-	}
-	it, err := p.minimum(s, mu)
-	if err != nil {
-		return nil, err
+		return scores, p.refit(s, mu, folds, accuracy, scores)
 	}
 	t := s.Temp()
 	defer t.Release()
-	it.factor(t).leaveOut(t, it.slopes, folds, func(fold Fold, moves []float64) {
+	it, h, err := p.minimum(t, mu, accuracy)
+	if err != nil {
+		return nil, err
+	}
+	if h == nil || accuracy == Exact {
+		t.Release()
+		h = it.factor(t)
+	}
+	h.leaveOut(t, it.slopes, folds, func(fold Fold, moves []float64) {
 		for _, row := range fold.Scored {
 			at, _ := slices.BinarySearch(fold.Out, row)
 			move := moves[at*k : (at+1)*k]
@@ -51,8 +55,8 @@ func (p *Path) HeldOut(s *backend.Scope, mu float64, folds []Fold) (*mat.Dense, 
 }
 
 // refit sets the scores of each fold by a path of its own, on which the fold's rows weigh nothing.
-func (p *Path) refit(s *backend.Scope, mu float64, folds []Fold, scores *mat.Dense) error {
-	k := p.targets.width()
+func (p *Path) refit(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy, scores *mat.Dense) error {
+	k, t := p.targets.width(), s.Temp()
 	for at, fold := range folds {
 		if at == len(p.refits) {
 			rest := p.targets
@@ -62,7 +66,8 @@ func (p *Path) refit(s *backend.Scope, mu float64, folds []Fold, scores *mat.Den
 			}
 			p.refits = append(p.refits, p.features.Path(rest))
 		}
-		it, err := p.refits[at].minimum(s, mu)
+		it, _, err := p.refits[at].minimum(t, mu, accuracy)
+		t.Release()
 		if err != nil {
 			return err
 		}

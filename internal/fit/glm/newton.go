@@ -163,12 +163,21 @@ func (it *iterate) direction(s *backend.Scope, h hessian) direction {
 	return d
 }
 
-// minimize moves to the minimum. A Hessian costs far more than a step, and so is kept while
-// its steps converge fast.
-func (it *iterate) minimize(s *backend.Scope) error {
-	const mostSteps, tolerance, fast = 1000, 1e-14, 1.0 / 16
+// An Accuracy is the decrement at which Newton's method takes its last step, as a share of the objective.
+type Accuracy float64
+
+// The accuracies.
+const (
+	Exact Accuracy = 1e-14 // leaves the weights about eight digits
+	Rough Accuracy = 1e-5  // is enough to tell penalties apart
+)
+
+// minimize moves to the minimum, and returns the last Hessian, which it keeps in s. A Hessian
+// costs far more than a step, and so serves while its steps converge fast.
+func (it *iterate) minimize(s *backend.Scope, accuracy Accuracy) (hessian, error) {
+	const mostSteps, fast = 1000, 1.0 / 16
 	t := s.Temp()
-	defer t.Release()
+	s.Defer(t.Release)
 	var h hessian
 	previous := math.Inf(1)
 	for range mostSteps {
@@ -182,10 +191,10 @@ func (it *iterate) minimize(s *backend.Scope) error {
 			break
 		}
 		trusted := fresh || d.decrement <= fast*previous
-		if trusted && math.Abs(d.decrement) <= tolerance*it.magnitude() {
+		if trusted && math.Abs(d.decrement) <= float64(accuracy)*it.magnitude() {
 			it.move(d, 1)
 			it.differentiate(it.scores)
-			return nil
+			return h, nil
 		}
 		share := it.search(d)
 		it.move(d, share)
@@ -193,7 +202,7 @@ func (it *iterate) minimize(s *backend.Scope) error {
 			h = nil
 		}
 	}
-	return cmp.Or(s.Err(), ErrNotOptimal)
+	return nil, cmp.Or(s.Err(), ErrNotOptimal)
 }
 
 // magnitude returns a size of the objective that no outlier inflates, and that an exact fit leaves above rounding.

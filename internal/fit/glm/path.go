@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Columns are X as Newton's method reads it. It calls each function only where it must.
@@ -61,13 +62,17 @@ func NewFeatures(s *backend.Scope, x Columns) *Features {
 }
 
 // Grid returns the values of μ that are worth trying for a loss of curvature 1, descending.
-func (f *Features) Grid() []float64 {
+// Each takes a fit, so they are every other one of ridge's, and start lower.
+func (f *Features) Grid() (grid []float64) {
+	const nearlyConstant = 4 // of ridge's largest values
 	spectrum, err := f.spectrum()
 	if err != nil || spectrum.Rank() == 0 { // the fit reports any failure
 		return []float64{1}
 	}
-	grid := spectrum.Grid()[1:] // without 0
-	slices.Reverse(grid)
+	ofRidge := spectrum.Grid()
+	for at := len(ofRidge) - 1 - nearlyConstant; at > 0; at -= 2 { // the first is 0
+		grid = append(grid, ofRidge[at])
+	}
 	return grid
 }
 
@@ -118,7 +123,7 @@ func (t Targets) width() int { return t.Y.RawMatrix().Cols }
 type Path struct {
 	features *Features
 	targets  Targets
-	fits     []Fit
+	fits     []Fit   // by ascending μ
 	refits   []*Path // one without each fold
 }
 
@@ -130,6 +135,7 @@ type Fit struct {
 
 	space        space
 	mu           float64
+	accuracy     Accuracy
 	coefficients []float64
 }
 
@@ -143,51 +149,57 @@ func (f *Features) Path(targets Targets) *Path {
 
 // At returns the fit with the penalty μ.
 func (p *Path) At(s *backend.Scope, mu float64) (Fit, error) {
-	it, err := p.minimum(s, mu)
+	t := s.Temp()
+	it, _, err := p.minimum(t, mu, Exact)
+	t.Release()
 	if err != nil {
 		return Fit{}, err
 	}
 	ofClasses := p.targets.Loss == Logistic{} || p.targets.Loss == Multinomial{}
 	_, isDual := it.space.(*dual)
 	mayLackPenalty := !isDual || p.features.Free != nil
-	return Fit{ofClasses && mayLackPenalty && it.separated(s), it.space, mu, it.coefficients}, nil
+	return Fit{ofClasses && mayLackPenalty && it.separated(s), it.space, mu, Exact, it.coefficients}, nil
 }
 
-func (p *Path) minimum(s *backend.Scope, mu float64) (*iterate, error) {
+// minimum returns the iterate there. The Hessian is one from near it, which s holds, or nil if the fit was known.
+func (p *Path) minimum(s *backend.Scope, mu float64, accuracy Accuracy) (*iterate, hessian, error) {
 	in, err := p.features.spaceFor(mu, p.targets.width())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	start, known := p.predict(in, mu)
-	it := newIterate(s, p.targets, in, mu, start)
-	if known {
-		return it, s.Err()
+	it := newIterate(s, p.targets, in, mu, p.predict(in, mu))
+	at, known := slices.BinarySearchFunc(p.fits, mu, func(f Fit, mu float64) int { return cmp.Compare(f.mu, mu) })
+	if known && p.fits[at].accuracy <= accuracy {
+		return it, nil, s.Err()
 	}
-	if err := it.minimize(s); err != nil {
-		return nil, err
+	h, err := it.minimize(s, accuracy)
+	if err != nil {
+		return nil, nil, err
 	}
-	p.fits = append(p.fits, Fit{space: in, mu: mu, coefficients: it.coefficients})
-	return it, nil
+	if !known {
+		p.fits = slices.Insert(p.fits, at, Fit{})
+	}
+	p.fits[at] = Fit{space: in, mu: mu, accuracy: accuracy, coefficients: it.coefficients}
+	return it, h, nil
 }
 
-// predict returns the coefficients to start from, and whether they are the minimum already. They lie on
-// the line in log μ through the two nearest fits with larger penalties, unless that would reach too far.
-func (p *Path) predict(in space, mu float64) (coefficients []float64, known bool) {
+// predict returns the coefficients to start from. They lie on the line in log μ through the
+// two nearest fits whose penalties are no smaller, unless that would reach too far.
+func (p *Path) predict(in space, mu float64) []float64 {
 	const farthest = 2
-	above := slices.DeleteFunc(slices.Clone(p.fits), func(f Fit) bool { return f.space != in || f.mu < mu })
+	above := lists.Filter(p.fits, func(f Fit) bool { return f.space == in && f.mu >= mu })
 	if len(above) == 0 {
-		return make([]float64, in.size()*p.targets.width()), false
+		return make([]float64, in.size()*p.targets.width())
 	}
-	slices.SortFunc(above, func(a, b Fit) int { return cmp.Compare(a.mu, b.mu) })
 	nearest := above[0]
-	coefficients = slices.Clone(nearest.coefficients)
+	coefficients := slices.Clone(nearest.coefficients)
 	if len(above) > 1 {
 		if reach := math.Log(mu/nearest.mu) / math.Log(nearest.mu/above[1].mu); reach <= farthest {
 			floats.Scale(1+reach, coefficients)
 			floats.AddScaled(coefficients, -reach, above[1].coefficients)
 		}
 	}
-	return coefficients, nearest.mu == mu
+	return coefficients
 }
 
 // A Score is one of those that a fit gives a sample.

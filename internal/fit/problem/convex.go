@@ -148,13 +148,19 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 	if err != nil {
 		return 0, err
 	}
+	best := tuning
+	if f.Rule.Solver.OneStep && len(lambdas) > 1 { // whose scores along a path are rough
+		if best, err = samples.Tune(s, path.(rule.ConvexPath), f.Rule.Targets, lambdas[tuning.Best:][:1]); err != nil {
+			return 0, err
+		}
+	}
 	if f.Holdout.Dealt {
 		f.Report.Folds = holdout.FewFolds
 	}
 	for k, target := range targets {
-		scores := mat.Col(nil, k, tuning.Scores)
+		scores := mat.Col(nil, k, best.Scores)
 		if f.Rule.Targets == rule.Labels {
-			f.mendLogOdds(scores, samples, k, tuning.Losses[tuning.Best])
+			f.mendLogOdds(scores, samples, k, best.Losses[best.Best])
 		}
 		residuals := floats.SubTo(scores, samples.Y[k], scores)
 		if f.Holdout.Relations != nil && f.Rule.Targets == rule.Numbers {

@@ -86,7 +86,7 @@ func (p huberPath) roughGrid() (lambdas []float64) {
 	if given := p.samples.Settings.Lambda; given != nil {
 		return []float64{*given}
 	}
-	for neighbours := range slices.Chunk(p.Grid(), 3) {
+	for neighbours := range slices.Chunk(p.Grid(), 2) {
 		lambdas = append(lambdas, neighbours[len(neighbours)-1])
 	}
 	return lambdas

@@ -70,11 +70,16 @@ func (p newtonPath) Loss(y, scores []float64) (sum float64) {
 	return sum
 }
 
+// HeldOut is exact for a single λ, and rough for several.
 func (p newtonPath) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat.Dense) bool) error {
+	accuracy := glm.Rough
+	if len(lambdas) == 1 {
+		accuracy = glm.Exact
+	}
 	for _, lambda := range lambdas {
 		var all *mat.Dense
 		for _, part := range p.parts {
-			scores, err := part.path.HeldOut(s, float64(p.features.N)*lambda, p.samples.Folds)
+			scores, err := part.path.HeldOut(s, float64(p.features.N)*lambda, p.samples.Folds, accuracy)
 			if err != nil {
 				return err
 			}
