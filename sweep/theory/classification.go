@@ -28,13 +28,14 @@ type Classifier struct {
 	LogLoss, SquaredError float64
 
 	Norm, TrainError float64
-	Kappa, Leverage  float64 // the effective penalty κ, and the V of a sample's pull on its own score
+	Leverage         float64 // V: a sample pulls its own score by V times the slope of its loss
+	Freedom
 }
 
 // NoClassifier returns the limit that does not exist.
 func NoClassifier() Classifier {
 	nan := math.NaN()
-	return Classifier{nan, nan, nan, nan, nan, nan, nan, nan, nan}
+	return Classifier{nan, nan, nan, nan, nan, nan, nan, nan, NoEstimate().Freedom}
 }
 
 // Score returns the exact measures, on a new sample, of any weights with that overlap and q = wᵀΣw.
@@ -64,7 +65,7 @@ func (c Classification) trained(margin, deviation, wrong float64) Classifier {
 		return w
 	}
 	w.TrainError = 0
-	if bound := wrong / deviation; !math.IsInf(wrong, -1) {
+	if bound := over(wrong, deviation); !math.IsInf(wrong, -1) {
 		c.labels.each(margin, []bend{{at: bound}}, func(x, chance, _ float64) {
 			if x < bound {
 				w.TrainError += chance
@@ -90,9 +91,30 @@ func (c Classification) Average() Classifier {
 	length, leverage := c.center.Signal(one), c.center.Sum(itself)/n
 	deviation := math.Sqrt(a*a*c.center.Signal(itself) + c.center.Sum(square)/n)
 	w := c.trained(over(a*length, deviation), deviation, -leverage)
-	w.Norm, w.Kappa = math.Sqrt(a*a*length+leverage), math.Inf(1)
+	w.Norm, w.Freedom = math.Sqrt(a*a*length+leverage), Freedom{Kappa: math.Inf(1)}
 	return w
 }
+
+// LDA returns the limit of w = Σ⁻¹Xᵀy/n, which is linear discriminant analysis with a known Σ.
+func (c Classification) LDA() Classifier {
+	a, n, f := c.agreement(), float64(c.n), fixedPoint{}.at(c.center, 1)
+	distance, _, ofNorm := c.along(f)
+	deviation := math.Sqrt(a*a*distance + f.df1/n)
+	w := c.trained(a*distance/deviation, deviation, -f.df1/n)
+	w.Norm, w.Freedom = math.Sqrt(a*a*ofNorm+c.center.Sum(f.spread)/n), f.freedom()
+	return w
+}
+
+// Bayes returns the measures of w = Σ⁻¹v, whose margin no rule exceeds.
+func (c Classification) Bayes() Classifier {
+	distance, _, ofNorm := c.along(fixedPoint{})
+	w := c.trained(math.Sqrt(distance), math.Sqrt(distance), 0)
+	w.Norm, w.Kappa = math.Sqrt(ofNorm), 0
+	return w
+}
+
+// HardMargin returns the limit of the support vector machine, where the samples are separable.
+func (c Classification) HardMargin() Classifier { return c.Fit(Hinge, 0) }
 
 // Fit returns the limit of the w that minimises the mean of a loss plus λ·‖w‖²/2. Only the squared
 // loss takes a negative λ. At λ = 0 the hinge has a limit where the samples are [Classification.Separable],
@@ -102,7 +124,7 @@ func (c Classification) Fit(loss Loss, lambda float64) Classifier {
 	case math.IsInf(lambda, 1): // w vanishes in the direction of the average
 		average := c.Average()
 		w := c.score(average.Margin, 0)
-		w.Norm, w.TrainError, w.Kappa, w.Leverage = 0, average.TrainError, lambda, 0
+		w.Norm, w.TrainError, w.Leverage, w.Freedom = 0, average.TrainError, 0, average.Freedom
 		return w
 	case loss == Squared:
 		return c.ridge(lambda)
@@ -112,10 +134,12 @@ func (c Classification) Fit(loss Loss, lambda float64) Classifier {
 	return c.solve(loss, lambda)
 }
 
-// BestPenalty returns the λ ≥ 0 at which a loss has the least risk.
-func (c Classification) BestPenalty(loss Loss) float64 {
-	c.center = coarse(c.center)
-	return BestPenalty(c.center, c.n, false, func(lambda float64) float64 { return -c.Fit(loss, lambda).Margin })
+// BestPenalty returns the λ at which a loss has the least risk. It may be negative only if that is asked for.
+func (c Classification) BestPenalty(loss Loss, negative bool) float64 {
+	if !negative { // a negative κ may come near an eigenvalue, where no function is smooth
+		c.center = coarse(c.center)
+	}
+	return BestPenalty(c.center, c.n, negative, func(lambda float64) float64 { return -c.Fit(loss, lambda).Margin })
 }
 
 // along returns vᵀ(Σ + κ)⁻¹v, vᵀΣ(Σ + κ)⁻²v and vᵀ(Σ + κ)⁻²v. They give m, q and ‖w‖² for a = 1.
@@ -128,10 +152,10 @@ func (c Classification) along(f fixedPoint) (ofM, ofQ, ofNorm float64) {
 func (c Classification) ridge(lambda float64) Classifier {
 	f, n, agreement := solveFixedPoint(c.center, c.n, lambda), float64(c.n), c.agreement()
 	ofM, ofQ, ofNorm := c.along(f)
-	a := agreement
-	missed := 1 - 2*agreement*a*ofM // E(y − ω)², but for q
+	a, m := agreement, agreement*ofM
+	missed := 1 - 2*agreement*m // E(y − ω)², but for q
 	if c.clustered {
-		a = agreement / (1 + ofM)
+		a, m = agreement/(1+ofM), agreement/(1+1/ofM)
 		missed = 1 - square(agreement) + square(a)
 	}
 	q := (a*a*ofQ + missed*f.df2/n) / f.slack
@@ -141,11 +165,12 @@ func (c Classification) ridge(lambda float64) Classifier {
 	} else if lambda != 0 {
 		leverage = f.kappa * f.df1 / (n * lambda)
 	}
-	w := c.trained(a*ofM/math.Sqrt(q), math.Sqrt(q), -leverage)
+	w := c.trained(over(m, math.Sqrt(q)), math.Sqrt(q), -leverage)
 	if leverage < 0 { // a negative λ pulls each score past its label
 		w.TrainError = 1 - w.TrainError
 	}
-	w.Norm, w.Kappa, w.Leverage = math.Sqrt(a*a*ofNorm+(missed+q)*c.center.Sum(f.spread)/n), f.kappa, leverage
+	w.Norm = math.Sqrt(a*a*ofNorm + (missed+q)*c.center.Sum(f.spread)/n)
+	w.Leverage, w.Freedom = leverage, f.freedom()
 	return w
 }
 
@@ -207,7 +232,7 @@ func (c Classification) solve(loss Loss, lambda float64) Classifier {
 	_, _, ofNorm := c.along(point.fixedPoint)
 	w := c.trained(margin, deviation, loss.pull(point.leverage).wrong)
 	w.Norm = deviation * math.Sqrt(square(mean.drive/point.delta)*ofNorm+mean.square*point.normGain)
-	w.Kappa, w.Leverage = point.kappa, point.leverage
+	w.Leverage, w.Freedom = point.leverage, point.freedom()
 	return w
 }
 

@@ -177,7 +177,7 @@ func TestAWideHardMarginIsMinNorm(t *testing.T) {
 
 func TestBestPenaltyBeatsItsNeighbours(t *testing.T) {
 	problem := theory.Teacher{N: 200, Sigma: powerLaw(t, 400, 1), Signal: 4, Flip: 0.1}.Classification()
-	best := problem.BestPenalty(theory.Logistic)
+	best := problem.BestPenalty(theory.Logistic, false)
 	for _, factor := range []float64{0.01, 0.98, 1.02, 100} {
 		if !(problem.Fit(theory.Logistic, best).Risk < problem.Fit(theory.Logistic, factor*best).Risk) {
 			t.Errorf("λ = %v does not beat %v times itself", best, factor)
@@ -195,7 +195,9 @@ func BenchmarkCurve(b *testing.B) {
 		"logistic": func(lambda float64) float64 { return logit.Fit(theory.Logistic, lambda).Risk },
 		"hinge":    func(lambda float64) float64 { return sign.Fit(theory.Hinge, lambda).Risk },
 		"huber":    func(lambda float64) float64 { return linear.Huber(lambda, 1, 3).Excess },
-		"lasso":    func(lambda float64) float64 { return theory.Sparse{Linear: linear, Fraction: 0.1}.Lasso(lambda, 1).Excess },
+		"lasso": func(lambda float64) float64 {
+			return theory.Sparse{Linear: linear, Fraction: 0.1}.Lasso(lambda, 1).Excess
+		},
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -108,8 +108,8 @@ func (l Sketched) EffectivePenalty(lambda float64) float64 {
 
 // Ridge returns the limit for ridge regression, and at λ = 0 for min-norm.
 func (l Sketched) Ridge(lambda float64) Excess {
-	if math.IsInf(lambda, 1) {
-		return l.Zero()
+	if losesNothing := lambda == 0 && rank(l.Sigma) <= float64(min(l.N, l.Features)); losesNothing || math.IsInf(lambda, 1) {
+		return l.Linear.Ridge(lambda)
 	}
 	f, found := l.solve(lambda)
 	if !found {
@@ -119,7 +119,7 @@ func (l Sketched) Ridge(lambda float64) Excess {
 	// The projection hides a share of the signal that is partly learnt.
 	hidden, partlyLearnt := f.gap/(p-f.df2), l.Sigma.Signal(func(t float64) float64 { return t * f.share(t) * f.kappa / (t + f.kappa) })
 	slack := f.slope / (1 - f.df2/p)
-	if atPeak := lambda == 0 && l.Features == l.N && l.Sigma.Sum(one) >= p; atPeak {
+	if atPeak := lambda == 0 && l.Features == l.N && rank(l.Sigma) >= p; atPeak {
 		slack = 0
 	}
 	fitted := (f.df2 + hidden*f.gap) / float64(l.N)

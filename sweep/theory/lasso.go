@@ -120,7 +120,7 @@ func (s Sparse) Lasso(lambda, l1Ratio float64) SparseEstimate {
 	const exact = 1e-100 // a risk that still falls at this share of the signal falls to 0
 	axes, support := s.axes()
 	n, power, nan := float64(s.N), s.Noise+s.Zero().Bias, math.NaN()
-	recovered := SparseEstimate{Estimate{Norm: s.norm(fixedPoint{}, 0)}, support, 1}
+	recovered := SparseEstimate{Estimate{Norm: s.norm(fixedPoint{}, 0), Freedom: Freedom{0, support, nan}}, support, 1}
 	determined := lambda == 0 && rank(s.Sigma) <= n
 	switch {
 	case !(lambda >= 0):
@@ -167,9 +167,11 @@ func (s shrinkage) estimate(axes []axis) (w SparseEstimate) {
 		missed, length := s.squares(a)
 		w.Excess += a.count * a.t * missed
 		w.Norm += a.count * length
-		w.Nonzeros += a.count * s.nonzero(a)
+		nonzeros := a.count * s.nonzero(a)
+		w.Nonzeros += nonzeros
+		w.DF1 += nonzeros * Share(a.t, s.kappa)
 	}
-	w.Norm, w.Kappa = math.Sqrt(max(w.Norm, 0)), s.kappa
+	w.Norm, w.Kappa, w.DF2 = math.Sqrt(max(w.Norm, 0)), s.kappa, math.NaN()
 	return w
 }
 

@@ -40,19 +40,7 @@ func (p Partial) Ridge(lambda float64) Excess {
 }
 
 // Projected returns the limit for min-norm on a Gaussian projection to so many features.
-func (l Linear) Projected(features int) Excess {
-	n, p := float64(l.N), float64(features)
-	f := solveFixedPoint(l.Sigma, min(l.N, features), 0)
-	if f.kappa == 0 { // the projection loses nothing, and the samples determine the weights
-		return l.Ridge(0)
-	}
-	outside := l.Scale * f.kappa * l.Sigma.Signal(f.share)
-	if features <= l.N {
-		return Excess{over(outside*n, n-p), over(l.Noise*p, n-p)}
-	}
-	plain := l.Ridge(0)
-	return Excess{plain.Bias + outside*n/(p-n), plain.Variance + l.Noise*n/(p-n)}
-}
+func (l Linear) Projected(features int) Excess { return Sketched{l, features}.Ridge(0) }
 
 // times returns a·b, where nothing of anything is nothing.
 func times(a, b float64) float64 {

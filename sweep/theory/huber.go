@@ -2,39 +2,6 @@ package theory
 
 import "math"
 
-// An Estimate is the limit of a regression's weights. What does not exist is NaN.
-type Estimate struct {
-	Excess           float64 // the risk less σ²
-	Norm, TrainError float64 // ‖w‖, and the mean squared residual of the training samples
-	Kappa            float64 // the effective penalty of ‖w‖²
-}
-
-// NoEstimate returns the limit that does not exist.
-func NoEstimate() Estimate {
-	nan := math.NaN()
-	return Estimate{nan, nan, nan, nan}
-}
-
-// norm returns ‖w‖ at an effective penalty, given what the pulls of the samples add to its square.
-func (l Linear) norm(f fixedPoint, ofPulls float64) float64 {
-	return math.Sqrt(l.Scale*l.Sigma.Signal(func(t float64) float64 { return square(f.share(t)) }) + ofPulls)
-}
-
-// RidgeEstimate returns more of the limit than [Linear.Ridge] does.
-func (l Linear) RidgeEstimate(lambda float64) Estimate {
-	excess := l.Ridge(lambda).Total()
-	risk, n := l.Noise+excess, float64(l.N)
-	if math.IsInf(lambda, 1) {
-		return Estimate{excess, 0, risk, lambda}
-	}
-	f := solveFixedPoint(l.Sigma, l.N, lambda)
-	left := 1 - f.df1/n // of each residual
-	if f.kappa != 0 {
-		left = lambda / f.kappa
-	}
-	return Estimate{excess, l.norm(f, risk*l.Sigma.Sum(f.spread)/n), times(square(left), risk), f.kappa}
-}
-
 // Huber returns the limit for Huber's loss with the penalty λ·‖w‖²/2. That loss is half the squared
 // residual up to a threshold, and linear beyond. The noise has the variance l.Noise. It is
 // Student's with tails > 2 degrees of freedom, or Gaussian if tails is 0.
@@ -73,7 +40,7 @@ func (l Linear) Huber(lambda, threshold, tails float64) Estimate {
 		return NoEstimate()
 	}
 	trainError := max(l.Noise+excess-2*removed+pulled, 0)
-	return Estimate{excess, l.norm(point.fixedPoint, pulled*point.normGain), trainError, point.kappa}
+	return Estimate{excess, l.norm(point.fixedPoint, pulled*point.normGain), trainError, point.freedom()}
 }
 
 // clippedNormal returns P(|Z| < bound) and E min(Z², bound²), for a standard normal Z.
