@@ -250,7 +250,7 @@ func (c Classification) Threshold() float64 {
 		return 0.5
 	}
 	shortfall := pull{func(omega float64) (r, slope float64) { return max(-omega, 0), 0 }, []bend{{at: 0}}, 0}
-	return Minimize(append(gridBetween(1e-8, 1e6), 0), Each(func(ratio float64) float64 {
+	return Minimize(append(GridBetween(1e-8, 1e6), 0), Each(func(ratio float64) float64 {
 		margin, noiseShare := marginAt(direction*ratio, 1/best)
 		return c.means(shortfall, margin, 1).square / noiseShare
 	})).Risk

@@ -3,7 +3,7 @@ package theory
 import (
 	"math"
 
-	"github.com/ridgeless/ridgeless/internal/operator/covariance"
+	"gonum.org/v1/gonum/floats"
 )
 
 // An Activation is the orthogonal parts of a random feature on the sphere, by their mean squares.
@@ -17,50 +17,24 @@ type Activation struct {
 // Network is the model that random features come to.
 type Network struct {
 	Sketched
-	peaked covariance.Spectrum // the harmonics of a degree above d/2
+	harmonics harmonics
 }
 
-// Holds reports whether the limit holds at a λ. It takes the harmonics for Gaussian, and those of
-// a high degree in few dimensions are far from that. It shows where a fit nearly interpolates with them.
+// Holds reports whether the limit holds at a λ.
 func (net Network) Holds(lambda float64) bool {
-	const negligible = 1.0 / 16
 	if math.IsInf(lambda, 1) {
 		return true
 	}
 	f, _ := net.solve(lambda)
-	most := float64(min(net.N, net.Features))
-	return f.df1 < most/2 || (fixedPoint{kappa: f.kappa}).at(net.peaked, most).df2 < negligible*most
+	return net.harmonics.gaussian(f.fixedPoint, min(net.N, net.Features))
 }
 
 // RandomFeatures returns the model that so many random features of d inputs come to. Each
 // feature is a random combination of the eigenfunctions of their kernel, the spherical harmonics.
 func RandomFeatures(n, d, width int, a Activation, signal, noise float64) Network {
-	const countless = 1e30 // the eigenvalues that share what is left of the trace
-	features, inputs := float64(width), float64(d)
-	var sp, peaked covariance.Spectrum
-	add := func(energy, count, signal float64) {
-		if energy > 0 {
-			value := features * energy / count
-			sp = append(sp, covariance.Line{Value: value, Count: count, Signal: signal / value})
-		}
-	}
-	add(a.Constant, 1, 0)
-	add(a.Linear, inputs, signal)
-	left, harmonics := a.Rest, inputs
-	for k, energy := range a.Degrees {
-		degree := float64(k + 2)
-		harmonics *= (2*degree + inputs - 2) / (2*degree + inputs - 4) * (degree + inputs - 3) / degree
-		if !(harmonics > 0 && harmonics < countless) {
-			break
-		}
-		add(energy, harmonics, 0)
-		left -= energy
-		if energy > 0 && degree > inputs/2 {
-			peaked = append(peaked, sp[len(sp)-1])
-		}
-	}
-	add(left, countless, 0)
-	return Network{Sketched{Linear{N: n, D: width, Scale: 1, Noise: noise, Sigma: sp}, width}, peaked}
+	kernel := Degrees{append([]float64{a.Constant, a.Linear}, a.Degrees...), max(a.Rest-floats.Sum(a.Degrees), 0)}
+	h := harmonicsOf(d, kernel, float64(width), []float64{0, signal})
+	return Network{Sketched{Linear{N: n, D: width, Scale: 1, Noise: noise, Sigma: h.all}, width}, h}
 }
 
 // Sketched is the linear model, fitted on a Gaussian projection to so many features.

@@ -181,6 +181,6 @@ func (s Sparse) BestPenalty(l1Ratio float64) float64 {
 	// Near these penalties the lasso and ridge, each alone, shrink w to little.
 	ofLasso, ofRidge := math.Sqrt((s.Noise+s.Zero().Bias)*s.Sigma[0].Value), s.Sigma[0].Value+s.Sigma.Sum(itself)/float64(s.N)
 	strong := 1 / (over(l1Ratio, ofLasso) + (1-l1Ratio)/ofRidge)
-	grid := append([]float64{0, math.Inf(1)}, gridBetween(1e-8*strong, 1e3*strong)...)
+	grid := append([]float64{0, math.Inf(1)}, GridBetween(1e-8*strong, 1e3*strong)...)
 	return Minimize(grid, Each(func(lambda float64) float64 { return s.Lasso(lambda, l1Ratio).Excess })).Penalty
 }

@@ -102,11 +102,11 @@ func penalties(sp covariance.Spectrum, n int) []float64 {
 	for _, line := range sp {
 		low, high = min(low, line.Value), max(high, line.Value)
 	}
-	return append([]float64{0, math.Inf(1)}, gridBetween(max(low, 1e-100*high)/margin, high*margin)...)
+	return append([]float64{0, math.Inf(1)}, GridBetween(max(low, 1e-100*high)/margin, high*margin)...)
 }
 
-// gridBetween returns a grid for [Minimize] that rises from low, and stays below high.
-func gridBetween(low, high float64) (grid []float64) {
+// GridBetween returns a grid for [Minimize] that rises from low, and stays below high.
+func GridBetween(low, high float64) (grid []float64) {
 	for point := low; point < high; point *= gridRatio {
 		grid = append(grid, point)
 	}

@@ -46,8 +46,7 @@ func reluDegrees(d int) []float64 {
 	degrees[2] = degrees[0] * (inputs + 2) * (inputs - 1) / (2 * (inputs + 1) * (inputs + 1))
 	for degree := 2; degree+2 < count; degree += 2 {
 		k := float64(degree)
-		moreHarmonics := (2*k + inputs + 2) * (k + inputs - 1) * (k + inputs - 2) / ((2*k + inputs - 2) * (k + 1) * (k + 2))
-		degrees[degree+2] = degrees[degree] * moreHarmonics * math.Pow((k-1)/(k+inputs+1), 2)
+		degrees[degree+2] = degrees[degree] * moreHarmonics(inputs, k) * math.Pow((k-1)/(k+inputs+1), 2)
 	}
 	return degrees
 }
@@ -56,37 +55,28 @@ func reluDegrees(d int) []float64 {
 // Q_k(1) = 1 and its coefficients c_k in their orthonormal form.
 func tanh(d int) Activation {
 	c := gegenbauer(d, func(t float64) float64 { return math.Tanh(math.Sqrt(float64(d)) * t) })
-	// Q_{k+1} = rise·u·Q_k − (rise − 1)·Q_{k−1}
-	rise := func(k int) float64 { return float64(2*k+d-2) / float64(k+d-2) }
-	return Activation{backend.Tanh, c[1] / math.Sqrt(float64(d)), floats.Dot(c, c), floats.MulTo(make([]float64, len(c)), c, c), func(s *backend.Scope, u backend.Matrix) {
+	degrees := floats.MulTo(make([]float64, len(c)), c, c)
+	for k := 0; k < len(degrees); k += 2 { // tanh is odd
+		degrees[k] = 0
+	}
+	return Activation{backend.Tanh, c[1] / math.Sqrt(float64(d)), floats.Dot(c, c), degrees, func(s *backend.Scope, u backend.Matrix) {
 		t := s.Temp()
 		defer t.Release()
-		terms := termsNeeded(c, rise, min(t.AbsMax(u), 1))
-		previous, current, product, sum := t.Full(u.Rows, u.Cols, 1), t.Clone(u), t.New(u.Rows, u.Cols), t.Zeros(u.Rows, u.Cols)
-		for k := 1; k < terms; k++ {
-			if k > 1 {
-				t.Map(backend.Product, rise(k-1), u, 0, current, product)
-				t.Map(backend.Linear, 1, product, 1-rise(k-1), previous, previous)
-				previous, current = current, previous
-			}
-			if k%2 == 1 { // tanh is odd
-				t.AddScaled(sum, c[k]*c[k], current)
-			}
-		}
-		t.Copy(u, sum)
+		terms := termsNeeded(d, degrees, min(t.AbsMax(u), 1))
+		t.Copy(u, Series(t, d, u, degrees[:terms])[0])
 	}}
 }
 
 // termsNeeded returns how many terms of the kernel matter for cosines up to
 // largest. In high dimension that is few.
-func termsNeeded(c []float64, rise func(k int) float64, largest float64) int {
+func termsNeeded(d int, degrees []float64, largest float64) int {
 	const probes = 16
 	terms := 2
 	for probe := 1; probe <= probes; probe++ {
 		u := largest * float64(probe) / probes
-		for k, previous, current := 2, 1.0, u; k < len(c); k++ {
-			previous, current = current, rise(k-1)*u*current+(1-rise(k-1))*previous
-			if c[k]*c[k]*math.Abs(current) > epsilon/100 {
+		for k, previous, current := 2, 1.0, u; k < len(degrees); k++ {
+			previous, current = current, rise(d, k-1)*u*current+(1-rise(d, k-1))*previous
+			if degrees[k]*math.Abs(current) > epsilon/100 {
 				terms = max(terms, k+1)
 			}
 		}
