@@ -25,6 +25,11 @@ type Linear struct {
 // Zero returns the excess risk of w = 0.
 func (l Linear) Zero() Excess { return Excess{Bias: l.Scale * l.Sigma.Signal(itself)} }
 
+// EffectivePenalty returns the κ that a λ comes to.
+func (l Linear) EffectivePenalty(lambda float64) float64 {
+	return EffectivePenalty(l.Sigma, l.N, lambda)
+}
+
 // Ridge returns the limit for ridge regression, and at λ = 0 for min-norm.
 func (l Linear) Ridge(lambda float64) Excess { return l.penalized(l.Sigma, lambda) }
 

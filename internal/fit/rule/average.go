@@ -6,6 +6,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 func init() {
@@ -20,7 +21,7 @@ func init() {
 			},
 			Method: "means",
 			Cost:   func(n, d, _ int) backend.Cost { return passes(1, n, d) },
-			Margin: Margins.Average,
+			Limit:  theory.Classification.Average,
 		},
 		Suits: func(s Study) bool { return s.Classes },
 	})

@@ -1,6 +1,9 @@
 package rule
 
-import "github.com/ridgeless/ridgeless/backend"
+import (
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/sweep/theory"
+)
 
 // The rule of least risk is another one in each kind of model.
 func init() {
@@ -18,9 +21,9 @@ func init() {
 		For:     Mixture,
 		Traits:  Traits{Targets: Labels, Takes: Options{Covariance: true}},
 		Solver: &Solver{
-			Fit:    whitenedCenter,
-			Cost:   func(int, int, int) backend.Cost { return backend.Cost{} },
-			Margin: Margins.Bayes,
+			Fit:   whitenedCenter,
+			Cost:  func(int, int, int) backend.Cost { return backend.Cost{} },
+			Limit: theory.Classification.Bayes,
 
 			RotatesWithCovariance: true,
 		},

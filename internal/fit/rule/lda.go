@@ -6,6 +6,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 func init() {
@@ -18,7 +19,7 @@ func init() {
 			Fit:    discriminant,
 			Method: "means",
 			Cost:   func(n, d, _ int) backend.Cost { return passes(4, n, d) },
-			Margin: Margins.LDA,
+			Limit:  theory.Classification.LDA,
 
 			RotatesWithCovariance: true,
 		},

@@ -70,6 +70,7 @@ const (
 	RandomFeatures
 	Mixture
 	Subsets // of the rows of a file
+	Kernel  // on the sphere
 )
 
 // A Study is what compare knows before it fits anything.

@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 // A Solver fits a rule that has no stages. Its held-out errors take real refits, and a
@@ -45,8 +46,8 @@ type Solver struct {
 	HasMargin bool
 	// Unsigned marks one that finds the classes, but not which is which.
 	Unsigned bool
-	// Margin picks its limit in a mixture. It is nil where none is known.
-	Margin func(Margins) float64
+	// Limit gives its limit as a classifier in a sweep. It is nil where none is known.
+	Limit func(theory.Classification) theory.Classifier
 }
 
 // A Path gives the fits to some samples at any values of the tuned setting.
@@ -86,13 +87,6 @@ func Points(values []float64) (points []Point) {
 		points = append(points, Point{target, value})
 	}
 	return points
-}
-
-// Margins are the limits of ⟨θ, w⟩/√(wᵀΣw) that have a closed form.
-type Margins interface {
-	Average() float64
-	LDA() float64
-	Bayes() float64
 }
 
 // Samples are what a solver sees.

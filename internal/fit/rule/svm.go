@@ -12,6 +12,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/option"
+	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 func init() {
@@ -28,6 +29,7 @@ func init() {
 			Refines:           true,
 			HasMargin:         true,
 			Cost:              hardMarginCost,
+			Limit:             theory.Classification.HardMargin,
 		},
 		Soft: &Solver{Fit: softMargin, Method: "interior-point", UsesInnerProducts: true, HasMargin: true, Cost: softMarginCost},
 		// Beyond 2d samples, classes are seldom separable.

@@ -49,8 +49,10 @@ func TestLimitsOfTheExperimentsHoldAt400Samples(t *testing.T) {
 		"equal correlations":  {"d = 800\ncovariance = 'equicorrelated:rho=0.5'\ntest.covariance = 'equicorrelated:rho=0.1'\n" + ridges, 0},
 		"few first features":  {stepped + ridges + "features = { kind = 'first', count = 150 }", 0},
 		"many first features": {stepped + vector + minNorm + "features = { kind = 'first', count = 700 }", 4},
-		"narrow projection":   {stepped + minNorm + "features = { kind = 'projection', count = 150 }", 0},
-		"wide projection":     {stepped + minNorm + "features = { kind = 'projection', count = 900 }", 0},
+		"narrow projection":   {stepped + "estimators = ['ridge']\nridge.lambda = [0, 0.3, 'oracle']\n" + "features = { kind = 'projection', count = 150 }", 0},
+		"wide projection":     {stepped + ridges + "features = { kind = 'projection', count = 900 }", 0},
+		"student rows":        {stepped + ridges + "design = 'student-t'\ntails = 4", 4},
+		"student rows, tall":  {"d = 150\ndesign = 'student-t'\ntails = 3\nestimators = ['ridge']\nridge.lambda = [0, 'oracle']", 12},
 		"shift":               {stepped + ridges + "prior = 'inverse'\ntest.covariance = 'exponential'", 0},
 		"shift, tall":         {"d = 100\ntest.covariance = 'ar1:rho=0.5'\ncovariance = 'strong-weak:weak=0.3'\n" + ridges, 0},
 		"negative, tall":      {"d = 100\nestimators = ['ridge']\nridge.lambda = -0.1", 0},
@@ -63,6 +65,7 @@ func TestLimitsOfTheExperimentsHoldAt400Samples(t *testing.T) {
 		"wide tanh":         {"model = 'random-features'\nd = 200\nwidth = 900\nactivation = 'tanh'\n" + ridges, 0},
 		"wide ReLU":         {"model = 'random-features'\nd = 200\nwidth = 900\n" + ridges, 0},
 		"ReLU, n near d²/2": {"model = 'random-features'\nd = 20\nwidth = 700\nnoise = 0.1\nestimators = ['ridge']\nridge.lambda = [0, 0.01, 1]", 0},
+		"hard margin":       {"model = 'mixture'\nd = 300\nflip = 0.1\ncovariance = 'strong-weak:weak=0.3'\nestimators = ['svm', 'ridge']\nridge.lambda = 'loo'", 20},
 		"label noise":       {"model = 'mixture'\nd = 100\nflip = 0.2\ncenter.norm = 1.5\nestimators = ['average', 'lda', 'min-norm']", 60},
 	} {
 		t.Run(name, func(t *testing.T) { setUp(t, "n = 400", c.settings).wantLimits(cmp.Or(c.repeats, 2), 0.03) })
@@ -71,9 +74,9 @@ func TestLimitsOfTheExperimentsHoldAt400Samples(t *testing.T) {
 
 func TestWhatHasNoLimitGetsNone(t *testing.T) {
 	for _, settings := range []string{
-		"design = 'student-t'\ntails = 5",
+		"design = 'student-t'\ntails = 5\nridge.lambda = 'loo'",
+		"design = 'student-t'\ntails = 5\nfeatures = { kind = 'projection', count = 5 }",
 		"ridge.lambda = -1",
-		"features = { kind = 'projection', count = 5 }",
 		"covariance = 'ar1:rho=0.5'\nfeatures = { kind = 'first', count = 5 }",
 		"test.covariance = 'exponential'\nfeatures = { kind = 'first', count = 5 }",
 		"model = 'mixture'\ntest.covariance = 'exponential'",
@@ -133,6 +136,16 @@ func TestAPriorAtTheEndOfALongChainHasNoLimit(t *testing.T) {
 		e := setUp(t, "n = 200\nd = 2000\ncovariance = 'ar1:rho=0.9'\nestimators = ['ridge']\nprior = '"+prior+"'")
 		if risk := e.limits()[0].Risk; math.IsNaN(risk) == holds {
 			t.Errorf("under %s the limit is %v", prior, risk)
+		}
+	}
+}
+
+// With θ = 0 the labels are noise, and Cover's theorem puts the threshold at d = n/2.
+func TestTheHardMarginHasALimitOnlyWhereItSeparates(t *testing.T) {
+	for d, separable := range map[int]bool{49: false, 51: true} {
+		e := setUp(t, fmt.Sprint("model = 'mixture'\nn = 100\ncenter.norm = 0\nestimators = ['svm']\nd = ", d))
+		if risk := e.limits()[0].Risk; math.IsNaN(risk) == separable || separable && risk != 0.5 {
+			t.Errorf("at d = %d the limit is %v", d, risk)
 		}
 	}
 }

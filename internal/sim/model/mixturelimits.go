@@ -13,33 +13,51 @@ import (
 )
 
 func (m *mixture) Theory(s *backend.Scope, methods []plan.Method) (Theory, error) {
-	limits := theory.Mixture{N: m.N, D: m.cell.D, Sigma: m.pair.Sigma, Center: m.centerSpectrum(s), Flip: m.Flip}
-	best := bestPenalty(limits.Center, m.N, func(lambda float64) float64 { return -limits.Ridge(lambda) })
+	center := m.centerSpectrum(s)
+	limit := classifierLimits(theory.Mixture{N: m.N, Center: center, Flip: m.Flip}.Classification(), center, m.N)
 	onAxes := sync.OnceValue(func() float64 { return m.centerOnAxes(s) })
 	t := m.cell.describe(m.pair.Sigma, methods, func(method plan.Method) (Limit, float64) {
-		filter := method.First().Filter
-		margin, lambda, kappa := math.NaN(), filter.Value, math.Inf(1)
-		switch {
-		case limits.Center == nil, m.HeavyTailed(), m.Shifted():
-		case filter.Validates(): // which minimises the squared error, not the risk
-		case method.IsRidge():
-			if method.IsOracle() {
-				lambda = best(filter.Negative)
-			}
-			margin, kappa = limits.Ridge(lambda), theory.EffectivePenalty(limits.Center, m.N, lambda)
-		case method.Solver != nil && method.Solver.Margin != nil:
-			margin = method.Solver.Margin(limits)
-			if method.Traits.Takes.Covariance {
-				kappa = 0
-			}
+		if center == nil || m.HeavyTailed() || m.Shifted() {
+			return limitOfClassifier(theory.NoClassifier()), method.First().Filter.Value
 		}
-		if math.Abs(margin) > 0 && m.scoreConcentration(limits.Center, kappa, margin, onAxes) > 1/manyTerms {
-			margin = math.NaN()
+		w, lambda := limit(method)
+		if math.Abs(w.Margin) > 0 && m.scoreConcentration(center, w.Kappa, w.Margin, onAxes) > 1/manyTerms {
+			w = theory.NoClassifier()
 		}
-		return Limit{Risk: theory.NormalTail(margin), Bias: math.NaN(), Variance: math.NaN()}, lambda
+		return limitOfClassifier(w), lambda
 	})
 	t.MinimaxExponent = theory.MinimaxExponent(m.pair.Sigma.Spectrum(m.cell.D), m.cell.N, m.Center.Norm)
 	return t, s.Err()
+}
+
+// classifierLimits returns the function that gives a method's limit on n samples of a spectrum,
+// and the λ at which it holds.
+func classifierLimits(problem theory.Classification, sp covariance.Spectrum, n int) func(plan.Method) (theory.Classifier, float64) {
+	// The oracle minimises the error rate, and cross-validation the squared error.
+	best := bestPenalty(sp, n, func(lambda float64) float64 { return -problem.Fit(theory.Squared, lambda).Margin })
+	training := newObjective(sp, n, func(lambda float64) theory.Excess {
+		return theory.Excess{Bias: problem.Fit(theory.Squared, lambda).SquaredError}
+	})
+	return func(m plan.Method) (theory.Classifier, float64) {
+		filter := m.First().Filter
+		lambda, holds := filter.Value, m.IsRidge()
+		switch {
+		case m.Solver != nil && m.Solver.Limit != nil:
+			return m.Solver.Limit(problem), lambda
+		case holds && m.IsOracle():
+			lambda = best(filter.Negative)
+		case holds && filter.Validates():
+			lambda, holds = training.validated(filter.Negative)
+		}
+		if !holds {
+			return theory.NoClassifier(), lambda
+		}
+		return problem.Fit(theory.Squared, lambda), lambda
+	}
+}
+
+func limitOfClassifier(w theory.Classifier) Limit {
+	return Limit{Risk: w.Risk, Bias: math.NaN(), Variance: math.NaN()}
 }
 
 // scoreConcentration tells how far the noise in a new sample's score is from a Gaussian of a

@@ -19,7 +19,7 @@ import (
 type ridgeLimits struct {
 	at func(lambda float64) theory.Excess
 	// The oracle minimises the test's risk, and cross-validation that of new training rows.
-	// Both are nil unless every λ has a limit.
+	// Each is nil where that search has no limit.
 	test, training    *objective
 	oracleSeesWeights bool // its λ is the best for the one w* drawn, and not for the mean over w*
 }
@@ -74,13 +74,10 @@ func bestPenalty(sp covariance.Spectrum, n int, at func(lambda float64) float64)
 	}
 }
 
-// atEnds returns limits that are known only for min-norm and for zero.
-func atEnds(minNorm, zero theory.Excess) ridgeLimits {
+// onlyAtZero returns limits that are known only for w = 0.
+func onlyAtZero(zero theory.Excess) ridgeLimits {
 	return ridgeLimits{at: func(lambda float64) theory.Excess {
-		switch lambda {
-		case 0:
-			return minNorm
-		case math.Inf(1):
+		if math.IsInf(lambda, 1) {
 			return zero
 		}
 		return unknown
@@ -94,7 +91,7 @@ func (r ridgeLimits) of(m plan.Method) (theory.Excess, float64) {
 	switch {
 	case m.FitsNothing():
 		return r.at(math.Inf(1)), 0
-	case !m.IsRidge(), filter.Searches() && r.test == nil:
+	case !m.IsRidge(), m.IsOracle() && r.test == nil, filter.Validates() && r.training == nil:
 		return unknown, 0
 	case filter.Validates():
 		lambda, holds = r.training.validated(filter.Negative)
@@ -111,30 +108,33 @@ func (r ridgeLimits) of(m plan.Method) (theory.Excess, float64) {
 // objective returns the search over a limit of ridge, for a student who sees the given model.
 func (l *linear) objective(seen theory.Linear, at func(lambda float64) theory.Excess) *objective {
 	goal := newObjective(seen.Sigma, seen.N, at)
-	goal.biasTerm = l.biasTerm(seen, seen.Sigma, missedBy)
+	goal.biasTerm = l.biasTerm(seen.Scale, seen.EffectivePenalty, seen.Sigma, missedBy)
 	return goal
 }
 
-// biasTerm returns the biasTerm of an objective whose bias is signal.Signal(missed(κ)).
-func (l *linear) biasTerm(seen theory.Linear, signal covariance.Spectrum, missed func(kappa float64) func(t float64) float64) func(float64) float64 {
+// A biasAt gives the bias of a unit weight along an eigenvector, at the effective penalty κ.
+type biasAt func(kappa float64) func(t float64) float64
+
+// biasTerm returns the biasTerm of an objective whose bias is scale·signal.Signal(missed(κ)).
+func (l *linear) biasTerm(scale float64, kappa func(lambda float64) float64, signal covariance.Spectrum, missed biasAt) func(float64) float64 {
 	if l.Weights != nil {
 		return nil
 	}
 	return func(lambda float64) float64 {
-		bias := missed(theory.EffectivePenalty(seen.Sigma, seen.N, lambda))
+		bias := missed(kappa(lambda))
 		lengthIsIdle := l.FixedLength || l.Noise == 0 // without noise, the length of w* changes no choice
 		term := typicalTerm(signal, bias, lengthIsIdle)
 		if _, commute := l.pair.Profile(); !commute { // Φ may then be concentrated across Σ's eigenvectors
 			term = max(term, signal.Signal(bias)*l.priorConcentration())
 		}
-		return seen.Scale * term
+		return scale * term
 	}
 }
 
 // shiftedLimits returns the limits under a test covariance, given the spectra of [covariance.Pair.Under].
 func (l *linear) shiftedLimits(teacher theory.Linear, ofTest, ofBoth covariance.Spectrum) ridgeLimits {
 	test := newObjective(teacher.Sigma, teacher.N, theory.Shifted{Linear: teacher, Test: ofTest, Both: ofBoth}.Ridge)
-	test.biasTerm = l.biasTerm(teacher, ofBoth, func(kappa float64) func(float64) float64 {
+	test.biasTerm = l.biasTerm(teacher.Scale, teacher.EffectivePenalty, ofBoth, func(kappa float64) func(float64) float64 {
 		return func(t float64) float64 { return math.Pow(1-theory.Share(t, kappa), 2) } // the signal has the test's variance in it
 	})
 	limits := searchable(test, l.Risk)
@@ -142,16 +142,36 @@ func (l *linear) shiftedLimits(teacher theory.Linear, ofTest, ofBoth covariance.
 	return limits
 }
 
+// heavyLimits returns the limits under Student rows. Cross-validation has none, since its
+// estimate rests on the few longest rows.
+func (l *linear) heavyLimits(teacher theory.Linear) ridgeLimits {
+	heavy := theory.HeavyRows{Linear: teacher, Tails: l.Tails}
+	limits := searchable(l.objective(teacher, heavy.Ridge), l.Risk)
+	limits.training = nil
+	return limits
+}
+
+// projectedLimits returns the limits of a student who sees a projection.
+func (l *linear) projectedLimits(teacher theory.Linear) ridgeLimits {
+	seen := theory.Sketched{Linear: teacher, Features: l.Student.Count}
+	goal := newObjective(teacher.Sigma, teacher.N, seen.Ridge)
+	goal.rank = min(goal.rank, seen.Features)
+	goal.biasTerm = l.biasTerm(seen.Scale, seen.EffectivePenalty, seen.Sigma, missedBy)
+	return searchable(goal, l.Risk)
+}
+
 // limitsUnlike returns the limits where the student is unlike its teacher, the test unlike the
-// training, or the rows unlike Gaussian ones. Only the first two have any, and only alone.
+// training, or the rows unlike Gaussian ones. Each of the three has limits only alone.
 func (l *linear) limitsUnlike(s *backend.Scope, teacher theory.Linear) (ridgeLimits, error) {
 	zero := l.zeroLimit(s)
-	none := atEnds(unknown, zero)
+	none := onlyAtZero(zero)
 	switch {
-	case l.HeavyTailed(), teacher.Sigma == nil, l.Shifted() && !l.seesAll():
+	case teacher.Sigma == nil, l.Shifted() && l.HeavyTailed(), !l.seesAll() && (l.Shifted() || l.HeavyTailed()):
 		return none, nil
+	case l.HeavyTailed():
+		return l.heavyLimits(teacher), nil
 	case l.Student.Kind == projection:
-		return atEnds(teacher.Projected(l.Student.Count), zero), nil
+		return l.projectedLimits(teacher), nil
 	}
 	pair, onAxes := l.pair, l.pair.Sigma.IsDiagonal()
 	if l.Weights != nil { // between diagonal matrices, only the squares of its entries count
