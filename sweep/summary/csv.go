@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/output/table"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // WriteSummary writes summary.csv.
@@ -13,17 +14,9 @@ func (t *Table) WriteSummary(w io.Writer) error {
 	columns := Columns(t.Settings)
 	out := table.NewWriter(w, columns...)
 	for i := range t.Rows {
-		out.Row(t.Rows[i].values(columns)...)
+		out.Row(lists.Map(columns, t.Rows[i].Value)...)
 	}
 	return out.Flush()
-}
-
-func (r *Row) values(columns []string) []any {
-	values := make([]any, len(columns))
-	for i, column := range columns {
-		values[i] = r.Value(column)
-	}
-	return values
 }
 
 // WriteTrials writes trials.csv.
@@ -32,7 +25,7 @@ func (t *Table) WriteTrials(w io.Writer, trials Source) error {
 	results := withMeasures([]string{"repeat", "risk", "bias", "variance", "tuned", "excess", "error"}, t.Settings)
 	out := table.NewWriter(w, slices.Concat(keys, results)...)
 	for i := range t.Rows {
-		values := t.Rows[i].values(keys)
+		values := lists.Map(keys, t.Rows[i].Value)
 		for trial := range trials(i, 0, t.Rows[i].Cell.Repeats) {
 			values = values[:len(keys)]
 			for _, column := range results {
@@ -61,7 +54,7 @@ func (t *Table) WriteTimings(w io.Writer, trials Source) error {
 	keys := slices.DeleteFunc(slices.Concat(t.Settings.Columns, []string{"sampler"}), t.IsOption)
 	out := table.NewWriter(w, slices.Concat(keys, []string{"repeat", "seconds", "backend", "device", "hardware", "threads"})...)
 	for row := 0; row < len(t.Rows); row += len(t.Rows[row].Cell.Methods) {
-		values, repeats := t.Rows[row].values(keys), t.Rows[row].Cell.Repeats
+		values, repeats := lists.Map(keys, t.Rows[row].Value), t.Rows[row].Cell.Repeats
 		for from := 0; from < repeats; from += repeatsAtOnce {
 			for i, runs := range t.runs(trials, row, from, min(from+repeatsAtOnce, repeats)) {
 				if runs == nil {

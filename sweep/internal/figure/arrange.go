@@ -109,7 +109,7 @@ func (a *arrangement) seriesName(r *summary.Row) string {
 
 // allOf reports whether the rows are all of one model.
 func allOf(rows []*summary.Row, model string) bool {
-	return !slices.ContainsFunc(rows, func(r *summary.Row) bool { return r.Cell.Model != model })
+	return lists.All(rows, func(r *summary.Row) bool { return r.Cell.Model == model })
 }
 
 type group struct {
@@ -118,11 +118,8 @@ type group struct {
 }
 
 // groupBy keeps the order in which names first appear.
-func groupBy(rows []*summary.Row, name func(*summary.Row) string) (groups []group) {
-	for _, members := range lists.GroupBy(rows, name) {
-		groups = append(groups, group{name(members[0]), members})
-	}
-	return groups
+func groupBy(rows []*summary.Row, name func(*summary.Row) string) []group {
+	return lists.Map(lists.GroupBy(rows, name), func(members []*summary.Row) group { return group{name(members[0]), members} })
 }
 
 // describe names a row's values in some columns, as in "ρ = 0.5, uniform".

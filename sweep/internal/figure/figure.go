@@ -19,13 +19,13 @@ import (
 // A Plotter makes the plots of one table, which share the limits found between its cells.
 type Plotter struct {
 	*arrangement
-	tracer *tracer
+	limits Limits            // nil once it is spent
+	known  map[place]*sample // nil where there is none
 }
 
 // New returns the plotter of a table. Without limits, curves are polygons through its cells.
 func New(t *summary.Table, limits Limits) *Plotter {
-	a := arrange(t)
-	return &Plotter{a, &tracer{arrangement: a, limits: limits, known: map[place]*sample{}}}
+	return &Plotter{arrange(t), limits, map[place]*sample{}}
 }
 
 // Column returns what the settings ask to see.

@@ -36,7 +36,7 @@ func (p *Plotter) lines(y string, asked request, mostPanels int, remarks *notes)
 			curves[i] = append(curves[i], p.newCurve(g, f.X))
 		}
 	}
-	p.tracer.refine(slices.Concat(curves...), p.viewOf(f, y))
+	p.refine(slices.Concat(curves...), p.viewOf(f, y))
 
 	for i, g := range panels {
 		panel := plot.Panel{Title: g.name, Rules: thresholds(g.rows, p.x)}

@@ -26,14 +26,6 @@ const (
 	rowsAtOnce  = 512
 )
 
-// A tracer adds samples to curves until they look smooth. Each round halves the
-// steps that need it in all curves, so they are alike wherever the time runs out.
-type tracer struct {
-	*arrangement
-	limits Limits            // nil once it is spent
-	known  map[place]*sample // nil where there is none
-}
-
 // A place is a setting on the curve that starts at a row.
 type place struct {
 	row     *summary.Row
@@ -41,47 +33,49 @@ type place struct {
 	setting float64
 }
 
-func (t *tracer) refine(curves []*curve, v view) {
+// refine adds samples to curves until they look smooth. Each round halves the
+// steps that need it in all curves, so they are alike wherever the time runs out.
+func (p *Plotter) refine(curves []*curve, v view) {
 	curves = slices.DeleteFunc(curves, func(c *curve) bool { return c.key == "" || !c.hasLimit(v.column) })
 	for range mostRounds {
 		wanted := lists.Map(curves, func(c *curve) []place {
 			return lists.Map(c.lacks(v), func(setting float64) place { return place{c.rows[0], c.key, setting} })
 		})
-		t.find(slices.Concat(wanted...), v.xAxis)
+		p.find(slices.Concat(wanted...), v.xAxis)
 		for i, c := range curves {
 			for _, at := range wanted[i] {
-				c.add(t.known[at])
+				c.add(p.known[at])
 			}
 		}
 	}
 }
 
 // find works out the places that are not yet known, as far as time allows.
-func (t *tracer) find(places []place, x plot.Axis) {
+func (p *Plotter) find(places []place, x plot.Axis) {
 	places = slices.DeleteFunc(places, func(at place) bool {
-		_, tried := t.known[at]
+		_, tried := p.known[at]
 		return tried
 	})
 	for batch := range slices.Chunk(places, rowsAtOnce) {
-		if t.limits == nil {
+		if p.limits == nil {
 			return
 		}
 		var rows []*summary.Row
 		placeOf := map[*summary.Row]place{}
 		for _, at := range batch {
-			t.known[at] = nil
-			cell, method, err := t.table.Settings.Vary(at.row.Cell, at.row.Method, at.key, at.setting)
+			p.known[at] = nil
+			cell, method, err := p.table.Settings.Vary(at.row.Cell, at.row.Method, at.key, at.setting)
 			if err == nil {
 				row := &summary.Row{Cell: cell, Method: method}
 				rows, placeOf[row] = append(rows, row), at
 			}
 		}
-		timeIsLeft := t.limits(rows, func(row *summary.Row) {
-			found := t.sampleOf(row, placeOf[row].setting, x)
-			t.known[placeOf[row]] = &found
+		timeIsLeft := p.limits(rows, func(row *summary.Row) {
+			found := p.sampleOf(row, placeOf[row].setting, x)
+			p.known[placeOf[row]] = &found
 		})
 		if !timeIsLeft {
-			t.limits = nil
+			p.limits = nil
 		}
 	}
 }
