@@ -79,6 +79,16 @@ func (m Matrix) Broadcast(rows, cols int) Matrix {
 // IsColumnMajor reports whether each column is contiguous, and lies after the last.
 func (m Matrix) IsColumnMajor() bool { return m.RowStride == 1 && m.ColStride >= m.Rows }
 
+// IsPacked reports whether the columns follow each other without a gap.
+func (m Matrix) IsPacked() bool { return m.RowStride == 1 && (m.Cols == 1 || m.ColStride == m.Rows) }
+
+// Flat returns the entries of a packed matrix as one column.
+func (m Matrix) Flat() Matrix {
+	flat := ColumnMajor(m.Buffer, m.Rows*m.Cols, 1)
+	flat.Offset = m.Offset
+	return flat
+}
+
 // Regular reports whether m or its transpose is column-major, as BLAS needs.
 func (m Matrix) Regular() bool { return m.IsColumnMajor() || m.T().IsColumnMajor() }
 

@@ -85,7 +85,7 @@ func (s *Scope) Values(m Matrix) []float64 {
 	if m.Empty() {
 		return values
 	}
-	if packed := m.RowStride == 1 && (m.Cols == 1 || m.ColStride == m.Rows); !packed {
+	if !m.IsPacked() {
 		t := s.Temp()
 		defer t.Release()
 		m = t.Clone(m)

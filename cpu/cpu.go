@@ -47,7 +47,7 @@ func (h *host) Start(ctx context.Context, threads int) backend.Stream {
 		threads = h.device.Threads
 	}
 	team := dense.NewTeam(ctx, threads, h.pool)
-	return &stream{host: h, ctx: ctx, team: team, owned: map[*buffer]struct{}{}, failure: dense.KernelError()}
+	return &stream{host: h, ctx: ctx, team: team, failure: dense.KernelError()}
 }
 
 func (h *host) Close() error {

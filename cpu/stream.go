@@ -14,13 +14,15 @@ type stream struct {
 	host    *host
 	ctx     context.Context
 	team    *dense.Team
-	owned   map[*buffer]struct{} // from Alloc, and not yet freed
+	owned   []*buffer // from Alloc, and not yet freed
+	blocks  dense.LocalPool
 	failure error
 }
 
 type buffer struct {
 	values   []float64
 	readOnly bool
+	place    int // in the stream's list, if that owns it
 }
 
 func (s *stream) Device() backend.Device { return s.host.device }
@@ -31,8 +33,8 @@ func (s *stream) Alloc(size int) backend.Buffer {
 		s.failure = s.host.reserve(size)
 	}
 	if s.failure == nil {
-		b.values = s.team.Borrow(size)
-		s.owned[b] = struct{}{}
+		b.values, b.place = s.blocks.Borrow(s.team, size), len(s.owned)
+		s.owned = append(s.owned, b)
 	}
 	return b
 }
@@ -70,9 +72,10 @@ func (s *stream) Download(dst []float64, src backend.Buffer, offset int) error {
 
 func (s *stream) Free(handle backend.Buffer) {
 	b := handle.(*buffer)
-	if _, ok := s.owned[b]; ok {
-		delete(s.owned, b)
-		s.host.pool.Put(b.values)
+	if last := len(s.owned) - 1; b.place <= last && s.owned[b.place] == b {
+		s.owned[b.place], s.owned[last].place = s.owned[last], b.place
+		s.owned = s.owned[:last]
+		s.blocks.Put(s.team, b.values)
 		s.host.allocated.Add(-8 * int64(len(b.values)))
 	}
 	b.values = nil
@@ -89,9 +92,10 @@ func (s *stream) Sync() error { return s.Err() }
 
 func (s *stream) Close() error {
 	s.team.Close()
-	for b := range s.owned {
-		s.Free(b)
+	for len(s.owned) > 0 {
+		s.Free(s.owned[0])
 	}
+	s.blocks.Drain(s.team)
 	s.host.pool.Rest()
 	return s.Err()
 }

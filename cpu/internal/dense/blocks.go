@@ -1,7 +1,5 @@
 package dense
 
-import "math/bits"
-
 // blocking bounds the packed blocks of a product. One of the left factor has so many entries, which
 // stay in a core's second cache. One of the right has cols × depth, which stay in the shared cache.
 var blocking = func() (b struct{ rows, depth, entries, cols int }) {
@@ -188,7 +186,7 @@ func (s *step) multiplyPanel(left []float64, right panel, c *Matrix, w window, e
 		if i0 >= i1 {
 			continue
 		}
-		tile, a := kernels.Tiles[(i1-i0-1)>>bits.TrailingZeros(uint(lanes))], &left[(top-w.i0)*k+i0-top]
+		tile, a := tileOf(i1-i0), &left[(top-w.i0)*k+i0-top]
 		if direct && i1&(lanes-1) == 0 && i0-(w.j1-1) >= b.least && i1-1-w.j0 <= b.most {
 			tile(k, s.alpha, a, height, right.first, right.step, right.stride, s.beta, c.pointer(i0, w.j0), c.ColStride)
 			continue

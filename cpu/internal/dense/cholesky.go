@@ -19,7 +19,7 @@ func (t *Team) Cholesky(a Matrix) error {
 func (t *Team) cholesky(a Matrix) int {
 	n, width := a.Rows, 240
 	switch {
-	case n <= 256:
+	case n <= cacheOrder:
 		return t.solo.choleskyInCache(a)
 	case n <= 1200:
 		width = 120
@@ -41,25 +41,20 @@ func (t *Team) cholesky(a Matrix) int {
 	return pivots
 }
 
-// choleskyInCache is cholesky for a small matrix. It runs the tile kernels straight
-// on a padded copy, and packs nothing.
+// choleskyInCache is cholesky for a small matrix.
 func (t *Team) choleskyInCache(a Matrix) int {
 	n, height, width := a.Rows, kernels.TileRows, kernels.TileCols
-	order := roundUp(n, width)
-	l, corner := t.buffer(1, order+height, order), t.buffer(0, width, width)
-	copyBlock(l.Slice(0, n, 0, n), a)
-	clearBlock(l.RowRange(n, l.Rows))
+	l, corner := t.padded(0, a), t.corner()
 	for j := 0; j < n; j += width {
-		for i := j; i < order; i += height {
-			tile := kernels.Tiles[min(order-i, height)/kernels.Lanes-1]
-			tile(j, -1, l.pointer(i, 0), l.Rows, l.pointer(j, 0), l.Rows, 1, 1, l.pointer(i, j), l.Rows)
+		for i := j; i < l.Cols && j > 0; i += height {
+			tileOf(l.Cols-i)(j, -1, l.pointer(i, 0), l.Rows, l.pointer(j, 0), l.Rows, 1, 1, l.pointer(i, j), l.Rows)
 		}
-		block := l.Slice(j, j+width, j, j+width)
-		if pivots := choleskyEntries(block, min(width, n-j)); j+pivots < min(j+width, n) {
+		order := min(width, n-j)
+		if pivots := choleskyEntries(l.Data[j+j*l.Rows:], l.Rows, order); pivots < order {
 			return j + pivots
 		}
-		copyBlock(corner, block)
-		for i := j + width; i < order; i += height {
+		copyCorner(&corner, &l, j)
+		for i := j + width; i < l.Cols; i += height {
 			kernels.SolveTile(&corner.Data[0], l.pointer(i, j), l.Rows)
 		}
 	}
@@ -67,10 +62,10 @@ func (t *Team) choleskyInCache(a Matrix) int {
 	return n
 }
 
-// choleskyEntries is cholesky for the first n rows and columns of a tiny column-major matrix.
-func choleskyEntries(a Matrix, n int) int {
+// choleskyEntries is cholesky for a tiny column-major matrix of order n.
+func choleskyEntries(a []float64, stride, n int) int {
 	for j := range n {
-		column := a.column(j)[:n]
+		column := a[j*stride:][:n]
 		if !(column[j] > 0) {
 			return j
 		}
@@ -80,67 +75,11 @@ func choleskyEntries(a Matrix, n int) int {
 			column[i] /= root
 		}
 		for later := j + 1; later < n; later++ {
-			target, factor := a.column(later)[:n], column[later]
+			target, factor := a[later*stride:][:n], column[later]
 			for i := later; i < n; i++ {
 				target[i] -= factor * column[i]
 			}
 		}
 	}
 	return n
-}
-
-// CholeskyInverse overwrites the lower factor L with all of (L·Lᵀ)⁻¹.
-func (t *Team) CholeskyInverse(l Matrix) {
-	t.invertLower(l)
-	t.squareLower(l)
-	t.Mirror(l)
-}
-
-// inverseOrder is the order up to which a triangle is treated as a square.
-const inverseOrder = 64
-
-// invertLower overwrites the lower triangle l with its inverse.
-func (t *Team) invertLower(l Matrix) {
-	n := l.Rows
-	if n <= inverseOrder {
-		inverse := t.Scratch(n, n).T()
-		defer t.Release(inverse)
-		clear(inverse.Data)
-		for i := range n {
-			inverse.Set(i, i, 1)
-		}
-		t.Trsm(backend.Lower, l, inverse)
-		copyBlock(l, inverse)
-		return
-	}
-	h := halve(n)
-	blocks, link := [2]Matrix{l.Slice(0, h, 0, h), l.Slice(h, n, h, n)}, l.Slice(h, n, 0, h)
-	t.Map(backend.Linear, -1, link, 0, link, link)
-	t.Trsm(backend.Upper, blocks[0].T(), link.T())
-	t.Trsm(backend.Lower, blocks[1], link)
-	if h <= triangleOrder { // too small to share any other way
-		t.For(2, func(half int, solo *Team) { solo.invertLower(blocks[half]) })
-		return
-	}
-	t.invertLower(blocks[0])
-	t.invertLower(blocks[1])
-}
-
-// squareLower overwrites the lower triangle l with that of lᵀ·l.
-func (t *Team) squareLower(l Matrix) {
-	n := l.Rows
-	if n <= inverseOrder {
-		copied := t.Scratch(n, n)
-		defer t.Release(copied)
-		copyBlock(copied, l)
-		t.ClearUpper(copied)
-		t.Gemm(1, copied.T(), copied, 0, l)
-		return
-	}
-	h := halve(n)
-	first, link, second := l.Slice(0, h, 0, h), l.Slice(h, n, 0, h), l.Slice(h, n, h, n)
-	t.squareLower(first)
-	t.Syrk(1, link.T(), link.T(), 1, first)
-	t.Trmm(backend.Upper, second.T(), link)
-	t.squareLower(second)
 }

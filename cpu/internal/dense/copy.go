@@ -7,8 +7,12 @@ func (t *Team) Copy(dst, src Matrix) {
 	}
 	if dst.Rows*dst.Cols <= tileSize {
 		copyBlock(dst, src)
-		return
+	} else {
+		t.copyShared(dst, src)
 	}
+}
+
+func (t *Team) copyShared(dst, src Matrix) {
 	t.worth(dst.Rows*dst.Cols*moveCost).eachTile(dst.Rows, dst.Cols, tileHeight(src), tileSize, func(w window, _ *Team) {
 		copyBlock(w.of(dst), w.of(src))
 	})
@@ -23,6 +27,8 @@ func copyBlock(dst, src Matrix) {
 	case dst.Empty():
 	case dst.RowStride != 1:
 		copyEntries(dst, src)
+	case src.RowStride == 1 && src.packed() && dst.packed():
+		copy(dst.flat().Column(0), src.flat().Column(0))
 	case src.RowStride == 1 && dst.Rows <= 64 && dst.Cols <= len(ones):
 		kernels.ScaleColumns(dst.Rows, dst.Cols, src.pointer(0, 0), src.ColStride, &ones[0], dst.pointer(0, 0), dst.ColStride)
 	case src.RowStride == 1:
@@ -34,12 +40,27 @@ func copyBlock(dst, src Matrix) {
 			fill(dst.column(j), *src.pointer(0, j))
 		}
 	case src.ColStride == 1 && min(dst.Rows, dst.Cols) >= kernels.Lanes:
-		rows, cols := roundDown(dst.Rows, kernels.Lanes), roundDown(dst.Cols, kernels.Lanes)
-		kernels.Transpose(cols, rows, src.pointer(0, 0), src.RowStride, dst.pointer(0, 0), dst.ColStride)
-		copyEntries(dst.Slice(rows, dst.Rows, 0, cols), src.Slice(rows, dst.Rows, 0, cols))
-		copyEntries(dst.ColRange(cols, dst.Cols), src.ColRange(cols, dst.Cols))
+		transpose(&dst, &src)
 	default:
 		copyEntries(dst, src)
+	}
+}
+
+// transpose is copyBlock from contiguous rows to contiguous columns. Where the shape is no
+// multiple of the lanes, the last squares overlap those before them.
+func transpose(dst, src *Matrix) {
+	lanes := kernels.Lanes
+	block := func(i, j, rows, cols int) {
+		kernels.Transpose(cols, rows, src.pointer(i, j), src.RowStride, dst.pointer(i, j), dst.ColStride)
+	}
+	rows, cols := dst.Rows&-lanes, dst.Cols&-lanes
+	block(0, 0, rows, cols)
+	if rows < dst.Rows {
+		block(dst.Rows-lanes, 0, lanes, cols)
+	}
+	if cols < dst.Cols {
+		block(0, dst.Cols-lanes, rows, lanes)
+		block(dst.Rows-lanes, dst.Cols-lanes, lanes, lanes)
 	}
 }
 
@@ -95,22 +116,38 @@ func (t *Team) Gather(a Matrix, columns []int, out Matrix) {
 
 // Mirror copies the lower triangle of the square a to its upper triangle.
 func (t *Team) Mirror(a Matrix) {
-	const width, corner = 64, 8
-	t.worth(a.Rows*a.Rows*moveCost/2).Split(a.Rows, width, func(from, to int, _ *Team) {
-		for j := from; j < to; j += corner {
-			next := min(j+corner, to)
-			for i := j + 1; i < next; i++ {
-				for p := j; p < i; p++ {
-					*a.pointer(p, i) = *a.pointer(i, p)
-				}
+	if a.Rows <= mirrorWidth {
+		mirrorColumns(&a, 0, a.Rows)
+	} else {
+		t.mirrorShared(a)
+	}
+}
+
+// mirrorWidth is the columns in a task of Mirror.
+const mirrorWidth = 64
+
+func (t *Team) mirrorShared(a Matrix) {
+	t.worth(a.Rows*a.Rows*moveCost/2).Split(a.Rows, mirrorWidth, func(from, to int, _ *Team) { mirrorColumns(&a, from, to) })
+}
+
+func mirrorColumns(a *Matrix, from, to int) {
+	const corner = 8
+	values, down, across := a.Data, a.RowStride, a.ColStride
+	for j := from; j < to; j += corner {
+		next := min(j+corner, to)
+		for i := j + 1; i < next; i++ {
+			below, above := a.Offset+i*down+j*across, a.Offset+j*down+i*across
+			for range i - j {
+				values[above] = values[below]
+				below, above = below+across, above+down
 			}
-			copyBlock(a.Slice(j, next, next, to), a.Slice(next, to, j, next).T())
 		}
-		for i := to; i < a.Rows; i += width {
-			next := min(i+width, a.Rows)
-			copyBlock(a.Slice(from, to, i, next), a.Slice(i, next, from, to).T())
-		}
-	})
+		copyBlock(a.Slice(j, next, next, to), a.Slice(next, to, j, next).T())
+	}
+	for i := to; i < a.Rows; i += mirrorWidth {
+		next := min(i+mirrorWidth, a.Rows)
+		copyBlock(a.Slice(from, to, i, next), a.Slice(i, next, from, to).T())
+	}
 }
 
 // ClearUpper zeroes the entries of a above its diagonal.

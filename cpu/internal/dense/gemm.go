@@ -27,10 +27,13 @@ func (t *Team) Syrk(alpha float64, a, b Matrix, beta float64, c Matrix) {
 
 // AddGrams adds x·diag(column k of weights)·xᵀ to the lower triangle of grams[k].
 func (t *Team) AddGrams(x, weights Matrix, grams []Matrix) {
-	copied := t.Scratch(weights.Rows, weights.Cols)
-	defer t.Release(copied)
-	t.Copy(copied, weights)
-	t.multiply(product{alpha: 1, a: x, b: x, beta: 1, c: grams[0], band: lower, others: grams[1:], weights: copied})
+	if weights.RowStride != 1 {
+		copied := t.Scratch(weights.Rows, weights.Cols)
+		defer t.Release(copied)
+		t.Copy(copied, weights)
+		weights = copied
+	}
+	t.multiply(product{alpha: 1, a: x, b: x, beta: 1, c: grams[0], band: lower, others: grams[1:], weights: weights})
 }
 
 // A band is the entries (i, j) with least ≤ i − j ≤ most.
@@ -161,10 +164,12 @@ func merge(sum Matrix, beta float64, c Matrix, b band) {
 		}
 		x := sum.column(j)[from:to]
 		if c.RowStride == 1 && beta != 0 {
-			y := c.column(j)[from:to]
-			for i := range x {
-				y[i] = x[i] + float64(beta*y[i])
-			}
+			y := c.pointer(from, j)
+			kernels.Linear(len(x), 1, &x[0], beta, y, y)
+			continue
+		}
+		if c.RowStride == 1 {
+			copy(c.column(j)[from:to], x)
 			continue
 		}
 		for i, value := range x {

@@ -4,6 +4,10 @@ import "github.com/ridgeless/ridgeless/backend"
 
 // Fill sets every entry of a to value.
 func (t *Team) Fill(a Matrix, value float64) {
+	if size := a.Rows * a.Cols; size > 0 && size <= tileSize && a.RowStride == 1 && (a.Cols == 1 || a.packed()) {
+		fill(a.Data[a.Offset:][:size], value)
+		return
+	}
 	t.Copy(a, Matrix{Data: []float64{value}, Rows: a.Rows, Cols: a.Cols})
 }
 
@@ -33,28 +37,47 @@ func (t *Team) mapTiles(op backend.Op, alpha float64, a Matrix, beta float64, b,
 	if a.packed() && b.packed() && out.packed() {
 		a, b, out = a.flat(), b.flat(), out.flat()
 	}
-	scalesColumns := op == backend.Product && alpha == 1 && beta == 0 && b.RowStride == 0 && b.ColStride == 1
+	m := mapping{op, alpha, beta, a, b, out}
+	if size := out.Rows * out.Cols; size > tileSize {
+		t.mapShared(m)
+	} else if size > 0 {
+		m.apply(window{0, out.Rows, 0, out.Cols}, t.solo)
+	}
+}
+
+// A mapping is the arguments of Map.
+type mapping struct {
+	op          backend.Op
+	alpha, beta float64
+	a, b, out   Matrix
+}
+
+func (t *Team) mapShared(m mapping) {
 	cost := moveCost
-	if op > backend.Constant {
+	if m.op > backend.Constant {
 		cost *= 10
 	}
-	t.worth(out.Rows*out.Cols*cost).eachTile(out.Rows, out.Cols, tileHeight(a, b), tileSize, func(w window, solo *Team) {
-		x, z := solo.contiguous(0, w.of(a)), w.of(out)
-		if out.RowStride != 1 {
-			z = solo.buffer(2, z.Rows, z.Cols)
+	t.worth(m.out.Rows*m.out.Cols*cost).eachTile(m.out.Rows, m.out.Cols, tileHeight(m.a, m.b), tileSize, m.apply)
+}
+
+// apply computes one tile of the output.
+func (m *mapping) apply(w window, solo *Team) {
+	x, z := solo.contiguous(0, w.of(m.a)), w.of(m.out)
+	if m.out.RowStride != 1 {
+		z = solo.buffer(2, z.Rows, z.Cols)
+	}
+	scalesColumns := m.op == backend.Product && m.alpha == 1 && m.beta == 0 && m.b.RowStride == 0 && m.b.ColStride == 1
+	if scalesColumns {
+		kernels.ScaleColumns(z.Rows, z.Cols, x.pointer(0, 0), x.ColStride, m.b.pointer(0, w.j0), z.pointer(0, 0), z.ColStride)
+	} else {
+		y := solo.contiguous(1, w.of(m.b))
+		for j := range z.Cols {
+			mapColumn(m.op, m.alpha, x.column(j), m.beta, y.column(j), z.column(j))
 		}
-		if scalesColumns {
-			kernels.ScaleColumns(z.Rows, z.Cols, x.pointer(0, 0), x.ColStride, b.pointer(0, w.j0), z.pointer(0, 0), z.ColStride)
-		} else {
-			y := solo.contiguous(1, w.of(b))
-			for j := range z.Cols {
-				mapColumn(op, alpha, x.column(j), beta, y.column(j), z.column(j))
-			}
-		}
-		if out.RowStride != 1 {
-			copyBlock(w.of(out), z)
-		}
-	})
+	}
+	if m.out.RowStride != 1 {
+		copyBlock(w.of(m.out), z)
+	}
 }
 
 func mapColumn(op backend.Op, alpha float64, a []float64, beta float64, b, out []float64) {

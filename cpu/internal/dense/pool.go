@@ -2,6 +2,7 @@ package dense
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -102,11 +103,50 @@ func (p *Pool) pop(capacity int) []float64 {
 	return block
 }
 
+// smallOctaves bounds the blocks whose sizes are powers of two.
+const smallOctaves = 13
+
+// A LocalPool keeps a few small blocks for one goroutine, so that threads full of tiny
+// operations do not queue for the pool's lock. Its zero value is ready to use.
+type LocalPool struct {
+	idle [smallOctaves + 1][][]float64 // by octave
+}
+
+// Borrow is [Team.Borrow].
+func (l *LocalPool) Borrow(t *Team, size int) []float64 {
+	octave := bits.Len(uint(sizeClass(size) - 1))
+	if size == 0 || octave > smallOctaves || len(l.idle[octave]) == 0 {
+		return t.Borrow(size)
+	}
+	last := len(l.idle[octave]) - 1
+	block := l.idle[octave][last]
+	l.idle[octave] = l.idle[octave][:last]
+	return block[:size]
+}
+
+// Put takes a block back.
+func (l *LocalPool) Put(t *Team, block []float64) {
+	const mostIdle = 16 // of each size
+	if octave := bits.Len(uint(cap(block) - 1)); octave <= smallOctaves && len(l.idle[octave]) < mostIdle {
+		l.idle[octave] = append(l.idle[octave], block)
+	} else {
+		t.pool.Put(block)
+	}
+}
+
+// Drain hands all its blocks to the team's pool.
+func (l *LocalPool) Drain(t *Team) {
+	for _, block := range slices.Concat(l.idle[:]...) {
+		t.pool.Put(block)
+	}
+	*l = LocalPool{}
+}
+
 // sizeClass rounds size up by at most an eighth, and to a power of two while it
 // is small, which makes Go's allocator align it.
 func sizeClass(size int) int {
 	octave := bits.Len(uint(size - 1))
-	if size <= 1<<13 {
+	if size <= 1<<smallOctaves {
 		return 1 << max(octave, 3)
 	}
 	return roundUp(size, 1<<(octave-4))

@@ -15,6 +15,16 @@ func (t *Team) Reduce(op backend.Reduction, a, b, out Matrix) {
 	if op != backend.Dot {
 		b = a
 	}
+	if op == backend.Dot && a.RowStride == 1 && b.RowStride == 1 && a.Rows > 0 && a.Rows*a.Cols <= 8*tileSize {
+		for j := range a.Cols {
+			*out.pointer(0, j) = Dot(a.column(j), b.column(j))
+		}
+		return
+	}
+	t.reduceTiles(op, a, b, out)
+}
+
+func (t *Team) reduceTiles(op backend.Reduction, a, b, out Matrix) {
 	// A tile's columns are contiguous. They hold one sum each, or one term of many.
 	across, width := a.runsAcross(), 32
 	if across {

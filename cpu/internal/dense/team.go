@@ -18,8 +18,9 @@ type Team struct {
 	pool    *Pool
 	solo    *Team // the commanding goroutine, while it works on a task
 
-	memory  []float64 // of a team of one: see workspace
-	windows []window  // kept from one product to the next
+	memory    []float64  // of a team of one: see workspace
+	windows   []window   // kept from one product to the next
+	roundKeys [20]uint64 // of the tile being drawn
 
 	current atomic.Pointer[job]
 	helpers []*helper

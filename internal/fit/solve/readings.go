@@ -25,6 +25,10 @@ func NewReadings(s *backend.Scope) *Readings { return &Readings{s: s} }
 
 // Dot returns a function that gives Σ a_ij·b_ij.
 func (r *Readings) Dot(a, b backend.Matrix) func() float64 {
+	const small = 1 << 13 // entries, among which short columns would cost more than their terms
+	if a.Rows*a.Cols <= small && a.IsPacked() && b.IsPacked() {
+		a, b = a.Flat(), b.Flat()
+	}
 	terms, sum := r.reserve(a.Cols)
 	r.s.Reduce(backend.Dot, a, b, terms.T())
 	return sum
