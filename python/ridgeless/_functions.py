@@ -164,7 +164,7 @@ def _as_function(given: Any) -> Function:
 
 
 def _reply(name: str, answer: Any, shape: tuple[int, int]) -> Message:
-    measures = dict(answer) if isinstance(answer, Mapping) else {"weights": answer}
+    measures: dict[Any, Any] = dict(answer) if isinstance(answer, Mapping) else {"weights": answer}
     weights = measures.pop("weights", None)
     values, (n, d) = np.asarray(weights), shape
     are_weights = values.size == d and values.squeeze().ndim <= 1

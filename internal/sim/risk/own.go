@@ -3,6 +3,8 @@ package risk
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
@@ -55,12 +57,32 @@ func (r *Regression) Call(f Function) Outcome {
 			return answer.Weights, math.NaN(), nil
 		})
 	default:
-		g := r.draw.Geometry(rule.Identity)
-		onSamples := Geometry{ToScored: g.ToScored, ToOwn: g.ToOwn}
-		outcome = r.scoreBy(r.scorer, Fit{{onSamples, givenMap{answer, r.Features}, math.NaN()}})()
+		outcome = r.scoreMap(t, answer)
 	}
 	outcome.Own = answer.Measures
 	return outcome
+}
+
+// scoreMap gives the cell's kind of risk of an answer's map.
+func (r *Regression) scoreMap(s *backend.Scope, answer Answer) Outcome {
+	g := r.draw.Geometry(rule.Identity)
+	onSamples := Geometry{ToScored: g.ToScored, ToOwn: g.ToOwn}
+	fit := Fit{{onSamples, givenMap{answer, r.Features}, math.NaN()}}
+	prior, isExpected := r.scorer.(*Prior)
+	if !isExpected || g.Design != prior.Design {
+		return r.scoreBy(r.scorer, fit)()
+	}
+	quick := prior.scoreByGrams(s, r.Features, gram.Resident(answer.Map.T()))
+	return r.withDetails(r.verified(prior, fit, quick), prior, fit)
+}
+
+// scoreByGrams takes the rows of Qᵀ, which are at hand, and needs only symmetric products.
+func (p *Prior) scoreByGrams(s *backend.Scope, x, q gram.Source) boundedRisk {
+	k := p.Design.Lift(s, p.Design.Lift(s, p.Design.Gram(p.Phi)).T())
+	inner := covariance.Grams(s, q, covariance.Product(p.Sigma))[0]
+	reach := floats.Sum(gram.RowDots(s, gram.Pair{A: p.Phi.Times(s, x), B: p.Sigma.Times(s, q)})[0])
+	spread := s.Trace(inner)
+	return p.excess(2*reach-s.Dot(inner, k), spread, TermRounding*(p.Trace+spread*s.Trace(k)))
 }
 
 // givenMap is the solver of an answer's map.
