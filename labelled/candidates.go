@@ -43,6 +43,9 @@ func Candidates(names []string, shared estimators.Estimator, data Data, options 
 		if kind.C {
 			e.C, unused.C = shared.C, nil
 		}
+		if kind.Threshold {
+			e.Threshold, unused.Threshold = shared.Threshold, nil
+		}
 		if kind.Prior {
 			e.Prior, unused.Prior = shared.Prior, covariance.Spec{}
 		}

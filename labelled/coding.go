@@ -73,6 +73,7 @@ type coded struct {
 	balanced     bool      // it is fitted with weights under which all classes weigh the same
 	groups       []int     // of the samples, for the calibration; nil if each stands alone
 	onOuterFolds bool      // its held-out scores come from fits that were each tuned or scaled apart
+	logOdds      bool      // its scores are those of logistic regression, and take no calibration
 
 	// In a fold, the target that this one was cut from, and its rows there.
 	whole  *coded

@@ -186,7 +186,8 @@ func (p problem) rebalanceClasses(baseline *contender, contenders []*contender) 
 			case p.BalanceClasses && c != baseline: // their mean is then the same in every fold
 				restoreTies(own)
 			default:
-				rebalance(own, constants[k], targetMatrix(target), target.weights)
+				target.logOdds = givesLogOdds(c.estimator)
+				target.rebalance(own, constants[k], target.weights)
 			}
 		}
 	}

@@ -159,9 +159,16 @@ func (p problem) columnMeans() (means []float64) {
 	return means
 }
 
-// restoreRelations takes the effect of any relations out of a regression's scores.
+// restoreRelations takes the effect of any relations out of the scores of a regression, or out of log-odds.
 func (p problem) restoreRelations(scheme holdout.Scheme, c *contender) {
-	if kind, _ := c.estimator.Kind(); scheme.Relations == nil || kind.Classifier {
+	kind, _ := c.estimator.Kind()
+	if scheme.Relations != nil && kind.LogOdds {
+		for j, scores := range dense.Columns(c.scores) {
+			scheme.RestoreLogOdds(scores)
+			c.scores.SetCol(j, scores)
+		}
+	}
+	if scheme.Relations == nil || kind.Classifier {
 		return
 	}
 	scheme.Intercept = !c.estimator.NoIntercept

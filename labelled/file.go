@@ -23,12 +23,16 @@ import (
 )
 
 // format is the latest version of model files. Load opens every one up to it.
-const format = 3
+const format = 4
 
 // oldestFormat returns the first version that holds the model, so that as many
 // releases as can read it rightly do. Version 2 adds codes for missing values,
 // covariates and kernels. Version 3 adds labels that the odds decide, and samples without a prediction.
+// Version 4 adds the probabilities of multinomial regression.
 func (m *Model) oldestFormat() int {
+	if slices.ContainsFunc(m.calibrations, func(c calibration) bool { return c.Softmax }) {
+		return 4
+	}
 	if m.nullVectors.Dense != nil || slices.ContainsFunc(m.calibrations, func(c calibration) bool { return c.Decides }) {
 		return 3
 	}
@@ -91,7 +95,8 @@ func (about meta) valid() bool {
 func (c calibration) suits(o Output) bool {
 	hasOdds := o.Classes != nil && len(c.Slopes) == o.Columns() && len(c.Offsets) == o.Columns()
 	hasNone := c.Slopes == nil && c.Offsets == nil && !c.Decides
-	return 0 <= c.Count && c.Count <= mostErrors && (hasOdds || hasNone)
+	softmaxSuits := !c.Softmax || hasOdds && o.Columns() > 1
+	return 0 <= c.Count && c.Count <= mostErrors && (hasOdds || hasNone) && softmaxSuits
 }
 
 // Save writes the model as a .npz archive, in one step: a failure leaves an older

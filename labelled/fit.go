@@ -23,7 +23,7 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	}
 	e = p.used.estimator(e)
 	e.Spelling = option.SpellingOf(ctx)
-	e.Quick = e.Quick && !haveClasses(p.targets) // whose labels rest on held-out scores
+	e.Quick = e.Quick && !needsCalibration(e, p.targets)
 	f, err := p.fitAndAssess(ctx, e)
 	if errors.Is(err, badinput.Err) {
 		_, badFeature := checkFeatures(ctx, p.x, options.Impute)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
@@ -17,6 +18,9 @@ import (
 
 // calibrateClasses weighs the samples as the fit did, or the likeliest class would undo the balancing.
 func (a assessment) calibrateClasses() (c calibration) {
+	if a.logOdds {
+		return ownOdds(a.Columns())
+	}
 	a.weights = a.fitWeights()
 	labels := targetMatrix(a.coded)
 	if allRight := slices.Equal(a.decisions(calibration{}, a.scores), a.values); allRight || a.hasUnlearntClass() {
@@ -92,7 +96,7 @@ func (a assessment) calibrateAlike(labels *mat.Dense) calibration {
 // would flatter them. One of many samples hardly depends on any, and serves them all.
 func (c coded) heldOutDecisions(scores *mat.Dense) []float64 {
 	const mostWork = 250_000 // scores, over all calibrations
-	if c.Classes == nil {
+	if c.Classes == nil || c.logOdds {
 		return c.decisions(calibration{}, scores)
 	}
 	a, _ := c.assess(scores)
@@ -202,6 +206,10 @@ func (m *Model) Probabilities(scores *mat.Dense) ([]*mat.Dense, error) {
 
 func (c calibration) setProbabilities(ofClasses, scores []float64) {
 	const lowest = -700 // of the log-odds, so that a sum is never 0
+	if c.Softmax {
+		glm.Softmax(ofClasses, scores)
+		return
+	}
 	if len(scores) == 1 {
 		logOdds := c.Slopes[0]*scores[0] + c.Offsets[0]
 		ofClasses[0], ofClasses[1] = logistic(-logOdds), logistic(logOdds)

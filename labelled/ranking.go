@@ -69,6 +69,7 @@ func rankAll(targets []coded, units [][]int, baseline *contender, contenders []*
 		for k, scores := range columnsOf(outputsOf(targets), c.scores) {
 			target, r := targets[k], &rankings[k]
 			target.onOuterFolds = overfitsByTuning(c.estimator) != "" // so its labels are chosen as a fit's would be
+			target.logOdds = givesLogOdds(c.estimator)
 			entry := target.entry(c.name, scores, c != baseline)
 			r.Name, r.N, r.Measure = target.Name, len(target.measured().values), RMSE
 			if target.Classes != nil {

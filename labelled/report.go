@@ -53,6 +53,8 @@ type TargetReport struct {
 	R2          *float64 `json:"loo_r2,omitempty"`
 	Correlation *float64 `json:"loo_correlation,omitempty"`
 	AUC         *float64 `json:"loo_auc,omitempty"`
+	// LogLoss is the mean of −log p of each sample's own class, under logistic regression.
+	LogLoss *float64 `json:"loo_log_loss,omitempty"`
 	// The same errors of the constant: the mean of the other samples, or the commonest class.
 	ConstantRMSE  *float64 `json:"constant_rmse,omitempty"`
 	ConstantError *float64 `json:"constant_error,omitempty"`
@@ -65,7 +67,7 @@ type TargetReport struct {
 	SeriesError *float64 `json:"series_error,omitempty"`
 
 	// Curve is the held-out RMSE at each value of the setting that it chose, if any. For
-	// classes it is that of the scores against ±1.
+	// classes it is that of the scores against ±1. A rule with a [estimators.Kind.Loss] chose by that.
 	Curve []estimators.Candidate `json:"-"`
 
 	calibration calibration
@@ -78,6 +80,8 @@ type Choice struct {
 	SNR    *float64     `json:"snr,omitempty"`
 	Gamma  *float64     `json:"gamma,omitempty"`
 	Bands  []BandChoice `json:"bands,omitempty"`
+	// Threshold is that of Huber's loss.
+	Threshold *float64 `json:"threshold,omitempty"`
 	// Tuned has any other setting by its name, such as "components".
 	Tuned map[string]float64 `json:"tuned,omitempty"`
 }
@@ -101,7 +105,7 @@ func (p problem) report(e estimators.Estimator, model *estimators.Model, outerFo
 	for k, own := range columnsOf(outputs, scores) {
 		target, ofTarget := p.targets[k], columns[:p.targets[k].Columns()]
 		columns, target.groups = columns[target.Columns():], groups
-		target.onOuterFolds = outerFolds != ""
+		target.onOuterFolds, target.logOdds = outerFolds != "", givesLogOdds(e)
 		target.setHeldOut(own, ofTarget, fitsMean(e))
 		decided := target.heldOutDecisions(own)
 		heldOut.Targets = append(heldOut.Targets, target.target(decided))
@@ -122,7 +126,10 @@ func (p problem) report(e estimators.Estimator, model *estimators.Model, outerFo
 func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []float64) (r TargetReport, notices []string) {
 	first := columns[0]
 	r = TargetReport{Output: c.Output, N: len(c.measured().values)}
-	r.Choice = Choice{Lambda: ifNumber(first.Lambda), SNR: ifNumber(first.SNR), Gamma: ifNumber(first.Gamma)}
+	r.Choice = Choice{Lambda: ifNumber(first.Lambda), SNR: ifNumber(first.SNR), Gamma: ifNumber(first.Gamma), Threshold: ifNumber(first.Threshold)}
+	if c.logOdds {
+		r.calibration = ownOdds(c.Columns())
+	}
 	a, ok := c.assess(scores)
 	if !ok {
 		return r, nil
@@ -135,6 +142,9 @@ func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []
 	}
 	losses := lists.Pick(c.losses(decided), a.picked)
 	r.Error, r.BalancedError, r.AUC = new(mean(losses, a.weights)), new(a.balancedError(losses)), a.auc()
+	if c.logOdds {
+		r.LogLoss = new(a.logLoss())
+	}
 	commonest := slices.Max(slices.Collect(maps.Values(a.classTotals())))
 	r.ConstantError = new(1 - commonest/floats.Sum(a.weights))
 
@@ -169,22 +179,23 @@ func (c coded) setHeldOut(scores *mat.Dense, columns []estimators.Target, fitsMe
 	if c.Classes != nil && fitsMean {
 		var constant mat.Dense
 		constant.Apply(func(i, k int, label float64) float64 { return label - columns[k].Baseline[i] }, y)
-		rebalance(scores, &constant, y, c.fitWeights())
+		c.rebalance(scores, &constant, c.fitWeights())
 	}
 }
 
 // fitsMean reports whether an estimator's scores have the mean of the targets in them.
 func fitsMean(e estimators.Estimator) bool {
 	kind, _ := e.Kind()
-	return !kind.Classifier && !e.NoIntercept
+	return (!kind.Classifier || kind.LogOdds) && !e.NoIntercept
 }
 
-// rebalance mends the held-out scores of a target's classes y, where they have too
+// rebalance mends the held-out scores of a target's classes, where they have too
 // little signal to outweigh the mean of the training labels, which is in constant. That
 // mean leans against each held-out label, and would make the fit far worse than a coin.
 // The mean of all the labels takes its place.
-func rebalance(scores, constant, y *mat.Dense, weights []float64) {
+func (c coded) rebalance(scores, constant *mat.Dense, weights []float64) {
 	const signal = 0.9 // the share of the constant's RMSE below which the scores stand
+	y := targetMatrix(c)
 	missed := func(m *mat.Dense) float64 {
 		squares := make([]float64, len(weights))
 		for i := range squares {
@@ -192,14 +203,14 @@ func rebalance(scores, constant, y *mat.Dense, weights []float64) {
 		}
 		return math.Sqrt(mean(squares, weights))
 	}
-	if missed(scores) < signal*missed(constant) {
+	if missed(c.expectedLabels(scores)) < signal*missed(constant) {
 		return
 	}
 	rows, columns := y.Dims()
 	for k := range columns {
 		ofAll := mean(mat.Col(nil, k, y), weights)
 		for i := range rows {
-			scores.Set(i, k, ofAll+scores.At(i, k)-constant.At(i, k))
+			scores.Set(i, k, scores.At(i, k)+c.scorePerMean(ofAll)*(ofAll-constant.At(i, k)))
 		}
 	}
 	restoreTies(scores)

@@ -16,6 +16,7 @@ type settings struct {
 	Covariance  string   `json:"covariance,omitempty"`
 	Prior       string   `json:"prior,omitempty"`
 	Cost        *float64 `json:"cost,omitempty"`
+	Threshold   *float64 `json:"threshold,omitempty"`
 	ClassWeight string   `json:"class_weight,omitempty"`
 	Intercept   bool     `json:"intercept"`
 	Standardize bool     `json:"standardize"`
@@ -31,7 +32,7 @@ func settingsOf(e estimators.Estimator, options Options, report *Report) setting
 	}
 	s := settings{
 		Estimator: kind.Name, Covariance: flagOf(e.Covariance), Prior: flagOf(e.Prior),
-		Intercept: !e.NoIntercept, Standardize: e.Standardize, Samples: report.N, Cost: copyOf(e.C),
+		Intercept: !e.NoIntercept, Standardize: e.Standardize, Samples: report.N, Cost: copyOf(e.C), Threshold: copyOf(e.Threshold),
 	}
 	if options.Impute {
 		s.Impute = "mean"
@@ -41,7 +42,7 @@ func settingsOf(e estimators.Estimator, options Options, report *Report) setting
 	}
 	for _, target := range report.Targets {
 		s.Choices = append(s.Choices, Choice{
-			Lambda: copyOf(target.Lambda), SNR: copyOf(target.SNR), Gamma: copyOf(target.Gamma),
+			Lambda: copyOf(target.Lambda), SNR: copyOf(target.SNR), Gamma: copyOf(target.Gamma), Threshold: copyOf(target.Threshold),
 			Bands: slices.Clone(target.Bands), Tuned: maps.Clone(target.Tuned),
 		})
 	}
@@ -73,6 +74,9 @@ func Describe(e estimators.Estimator) string {
 	}
 	if e.C != nil {
 		details = append(details, fmt.Sprint("cost ", *e.C))
+	}
+	if e.Threshold != nil {
+		details = append(details, fmt.Sprint("threshold ", *e.Threshold))
 	}
 	if e.Kernel.Kind != "" {
 		details = append(details, e.Kernel.String())

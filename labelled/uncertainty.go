@@ -26,6 +26,8 @@ type calibration struct {
 	Offsets []float64 `json:"offsets,omitempty"`
 	// Decides says that those odds choose the label. Otherwise the scores do.
 	Decides bool `json:"decides,omitempty"`
+	// Softmax says that the classes' probabilities are in proportion to exp(score), and not to those of their odds.
+	Softmax bool `json:"softmax,omitempty"`
 }
 
 // mostErrors bounds what a model keeps. It resolves a level to four digits.

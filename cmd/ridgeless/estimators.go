@@ -17,7 +17,7 @@ func estimatorsHelp() string {
 			taken bool
 		}{
 			{"--lambda", kind.Lambda}, {"--snr", kind.SNR}, {"--covariance", kind.Covariance}, {"--prior", kind.Prior},
-			{"--cost", kind.C}, {"--kernel", kind.Kernel}, {"--band", kind.Bands},
+			{"--cost", kind.C}, {"--threshold", kind.Threshold}, {"--kernel", kind.Kernel}, {"--band", kind.Bands},
 		} {
 			if option.taken {
 				flags = append(flags, option.flag)

@@ -61,7 +61,7 @@ func otherTuned(t labelled.TargetReport) (name string, value *float64) {
 func describeTargets(report *labelled.Report, weighted bool) string {
 	left := heldOutName(report)
 	tuned, _ := otherTuned(report.Targets[0])
-	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", tuned, left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
+	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", "threshold", tuned, left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "log loss", "classes"}}
 	hasGaps := slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return t.N < report.N })
 	for _, t := range report.Targets {
 		samples, mistakes := "", rounded(t.Error)
@@ -73,9 +73,9 @@ func describeTargets(report *labelled.Report, weighted bool) string {
 		}
 		_, value := otherTuned(t)
 		rows = append(rows, []string{
-			phrase.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(value), rounded(t.RMSE), mistakes,
+			phrase.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(t.Threshold), rounded(value), rounded(t.RMSE), mistakes,
 			rounded(cmp.Or(t.CovariatesRMSE, t.CovariatesError)), rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(errorOnStretches(t)),
-			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
+			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), rounded(t.LogLoss), describeClasses(t.Classes),
 		})
 	}
 	return table.Aligned(rows)
@@ -98,13 +98,26 @@ func describeClasses(classes []string) string {
 	return phrase.Abridge(classes)
 }
 
+// tuningMeasure returns the name of the error that tuning went by, and the function that reads it.
+func tuningMeasure(report *labelled.Report) (string, func(estimators.Candidate) float64) {
+	if kind, _ := (estimators.Estimator{Name: report.Estimator}).Kind(); kind.Loss != "" {
+		return kind.Loss, func(c estimators.Candidate) float64 { return c.Loss }
+	}
+	name := "RMSE"
+	if report.Targets[0].Classes != nil {
+		name += " of the scores"
+	}
+	return name, func(c estimators.Candidate) float64 { return c.RMSE }
+}
+
 // tuningFigure draws each target's error against the values tried, with a marker at the one chosen.
 func tuningFigure(report *labelled.Report) plot.Figure {
 	const mostNamed = 8 // more targets are drawn alike
+	measure, errorOf := tuningMeasure(report)
 	figure := plot.Figure{
 		Title: "Tuning of " + report.Estimator,
 		X:     plot.Axis{Label: "Penalty λ", Log: true},
-		Y:     plot.Axis{Label: "Leave-" + cmp.Or(report.LeftOut, "one") + "-out RMSE", Whole: true},
+		Y:     plot.Axis{Label: "Leave-" + cmp.Or(report.LeftOut, "one") + "-out " + measure, Whole: true},
 		Note:  "A marker shows the value chosen.",
 	}
 	if report.Targets[0].SNR != nil {
@@ -112,9 +125,6 @@ func tuningFigure(report *labelled.Report) plot.Figure {
 	}
 	if name, _ := otherTuned(report.Targets[0]); name != "" {
 		figure.X = plot.Axis{Label: name}
-	}
-	if report.Targets[0].Classes != nil {
-		figure.Y.Label += " of the scores"
 	}
 	var panel plot.Panel
 	for _, target := range report.Targets {
@@ -125,13 +135,13 @@ func tuningFigure(report *labelled.Report) plot.Figure {
 		_, other := otherTuned(target)
 		chosen := *cmp.Or(other, target.Lambda, target.SNR)
 		for _, candidate := range target.Curve {
-			point := plot.Point{X: candidate.Value, Y: candidate.RMSE}
+			point := plot.Point{X: candidate.Value, Y: errorOf(candidate)}
 			if (point.X > 0 || !figure.X.Log) && point.X <= math.MaxFloat64 {
 				series.Line = append(series.Line, point)
 			}
 			if min(point.X, math.MaxFloat64) == chosen {
 				series.Points = append(series.Points, point)
-				if slices.ContainsFunc(target.Curve, func(rival estimators.Candidate) bool { return rival.RMSE < 0.999*point.Y }) {
+				if slices.ContainsFunc(target.Curve, func(rival estimators.Candidate) bool { return errorOf(rival) < 0.999*point.Y }) {
 					figure.Note = "A marker shows the value chosen. A lower error with less shrinkage may be luck, and is passed over."
 				}
 			}

@@ -179,6 +179,20 @@ func (h Scheme) RestoreRows(y mat.Vector, residuals []float64) {
 	}
 }
 
+// RestoreLogOdds takes the effect of any relations out of a logistic model's held-out scores, which
+// may hold NaN. The scores of a model without those columns have no part along them.
+func (h Scheme) RestoreLogOdds(scores []float64) {
+	for _, relation := range dense.Columns(h.Relations) {
+		along := 0.0
+		for row, score := range scores {
+			if !math.IsNaN(score) {
+				along += relation[row] * score
+			}
+		}
+		floats.AddScaled(scores, -along, relation)
+	}
+}
+
 // An Outcome is what leaving rows out tells of one target, over a grid of values.
 type Outcome struct {
 	Errors []float64 // the mean held-out loss at each value

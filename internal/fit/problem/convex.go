@@ -160,7 +160,7 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 	for k, target := range targets {
 		scores := mat.Col(nil, k, best.Scores)
 		if f.Rule.Targets == rule.Labels {
-			f.mendLogOdds(scores, samples, k, best.Losses[best.Best])
+			f.Holdout.RestoreLogOdds(scores)
 		}
 		residuals := floats.SubTo(scores, samples.Y[k], scores)
 		if f.Holdout.Relations != nil && f.Rule.Targets == rule.Numbers {
@@ -180,46 +180,4 @@ func convexCurve(tuning rule.Tuning, lambdas []float64) (curve []Candidate) {
 		curve = append(curve, Candidate{Value: lambdas[at], RMSE: math.Sqrt(tuning.Squares[at]), Loss: loss})
 	}
 	return curve
-}
-
-// mendLogOdds takes two things from the held-out scores of one column of labels.
-//
-// One is what the relations add, since the model's own scores have no part along those. The other is the
-// tilt of the training labels against each held-out one, where the held-out loss shows too little signal
-// to outweigh it. It would make the fit far worse than a coin.
-func (f *Fit) mendLogOdds(scores []float64, samples rule.Samples, k int, loss float64) {
-	const signal = 0.8 // the share of the constant's loss below which the scores stand
-	for _, relation := range dense.Columns(f.Holdout.Relations) {
-		along := 0.0
-		for row, score := range scores {
-			if !math.IsNaN(score) {
-				along += relation[row] * score
-			}
-		}
-		floats.AddScaled(scores, -along, relation)
-	}
-	if !f.Intercept || loss < signal*constantLogLoss(samples) {
-		return
-	}
-	labels := samples.Y[k]
-	mean := stat.Mean(labels, f.Weights)
-	perMean := 1 / (1 + mean) // how far a score moves with the mean of its labels
-	if !samples.Classes {
-		perMean += 1 / (1 - mean)
-	}
-	for row, residual := range f.Holdout.ConstantResiduals(labels, f.Weights) {
-		scores[row] += perMean * (mean - (labels[row] - residual))
-	}
-}
-
-// constantLogLoss returns that of giving every sample the shares of the classes.
-func constantLogLoss(samples rule.Samples) (loss float64) {
-	for _, labels := range samples.Y {
-		share := (1 + stat.Mean(labels, samples.Weights)) / 2
-		loss -= share * math.Log(share)
-		if !samples.Classes {
-			loss -= (1 - share) * math.Log(1-share)
-		}
-	}
-	return loss
 }

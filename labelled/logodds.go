@@ -1,0 +1,65 @@
+package labelled
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
+)
+
+// The scores of logistic regression are log-odds already, so its labels and probabilities need no held-out scores.
+
+func givesLogOdds(e estimators.Estimator) bool {
+	kind, _ := e.Kind()
+	return kind.LogOdds
+}
+
+// needsCalibration reports whether the labels of some target rest on held-out scores.
+func needsCalibration(e estimators.Estimator, targets []coded) bool {
+	return haveClasses(targets) && !givesLogOdds(e)
+}
+
+// ownOdds returns the calibration that leaves so many columns of scores as they are.
+func ownOdds(columns int) calibration {
+	return calibration{Slopes: slices.Repeat([]float64{1}, columns), Offsets: make([]float64, columns), Softmax: columns > 1}
+}
+
+// expectedLabels returns the means of the labels ±1 that some scores stand for.
+func (c coded) expectedLabels(scores *mat.Dense) *mat.Dense {
+	if !c.logOdds {
+		return scores
+	}
+	expected, odds, p := mat.DenseCopyOf(scores), ownOdds(c.Columns()), make([]float64, len(c.Classes))
+	for i := range expected.RawMatrix().Rows {
+		odds.setProbabilities(p, scores.RawRowView(i))
+		for k, probability := range p[len(p)-c.Columns():] { // of two classes, only the second has a column
+			expected.Set(i, k, 2*probability-1)
+		}
+	}
+	return expected
+}
+
+// scorePerMean returns how fast the score of a constant model moves with the mean of its column of labels.
+func (c coded) scorePerMean(mean float64) float64 {
+	switch {
+	case !c.logOdds:
+		return 1
+	case c.Columns() > 1:
+		return 1 / (1 + mean)
+	}
+	return 2 / (1 - mean*mean)
+}
+
+func (a assessment) logLoss() float64 {
+	var loss glm.Loss = glm.Logistic{}
+	if a.Columns() > 1 {
+		loss = glm.Multinomial{}
+	}
+	y, losses := targetMatrix(a.coded), make([]float64, len(a.values))
+	for i := range losses {
+		losses[i] = loss.Value(y.RawRowView(i), a.scores.RawRowView(i))
+	}
+	return mean(losses, a.weights)
+}
