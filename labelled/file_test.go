@@ -93,7 +93,7 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 	for cause, content := range map[string][]byte{
 		"not a model":                  []byte("a,b\n1,2\n"),
 		"cut short":                    whole[:len(whole)-30],
-		"has format 4":                 inMeta(`"format":1`, `"format":4,"features":7`),
+		"has format 5":                 inMeta(`"format":1`, `"format":5,"features":7`),
 		"meta.json is damaged":         inMeta("{", "["),
 		"exceeded max depth":           inMeta("{", strings.Repeat("[", 1<<16)),
 		"does not describe a model":    inMeta(`"count":4`, `"count":4000000000000`),
