@@ -27,7 +27,7 @@ type computation struct {
 
 	mutex                   sync.Mutex
 	log                     *store.Log
-	unsaved                 error // the first failure to save a trial
+	saveFailure             error
 	ended, computed, failed int
 }
 
@@ -61,12 +61,12 @@ func (c *computation) runTasks(ctx context.Context, tasks []task) (again []task,
 	}
 	err = schedule.RunPlaced(ctx, c.backends, costs, work, func(done schedule.Done[struct{}]) error {
 		t := tasks[done.Task]
+		if len(t.trials) == 1 && t.saved == 0 {
+			failure := schedule.Done[[]risk.Outcome]{Place: done.Place, Err: done.Err, Seconds: done.Seconds}
+			return c.save(&t, []store.Record{t.trials[0].record(failure)})
+		}
 		for _, left := range t.trials[t.saved:] {
-			if len(t.trials) == 1 {
-				c.save(left, schedule.Done[[]risk.Outcome]{Place: done.Place, Err: done.Err, Seconds: done.Seconds})
-			} else {
-				again = append(again, task{trials: []trial{left}, cost: left.plan.Cost})
-			}
+			again = append(again, task{trials: []trial{left}, cost: left.plan.Cost})
 		}
 		return c.saveError()
 	})
@@ -76,24 +76,35 @@ func (c *computation) runTasks(ctx context.Context, tasks []task) (again []task,
 	return again, cmp.Or(c.saveError(), err)
 }
 
-// runTask runs the trials of a task that are not saved yet, until one fails.
+// runTask runs the trials of a task that are not saved yet, until one fails. It saves each as it
+// ends, but a brief task saves them all when it stops, for whatever reason.
 func (c *computation) runTask(s *backend.Scope, t *task, place schedule.Place) error {
+	left, brief := t.trials[t.saved:], schedule.Work(t.cost) < 2*briefWork
+	unsaved := make([]store.Record, 0, len(left))
 	kept := s.Temp()
-	defer kept.Release()
+	defer func() {
+		kept.Release()
+		_ = c.save(t, unsaved) // its error sticks
+	}()
 	var shared *model.Shared
-	for t.saved < len(t.trials) && c.saveError() == nil {
-		next, began := t.trials[t.saved], time.Now()
-		hasFollower := t.saved+1 < len(t.trials) && t.trials[t.saved+1].sharesWith(next)
+	for i, next := range left {
+		began := time.Now()
+		hasFollower := i+1 < len(left) && left[i+1].sharesWith(next)
 		if hasFollower && shared == nil {
 			shared = model.NewShared(kept)
 		}
 		draw := model.Draw{Seed: next.cell.Seed, Repeat: next.repeat, Shared: shared}
 		outcomes, err := next.cell.model.Trial(s, draw, next.plan)
-		if err := cmp.Or(s.Sync(), err); err != nil {
+		if err != nil {
 			return err
 		}
-		c.save(next, schedule.Done[[]risk.Outcome]{Place: place, Value: outcomes, Seconds: time.Since(began).Seconds()})
-		t.saved++
+		unsaved = append(unsaved, next.record(schedule.Done[[]risk.Outcome]{Place: place, Value: outcomes, Seconds: time.Since(began).Seconds()}))
+		if !brief {
+			err, unsaved = c.save(t, unsaved), unsaved[:0]
+		}
+		if err != nil {
+			return err
+		}
 		if !hasFollower {
 			kept.Release()
 			shared = nil
@@ -102,33 +113,44 @@ func (c *computation) runTask(s *backend.Scope, t *task, place schedule.Place) e
 	return nil
 }
 
-func (c *computation) save(t trial, done schedule.Done[[]risk.Outcome]) {
-	record := t.record(done)
+// save stores the records of a task's next trials.
+func (c *computation) save(t *task, records []store.Record) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.unsaved == nil {
-		c.unsaved = c.log.Append(record)
+	if c.saveFailure == nil && len(records) > 0 {
+		c.saveFailure = c.log.Append(records...)
 	}
-	if c.unsaved != nil {
-		return
+	if c.saveFailure != nil {
+		return c.saveFailure
 	}
-	c.acceptAll(&record)
+	work := 0.0
+	for i := range records {
+		c.note(&records[i])
+		work += schedule.Work(t.trials[t.saved].cost)
+		t.saved++
+	}
+	status := fmt.Sprintf("%d of %d trials", c.ended, c.total)
+	if c.failed > 0 {
+		status += fmt.Sprintf(" (%d failed)", c.failed)
+	}
+	c.bar.Add(work, status)
+	return nil
+}
+
+// note counts a trial that has been saved.
+func (c *computation) note(record *store.Record) {
+	c.acceptAll(record)
+	c.ended++
 	if slices.ContainsFunc(record.Results, func(r store.Result) bool { return !r.Retry }) {
 		c.computed++
 	}
 	if slices.ContainsFunc(record.Results, func(r store.Result) bool { return r.Retry }) {
 		c.failed++
 	}
-	c.ended++
-	status := fmt.Sprintf("%d of %d trials", c.ended, c.total)
-	if c.failed > 0 {
-		status += fmt.Sprintf(" (%d failed)", c.failed)
-	}
-	c.bar.Add(schedule.Work(t.cost), status)
 }
 
 func (c *computation) saveError() error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.unsaved
+	return c.saveFailure
 }

@@ -166,9 +166,12 @@ type task struct {
 	saved  int // of the trials
 }
 
+// briefWork takes a core a few milliseconds.
+const briefWork = 1 << 27
+
 // batches gives the tasks of a few thousand trials at a time.
 func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
-	const batchSize, enoughWork = 1 << 14, 1 << 27 // a few milliseconds of a core
+	const batchSize = 1 << 12
 	return func(yield func([]task) bool) {
 		var batch []task
 		var first trial // of the draw
@@ -176,7 +179,7 @@ func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
 		for t := range trials {
 			if first.cell != nil && t.sharesWith(first) {
 				t.cost.Memory += first.cost.Memory
-			} else if first = t; work >= enoughWork {
+			} else if first = t; work >= briefWork {
 				if count >= batchSize {
 					if !yield(batch) {
 						return

@@ -54,6 +54,12 @@ func (t *Writer) Row(values ...any) {
 			if t.padTo > 0 && finite.Is(value) {
 				field, t.padTo = pad(field, t.padTo), 0
 			}
+		case string:
+			field = Text(value)
+		case int:
+			field = strconv.Itoa(value)
+		case int64:
+			field = strconv.FormatInt(value, 10)
 		default:
 			field = Text(fmt.Sprint(value))
 		}

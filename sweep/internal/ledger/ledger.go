@@ -48,6 +48,7 @@ type Ledger struct {
 	table    string
 	file     *os.File
 	size     int64
+	pending  pending
 	machines []summary.Machine
 	err      error
 }
@@ -69,7 +70,7 @@ func (l *Ledger) Put(place int, trial *summary.Trial) {
 	if !slices.Contains(l.machines, trial.Run.Machine) {
 		l.machines = append(l.machines, trial.Run.Machine)
 	}
-	e := make(entry, entrySize)
+	e := l.newEntry(place)
 	e.set(runWord, uint64(trial.Run.ID))
 	e.set(secondsWord, math.Float64bits(trial.Run.Seconds))
 	e.set(machineWord, uint64(slices.Index(l.machines, trial.Run.Machine)))
@@ -83,13 +84,13 @@ func (l *Ledger) Put(place int, trial *summary.Trial) {
 		l.write(text, l.size)
 		l.size += int64(len(text))
 	}
-	l.write(e, int64(place)*int64(entrySize))
 }
 
 // Trials gives those of the repeats from and up to to, where repeat 0 has the
 // place first. Each is valid until the next.
 func (l *Ledger) Trials(first, from, to int) iter.Seq[*summary.Trial] {
 	return func(yield func(*summary.Trial) bool) {
+		l.flush()
 		var trial summary.Trial
 		block := make([]byte, min(to-from, entriesPerRead)*entrySize)
 		for repeat := from; repeat < to; {

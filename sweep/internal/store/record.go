@@ -2,6 +2,8 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -113,14 +115,16 @@ func Converted[To, From ~float64](values map[string]From) map[string]To {
 	return converted
 }
 
-func (x Number) MarshalJSON() ([]byte, error) {
+func (x Number) MarshalJSON() ([]byte, error) { return x.appendTo(nil), nil }
+
+func (x Number) appendTo(text []byte) []byte {
 	switch value := float64(x); {
 	case math.IsNaN(value):
-		return []byte("null"), nil
+		return append(text, "null"...)
 	case math.IsInf(value, 0):
-		return fmt.Appendf(nil, `"%v"`, value), nil
+		return fmt.Appendf(text, `"%v"`, value)
 	default:
-		return strconv.AppendFloat(nil, value, 'g', -1, 64), nil
+		return strconv.AppendFloat(text, value, 'g', -1, 64)
 	}
 }
 
@@ -139,25 +143,40 @@ var (
 	errNewer   = errors.New("a later release of ridgeless wrote it; use that release, or another folder")
 )
 
-// encode returns one line: the CRC-32 of the record's JSON, a space, and that JSON.
-func encode(record Record) ([]byte, error) {
+// encode appends one line: the CRC-32 of the record's JSON, a space, and that JSON.
+func encode(lines []byte, record Record) (_ []byte, err error) {
+	const blankSum = "00000000 "
 	record.Format = Format
-	text, err := json.Marshal(record)
-	return fmt.Appendf(nil, "%08x %s\n", crc32.ChecksumIEEE(text), text), err
+	start := len(lines)
+	lines = append(lines, blankSum...)
+	if whole, plain := appendPlain(lines, &record); plain {
+		lines = whole
+	} else {
+		var text []byte
+		text, err = json.Marshal(record)
+		lines = append(lines, text...)
+	}
+	sum := crc32.ChecksumIEEE(lines[start+len(blankSum):])
+	hex.Encode(lines[start:], binary.BigEndian.AppendUint32(nil, sum))
+	return append(lines, '\n'), err
 }
 
-func decode(line []byte) (*Record, error) {
+// decode sets a record to that of a line.
+func decode(line []byte, record *Record) error {
 	sum, text, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
-	if want, err := strconv.ParseUint(string(sum), 16, 32); err != nil || uint32(want) != crc32.ChecksumIEEE(text) {
-		return nil, errDamaged
+	want, err := strconv.ParseUint(string(sum), 16, 32)
+	if err != nil || uint32(want) != crc32.ChecksumIEEE(text) {
+		return errDamaged
 	}
-	record := new(Record)
-	err := json.Unmarshal(text, record) // fills in the format even where other fields have changed their type
+	if !readPlain(text, record) {
+		*record = Record{}
+		err = json.Unmarshal(text, record) // fills in the format even where other fields have changed their type
+	}
 	if record.Format > Format {
-		return nil, fmt.Errorf("it has format %d: %w", record.Format, errNewer)
+		return fmt.Errorf("it has format %d: %w", record.Format, errNewer)
 	}
 	if err != nil || record.Format < 1 || record.Repeat < 0 {
-		return nil, errDamaged
+		return errDamaged
 	}
-	return record, nil
+	return nil
 }

@@ -11,8 +11,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -22,8 +22,8 @@ import (
 
 const extension = ".trials"
 
-// Read visits every whole record in a folder, oldest log first. A folder that
-// does not exist has none.
+// Read visits every whole record in a folder, oldest log first. Each is valid until
+// the next. A folder that does not exist has none.
 func Read(folder string, visit func(*Record)) error {
 	entries, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -43,19 +43,16 @@ func readLog(path string, visit func(*Record)) error {
 		return err
 	}
 	defer file.Close()
-	for lines := bufio.NewReaderSize(file, 1<<16); ; {
-		line, readErr := lines.ReadBytes('\n')
-		if record, err := decode(line); err == nil {
+	lines, record := bufio.NewScanner(file), new(Record)
+	lines.Buffer(make([]byte, 1<<16), math.MaxInt)
+	for lines.Scan() {
+		if err := decode(lines.Bytes(), record); err == nil {
 			visit(record)
 		} else if err != errDamaged {
 			return badinput.Errorf("cannot read %s: %w", path, err)
 		}
-		if readErr == io.EOF {
-			return nil
-		} else if readErr != nil {
-			return readErr
-		}
 	}
+	return lines.Err()
 }
 
 // syncGap spaces the flushes to disk, which would slow a sweep of tiny trials.
@@ -65,6 +62,7 @@ const syncGap = 200 * time.Millisecond
 // has returned, and a power cut a moment later.
 type Log struct {
 	file    *os.File
+	lines   []byte // kept for its memory
 	dirty   chan struct{}
 	closing chan struct{}
 	synced  chan error // the first failure of a flush, or nil at the end
@@ -100,12 +98,15 @@ func (l *Log) keepSynced() {
 	}
 }
 
-// Append saves a record. After an error the log must be closed.
-func (l *Log) Append(record Record) error {
-	line, err := encode(record)
-	if err == nil {
-		_, err = l.file.Write(line)
+// Append saves records. After an error the log must be closed.
+func (l *Log) Append(records ...Record) (err error) {
+	l.lines = l.lines[:0]
+	for _, record := range records {
+		if l.lines, err = encode(l.lines, record); err != nil {
+			return saveError(err)
+		}
 	}
+	_, err = l.file.Write(l.lines)
 	select {
 	case l.dirty <- struct{}{}:
 	default:

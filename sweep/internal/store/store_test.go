@@ -2,12 +2,14 @@ package store
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
@@ -46,16 +48,42 @@ func TestNumbersComeBackExactly(t *testing.T) {
 	special := rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1), 5e-324, math.MaxFloat64})
 	rapid.Check(t, func(t *rapid.T) {
 		risk, text := rapid.OneOf(rapid.Float64(), special).Draw(t, "risk"), rapid.String().Draw(t, "error")
-		line, err := encode(Record{Results: []Result{{Risk: Number(risk), Error: text + "\n"}}})
+		line, err := encode(nil, Record{Results: []Result{{Risk: Number(risk), Error: text + "\n"}}})
 		if err != nil || bytes.Count(line, []byte("\n")) != 1 {
 			t.Fatalf("%q, %v", line, err)
 		}
-		record, err := decode(line)
-		if err != nil {
+		record := new(Record)
+		if err := decode(line, record); err != nil {
 			t.Fatal(err)
 		}
 		if got := record.Results[0]; math.Float64bits(float64(got.Risk)) != math.Float64bits(risk) || got.Error != text+"\n" {
 			t.Fatalf("got %+v", got)
+		}
+	})
+}
+
+// Any field that a record gains must be written by appendPlain, or keep the record from being plain.
+func TestPlainRecordsAreThoseOfPackageJSON(t *testing.T) {
+	usual := Record{Format: 1, Cell: "n=2 d=3", Repeat: 7, Revision: 2, Run: Run{1.5e-5, "cpu", "a processor", "a, {b}", 4}}
+	if line, plain := appendPlain(nil, &Record{Format: 1, Results: make([]Result, 2)}); !plain || !readPlain(line, new(Record)) {
+		t.Errorf("%s is not plain", line)
+	}
+	reused := new(Record)
+	rapid.Check(t, func(t *rapid.T) {
+		record, other := usual, rapid.Make[Result]().Draw(t, "result")
+		record.Results = []Result{{Method: "first", Risk: Number(math.Inf(1))}, {Method: "second"}}
+		record.Detailed = rapid.IntRange(0, 9).Draw(t, "detailed") == 0
+		field := rapid.IntRange(0, reflect.TypeFor[Result]().NumField()-1).Draw(t, "field")
+		reflect.ValueOf(&record.Results[1]).Elem().Field(field).Set(reflect.ValueOf(other).Field(field))
+		want, _ := json.Marshal(record)
+
+		line, _ := encode(nil, record)
+		var byJSON Record
+		err := errors.Join(json.Unmarshal(line[len("00000000 "):], &byJSON), decode(line, reused))
+		for _, read := range []*Record{&byJSON, reused} {
+			if got, _ := json.Marshal(read); err != nil || !bytes.Equal(got, want) {
+				t.Fatalf("%s came back as %s, %v", want, got, err)
+			}
 		}
 	})
 }
