@@ -15,7 +15,7 @@ type placed struct{ place, start int }
 
 // newEntry returns an entry of zeros for a place. It reaches the file with its neighbours, in one write.
 func (l *Ledger) newEntry(place int) entry {
-	const mostPending = 4096
+	const mostPending = 1024
 	p := &l.pending
 	if len(p.places) == mostPending {
 		l.flush()
