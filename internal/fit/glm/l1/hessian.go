@@ -1,0 +1,170 @@
+package l1
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/ridgeless/ridgeless/backend"
+)
+
+// A hessian is that of a fit's objective on its support, at some earlier point. It serves
+// for as long as its steps make good progress: under the lasso, along the whole path.
+type hessian struct {
+	factor     cholesky  // of the first coefficients of the support; the others are entering
+	curvatures []float64 // of the loss; nil when they must be taken anew
+	ridge      float64   // λ·(1 − ρ)
+	// Some more on the diagonal lets dependent columns enter, and shortens steps that have failed.
+	damping  float64 // for a column of size 1
+	failures int
+}
+
+// discard has the next step take a new Hessian, with less damping.
+func (h *hessian) discard() { h.curvatures, h.failures = nil, max(h.failures-1, 0) }
+
+// distrust has the next step take a new Hessian, with more damping.
+func (h *hessian) distrust() { h.curvatures, h.failures = nil, h.failures+3 }
+
+// renewHessian takes the present curvatures, and empties the factor.
+func (f *fit) renewHessian() {
+	const leastDamping = 1e-13
+	h := &f.hessian
+	h.curvatures, h.ridge, h.factor.order = slices.Clone(f.curvatures), f.at.lambda*(1-f.Ratio), 0
+	h.damping = leastDamping * math.Pow10(h.failures) * max(floats.Sum(h.curvatures)/float64(len(h.curvatures)), leastDamping)
+}
+
+// diagonal returns what the penalty and the damping add to the Hessian of the loss.
+func (f *fit) diagonal(coefficients []coefficient) []float64 {
+	added := make([]float64, len(coefficients))
+	for k, c := range coefficients {
+		added[k] = f.hessian.damping*f.sizes[c.column]*f.sizes[c.column] + math.Abs(c.sign)*f.hessian.ridge
+	}
+	return added
+}
+
+// queueStep queues the work of a step on the backend, and returns the function that completes it.
+func (f *fit) queueStep(s *backend.Scope, p *path) func() {
+	if f.Ratio < 1 && len(f.support) > f.n*len(f.y)+f.free.Cols*len(f.y) {
+		return func() { f.wideStep(s, p) }
+	}
+	if f.hessian.curvatures == nil {
+		f.renewHessian()
+	}
+	factor := &f.hessian.factor
+	if factor.order == len(f.support) {
+		return func() { f.step(p) }
+	}
+	rows := s.New(len(f.support), len(f.support)-factor.order).T()
+	f.setHessianRows(s, p, rows)
+	factor.queueRows(s, rows)
+	return func() {
+		factor.appendRows(s.Values(rows.T()), rows.Rows)
+		f.step(p)
+	}
+}
+
+// supportColumns returns the column of X that each coefficient of the support has, and lists their scores.
+func (f *fit) supportColumns(s *backend.Scope, p *path) (x backend.Matrix, scores []int) {
+	places, scores := make([]int, len(f.support)), make([]int, len(f.support))
+	for k, c := range f.support {
+		places[k], scores[k] = p.places[c.column], c.score
+	}
+	return gather(s, p.x, places), scores
+}
+
+// setHessianRows sets the last rows of the Hessian.
+func (f *fit) setHessianRows(s *backend.Scope, p *path, rows backend.Matrix) {
+	t := s.Temp()
+	defer t.Release()
+	x, scores := f.supportColumns(t, p)
+	first, end := rows.Cols-rows.Rows, rows.Cols
+	curvatures := t.FromValues(f.n, len(f.y), f.hessian.curvatures)
+	weighted := gather(t, t.Hadamard(curvatures, t.FromVector(f.shares)), scores[first:])
+	t.MultiplyBy(weighted, x.ColRange(first, end))
+	t.Gemm(1, weighted.T(), x, 0, rows)
+	if len(f.y) > 1 { // each sample has diag(p) − p·pᵀ
+		classes := gather(t, t.Identity(len(f.y)), scores)
+		t.MultiplyBy(rows, gather(t, classes.T(), scores[first:]).T())
+		t.MultiplyBy(x, gather(t, curvatures, scores))
+		t.Gemm(-1, weighted.T(), x, 1, rows)
+	}
+	t.AddScaled(rows.ColRange(first, end).Diagonal(), 1, t.FromVector(f.diagonal(f.support[first:])))
+}
+
+func gather(s *backend.Scope, m backend.Matrix, columns []int) backend.Matrix {
+	picked := s.New(m.Rows, len(columns))
+	s.Gather(m, columns, picked)
+	return picked
+}
+
+// wideStep is the step of an elastic net whose support outnumbers the samples. With the Hessian
+// as BᵀB + D, it solves with I + B·D⁻¹·Bᵀ. It sends all coefficients that would change
+// their sign to 0 at once, and solves again for the others.
+func (f *fit) wideStep(s *backend.Scope, p *path) {
+	const leastRidgeOfFree = 1e-5 // relative to that of the others, so that the system keeps its digits
+	t := s.Temp()
+	defer t.Release()
+	f.renewHessian()
+	scales, pull := f.diagonal(f.support), make([]float64, len(f.support))
+	for k, c := range f.support {
+		scales[k] = 1 / math.Sqrt(max(scales[k], leastRidgeOfFree*min(f.hessian.ridge, f.sizes[c.column]*f.sizes[c.column])))
+		pull[k] = -scales[k] * f.slope(p, c)
+	}
+	b := f.rootOfHessian(t, p)
+	t.MultiplyBy(b, t.FromVector(scales).T())
+	system := t.Identity(b.Rows)
+	t.Syrk(1, b, b, 1, system)
+
+	stopped := make([]bool, len(pull)) // whose pull is then their whole move, to 0
+	for t.Err() == nil {
+		u := t.Temp()
+		factor, image := u.Clone(system), u.Mul(b, u.FromVector(pull))
+		u.CholeskyOrNaN(factor)
+		u.CholeskySolve(factor, image)
+		resistance := u.Values(u.Mul(b.T(), image))
+		u.Release()
+
+		var crossing []int
+		for k := range f.support {
+			c := &f.support[k]
+			if value := c.value + scales[k]*(pull[k]-resistance[k]); !stopped[k] && c.sign*value < 0 {
+				crossing, stopped[k], pull[k] = append(crossing, k), true, -c.value/scales[k]
+			}
+		}
+		if crossing == nil {
+			var kept []coefficient
+			for k, c := range f.support {
+				if c.value += scales[k] * (pull[k] - resistance[k]); !stopped[k] {
+					kept = append(kept, c)
+				}
+			}
+			f.support = kept
+			break
+		}
+		leaving := gather(u, b, crossing)
+		u.Syrk(-1, leaving, leaving, 1, system)
+		u.Release()
+	}
+	f.gradient, f.hessian.curvatures = nil, nil
+}
+
+// rootOfHessian returns a B with a row for each sample and score, such that BᵀB is the loss's Hessian on the support.
+func (f *fit) rootOfHessian(s *backend.Scope, p *path) backend.Matrix {
+	x, scores := f.supportColumns(s, p)
+	curvatures := s.FromValues(f.n, len(f.y), f.hessian.curvatures)
+	roots := s.Sqrt(s.Hadamard(curvatures, s.FromVector(f.shares)))
+	if len(f.y) == 1 {
+		s.MultiplyBy(x, roots)
+		return x
+	}
+	b := s.New(f.n*len(f.y), x.Cols)
+	classes, chances := gather(s, s.Identity(len(f.y)), scores), gather(s, curvatures, scores)
+	for class := range f.y { // diag(p) − p·pᵀ = RᵀR, for R = diag(√p)·(I − 1·pᵀ)
+		block := b.RowRange(class*f.n, (class+1)*f.n)
+		s.Map(backend.Linear, -1, chances, 1, classes.Row(class).Broadcast(f.n, x.Cols), block)
+		s.MultiplyBy(block, x)
+		s.MultiplyBy(block, roots.Col(class))
+	}
+	return b
+}
