@@ -155,7 +155,7 @@ func TestUsualFitReadsXTwice(t *testing.T) {
 func TestBadSettings(t *testing.T) {
 	x, y := check.Gaussian(1, 3, 5), check.Column(1, 2, 3)
 	for cause, e := range map[string]estimators.Estimator{
-		"choose ridge":                  {Name: "lasso"},
+		"choose ridge":                  {Name: "forest"},
 		"takes no lambda":               {Name: "svm", Lambda: new(1.0)},
 		"takes no snr":                  {SNR: new(1.0)},
 		"takes no prior":                {Name: "empirical", Prior: ar1(0.5)},

@@ -38,6 +38,9 @@ type Estimator struct {
 	// Threshold is the size of a residual beyond which Huber's loss is linear. If nil, it is
 	// chosen for each target to suit the held-out residuals.
 	Threshold *float64
+	// L1Ratio is the ρ of the penalty λ·[ρ‖w‖₁ + (1 − ρ)‖w‖²/2]. If nil, it is 1 for the lasso
+	// and 0 for logistic regression.
+	L1Ratio *float64
 	// Kernel makes the model linear in the kernel's features in place of the columns.
 	Kernel Kernel
 	// Bands gives ridge a penalty for each set of columns, and one more for the columns
@@ -123,5 +126,5 @@ func (e Estimator) definition() (*rule.Definition, bool) {
 // rule returns the rule under the settings. Its name must be known.
 func (e Estimator) rule() rule.Rule {
 	d, _ := e.definition()
-	return d.With(rule.Settings{Lambda: e.Lambda, SNR: e.SNR, Covariance: e.Covariance, Prior: e.Prior, C: e.C, Threshold: e.Threshold, Budget: e.Budget})
+	return d.With(rule.Settings{Lambda: e.Lambda, SNR: e.SNR, Covariance: e.Covariance, Prior: e.Prior, C: e.C, Threshold: e.Threshold, L1Ratio: e.L1Ratio, Budget: e.Budget})
 }

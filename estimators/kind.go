@@ -8,15 +8,15 @@ import (
 
 // A Kind describes one rule, and says which settings it takes.
 type Kind struct {
-	Name, Summary                  string
-	Classifier                     bool // its targets must be ±1
-	Lambda, SNR, Covariance, Prior bool
-	C, Threshold, Kernel, Bands    bool
-	LogOdds                        bool   // its scores are log-odds, or those of a softmax for tied classes
-	Loss                           string // what it is tuned by, unless that is the squared error
-	SampleWeights                  bool   // under its other settings: the SVM takes them with C
-	Estimate                       string // the estimate of the covariance that it takes by default
-	Tunes                          string // the name of the setting in Target.Tuned, if it has one
+	Name, Summary                        string
+	Classifier                           bool // its targets must be ±1
+	Lambda, SNR, Covariance, Prior       bool
+	C, Threshold, L1Ratio, Kernel, Bands bool
+	LogOdds                              bool   // its scores are log-odds, or those of a softmax for tied classes
+	Loss                                 string // what it is tuned by, unless that is the squared error
+	SampleWeights                        bool   // under its other settings: the SVM takes them with C
+	Estimate                             string // the estimate of the covariance that it takes by default
+	Tunes                                string // the name of the setting in Target.Tuned, if it has one
 }
 
 // Kinds lists the rules. Those that are not classifiers classify too, by fitting ±1.
@@ -36,6 +36,7 @@ func kindOf(d *rule.Definition) Kind {
 		Classifier:    d.Targets == rule.Labels,
 		SampleWeights: d.Targets == rule.Numbers,
 		Threshold:     d.Takes.Threshold,
+		L1Ratio:       d.Takes.L1Ratio,
 		C:             d.Soft != nil,
 		Kernel:        d.RotationInvariant,
 		Bands:         d.RotationInvariant && d.Takes.Lambda && d.Stages != nil, // they are tuned by ridge's formula
@@ -57,6 +58,7 @@ func (e Estimator) Kind() (Kind, bool) {
 	}
 	kind := kindOf(d)
 	kind.SampleWeights = kind.SampleWeights || kind.C && e.C != nil
+	kind.Kernel = e.rule().RotationInvariant
 	return kind, true
 }
 

@@ -19,6 +19,9 @@ func (e Estimator) Validate() error {
 	if !known {
 		return badinput.Errorf("%q is not an estimator that can be fitted to data: choose %s", e.Name, names(func(Kind) bool { return true }))
 	}
+	if kind.L1Ratio && !kind.Kernel && e.Kernel != (Kernel{}) {
+		return badinput.Errorf("%s with an L1 penalty takes no kernel, which has no weights of the columns to set to 0", kind.Name)
+	}
 	for _, setting := range []struct {
 		name  any
 		given bool
@@ -30,6 +33,7 @@ func (e Estimator) Validate() error {
 		{"prior", e.Prior.Kind != "", func(k Kind) bool { return k.Prior }},
 		{"cost", e.C != nil, func(k Kind) bool { return k.C }},
 		{"threshold", e.Threshold != nil, func(k Kind) bool { return k.Threshold }},
+		{option.L1Ratio, e.L1Ratio != nil, func(k Kind) bool { return k.L1Ratio }},
 		{"kernel", e.Kernel != Kernel{}, func(k Kind) bool { return k.Kernel }},
 		{"band", e.Bands != nil, func(k Kind) bool { return k.Bands }},
 	} {
@@ -48,6 +52,8 @@ func (e Estimator) checkRanges() error {
 		return badinput.Errorf("precision must be %s or %s, not %q", Double, Mixed, e.Precision)
 	case e.SNR != nil && !(*e.SNR >= 0):
 		return badinput.Errorf("snr must be a number that is not negative, not %v", *e.SNR)
+	case e.L1Ratio != nil && !(0 <= *e.L1Ratio && *e.L1Ratio <= 1):
+		return badinput.Errorf("%v must be from 0 to 1, not %v", option.L1Ratio, *e.L1Ratio)
 	case e.C != nil && !(*e.C > 0 && gram.InRange(*e.C)):
 		return badinput.Errorf("cost must be a positive number, from 1e-100 to 1e100, not %v", *e.C)
 	case e.Threshold != nil && !(*e.Threshold > 0 && gram.InRange(*e.Threshold)):

@@ -10,8 +10,9 @@ func init() {
 		Name:    "logistic",
 		Summary: "logistic regression with a penalty on ‖w‖², multinomial for more than two classes",
 		For:     Data,
-		Traits:  Traits{Targets: Labels, Takes: Options{Lambda: true}, RotationInvariant: true},
+		Traits:  Traits{Targets: Labels, Takes: Options{Lambda: true, L1Ratio: true}, RotationInvariant: true},
 		Solver:  newtonSolver("log loss", logisticPath, glm.Cost),
+		L1:      l1Solver("log loss", sparseLogisticPath),
 	})
 }
 
@@ -26,4 +27,11 @@ func logisticPath(s *backend.Scope, samples Samples) (Path, error) {
 		path.add(glm.Logistic{}, labels)
 	}
 	return path, nil
+}
+
+func sparseLogisticPath(s *backend.Scope, samples Samples) (Path, error) {
+	if samples.Classes {
+		return newL1Path(s, samples, glm.Multinomial{})
+	}
+	return newL1Path(s, samples, glm.Logistic{})
 }

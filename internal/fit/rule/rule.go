@@ -25,6 +25,8 @@ type Definition struct {
 	Solver *Solver
 	// Soft takes the place of Solver when each sample's shortfall from the margin has a cost.
 	Soft *Solver
+	// L1 takes the place of Solver when the penalty has an L1 part, which no rotation keeps.
+	L1 *Solver
 	// FromTruth starts the stages at w* in place of 0, as only a simulation can.
 	FromTruth bool
 
@@ -81,7 +83,7 @@ type Study struct {
 }
 
 // Options is a set of the things that a user can give an estimator.
-type Options struct{ Lambda, SNR, Covariance, Prior, Threshold bool }
+type Options struct{ Lambda, SNR, Covariance, Prior, Threshold, L1Ratio bool }
 
 // listedFirst orders the lists of estimators, and so the columns of a sweep's
 // tables. Any other estimator follows these.

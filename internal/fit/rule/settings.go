@@ -15,6 +15,7 @@ type Settings struct {
 	Covariance, Prior covariance.Spec
 	C                 *float64 // the cost of a soft margin
 	Threshold         *float64 // of Huber's loss
+	L1Ratio           *float64 // the share ρ of the penalty that is on ‖w‖₁
 	Budget            float64  // the flops that the graphical lasso may take; 0 means no limit
 }
 
@@ -34,6 +35,10 @@ func (d *Definition) With(settings Settings) Rule {
 	r := Rule{Name: d.Name, Traits: d.Traits, Settings: settings, Solver: d.Solver}
 	if settings.C != nil && d.Soft != nil {
 		r.Solver = d.Soft
+	}
+	isUnpenalized := settings.Lambda != nil && *settings.Lambda == 0
+	if d.L1 != nil && settings.L1Ratio != nil && *settings.L1Ratio > 0 && !isUnpenalized {
+		r.Solver, r.RotationInvariant = d.L1, false
 	}
 	if d.Stages == nil {
 		return r

@@ -19,6 +19,7 @@ type Stage struct {
 type Known struct {
 	Prior, Precision Metric
 	Lambda, SNR      Choice      // Lambda also stands for the setting that a [Path] tunes
+	Settings         Settings    // of a solver, in a sweep
 	Options          keys.Values // of the definition's own keys, in a sweep
 }
 

@@ -19,8 +19,9 @@ type Method struct {
 	FromTruth bool // the stages start at w*
 	Solver    *rule.Solver
 
-	staged  bool        // it is defined by its stages, even if those are none
-	setting rule.Choice // of the solver's path
+	staged   bool          // it is defined by its stages, even if those are none
+	setting  rule.Choice   // of the solver's path
+	settings rule.Settings // its others
 }
 
 // NewMethod returns an estimator under the values of its keys.
@@ -32,7 +33,7 @@ func NewMethod(d *rule.Definition, v keys.Values, files keys.Files) (Method, err
 			return Method{}, err
 		}
 	}
-	m := Method{Estimator: d.Name, Traits: d.Traits, FromTruth: d.FromTruth, Solver: d.Solver, setting: known.Lambda}
+	m := Method{Estimator: d.Name, Traits: d.Traits, FromTruth: d.FromTruth, Solver: d.Solver, setting: known.Lambda, settings: known.Settings}
 	if d.Stages != nil {
 		m.Stages, m.staged = d.Stages(known), true
 	}

@@ -29,6 +29,7 @@ var (
 	Fold        = Option{Name: "fold", field: "Data.Folds"}
 	Impute      = Option{Name: "impute", field: "Options.Impute"}
 	Independent = Option{Name: "independent", field: "Estimator.Structure"}
+	L1Ratio     = Option{Name: "l1-ratio", field: "Estimator.L1Ratio"}
 	Lambda      = Option{Name: "lambda", field: "lambda"}
 	Out         = Option{Name: "out", field: "Options.Out"}
 	Overrides   = Option{Name: "set", field: "in the overrides"}

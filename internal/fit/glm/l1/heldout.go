@@ -48,7 +48,8 @@ func (v *Solver) HeldOut(s *backend.Scope, targets []Target, folds []glm.Fold, l
 	}
 	return search.visitAll(lambdas, tolerance, func(at checkpoint) bool {
 		scores := search.heldOutScores(at)
-		return visit(scores) && !search.isOver(at, scores)
+		isLast := search.isOver(at, scores)
+		return visit(scores) && !isLast
 	})
 }
 

@@ -2,7 +2,6 @@ package l1
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -202,7 +201,7 @@ func (p *path) chooseColumns(points []checkpoint, failures int) {
 	const leastSpare = 64
 	nearness := make([]float32, len(p.sizes)) // so that rounding breaks no tie
 	for _, c := range points {
-		scale := 1 / max(slices.Max(c.gradients), math.SmallestNonzeroFloat32)
+		scale := 1 / cmp.Or(slices.Max(c.gradients), 1)
 		for j, gradient := range c.gradients {
 			nearness[j] = max(nearness[j], float32(gradient*scale))
 		}
