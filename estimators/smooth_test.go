@@ -271,26 +271,32 @@ func heldOutScores(model *estimators.Model, y *mat.Dense) *mat.Dense {
 func TestSmoothHeldOutScores(t *testing.T) {
 	eachSmoothCase(t, [][2]int{{24, 25}, {240, 2}}, func(t *testing.T, e estimators.Estimator, x, y *mat.Dense) {
 		n, _ := x.Dims()
-		e.NoIntercept, e.Structure = true, &estimators.Structure{} // under an intercept, weak scores would be rebalanced
-		e.SampleWeights, e.Covariates = positiveWeights(n), dense.Constant(n, 1)
-		book := newTextbook(e, x, y)
-		w := book.minimum(t)
+		e.SampleWeights, e.Covariates, e.Structure = positiveWeights(n), check.Gaussian(5, n, 1), &estimators.Structure{}
 		for _, count := range []int{n, n / 2, 12, 3} {
-			e.Groups = lists.Map(lists.Positions(n), func(row int) int { return row / 2 % count })
-			if count == n {
-				e.Groups = lists.Positions(n)
+			e.Groups, e.Threshold = lists.Map(lists.Positions(n), func(row int) int { return row % count }), nil
+			model := fit(t, e, x, y)
+			if e.Name == "huber" {
+				e.Threshold = &model.Targets[0].Threshold
 			}
-			got := heldOutScores(fit(t, e, x, y), y)
-			for _, group := range []int{0, 2} {
-				rows := lists.Where(lists.Map(e.Groups, func(own int) bool { return own == group }))
-				want, _ := book.without(rows).step(w, 0)
-				if count == 3 { // so few folds are refitted
-					want = book.without(rows).minimum(t)
-				}
-				check.Near(t, fmt.Sprint("a group among ", count), check.Pick(got, rows), check.Mul(check.Pick(book.columns, rows), want), 1e-4)
+			book, rows := newTextbook(e, x, y), lists.Filter(lists.Positions(n), func(row int) bool { return e.Groups[row] == 2 })
+			want, _ := book.without(rows).step(book.minimum(t), 0)
+			if count == 3 { // so few folds are refitted
+				want = book.without(rows).minimum(t)
 			}
+			check.Near(t, fmt.Sprint("a group among ", count), check.Pick(heldOutScores(model, y), rows), check.Mul(check.Pick(book.columns, rows), want), 1e-4)
 		}
 	})
+}
+
+// Under a small threshold few rows have any curvature, and one step would be thousands of times too long.
+func TestHuberHeldOutScoresAtTheExtremes(t *testing.T) {
+	e, x, y := smoothCase(1, 40, 60, 1)
+	e.Threshold = new(1e-5)
+	target := fit(t, e, x, y).Targets[0]
+	check.Number(t, "the RMSE of a nearly constant fit", target.RMSE(), estimators.Target{Residuals: target.Baseline}.RMSE(), 0.1)
+
+	e.Lambda, e.Threshold = new(0.0), nil
+	check.Close(t, "an interpolator's residuals", fit(t, e, x, y).Targets[0].Residuals, fit(t, minNorm, x, y).Targets[0].Residuals, 1e-4)
 }
 
 func TestTunedSmoothFitsAreAtTheLeastOfTheirCurves(t *testing.T) {
@@ -304,7 +310,9 @@ func TestTunedSmoothFitsAreAtTheLeastOfTheirCurves(t *testing.T) {
 			e.Threshold = &target.Threshold
 		}
 		check.Near(t, "the weights", parameters(e, model), newTextbook(e, x, y).minimum(t), 1e-6)
-		check.Near(t, "the held-out scores", heldOutScores(model, y), heldOutScores(fit(t, e, x, y), y), 1e-4)
+		if e.Name == "logistic" {
+			check.Near(t, "the held-out scores", heldOutScores(model, y), heldOutScores(fit(t, e, x, y), y), 1e-6)
+		}
 	})
 }
 

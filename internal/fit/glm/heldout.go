@@ -20,20 +20,13 @@ type Fold struct {
 	Scored []int // those of them whose errors count
 }
 
-// mostRefits is the number of folds up to which each is refitted. So few are large, and one step does not reach their minima.
-const mostRefits = 10
-
-// HeldOut returns the scores of each row when its fold is left out, and NaN for a row that no fold scores.
-// The fits keep the penalty μ. A path must be given the same folds each time.
-func (p *Path) HeldOut(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy) (*mat.Dense, error) {
-	n, k := p.targets.Y.Dims()
-	scores := mat.NewDense(n, k, slices.Repeat([]float64{math.NaN()}, n*k))
-	if len(folds) <= mostRefits {
-		return scores, p.refit(s, mu, folds, accuracy, scores)
-	}
+// OneStep returns the scores of each row when its fold is left out, by one step of Newton's method
+// from the fit to all rows. They are NaN for a row that no fold scores. The step keeps the penalty μ.
+func (p *Path) OneStep(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy) (*mat.Dense, error) {
+	k, scores := p.targets.width(), p.unknownScores()
 	t := s.Temp()
 	defer t.Release()
-	it, h, err := p.minimum(t, mu, accuracy)
+	it, h, err := p.minimum(t, p.features.positive(mu), accuracy)
 	if err != nil {
 		return nil, err
 	}
@@ -54,9 +47,10 @@ func (p *Path) HeldOut(s *backend.Scope, mu float64, folds []Fold, accuracy Accu
 	return scores, t.Err()
 }
 
-// refit sets the scores of each fold by a path of its own, on which the fold's rows weigh nothing.
-func (p *Path) refit(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy, scores *mat.Dense) error {
-	k, t := p.targets.width(), s.Temp()
+// Refit is [Path.OneStep] by a real fit for each fold, in which its rows weigh nothing. A path
+// must be given the same folds each time.
+func (p *Path) Refit(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy) (*mat.Dense, error) {
+	k, scores, t := p.targets.width(), p.unknownScores(), s.Temp()
 	for at, fold := range folds {
 		if at == len(p.refits) {
 			rest := p.targets
@@ -66,16 +60,35 @@ func (p *Path) refit(s *backend.Scope, mu float64, folds []Fold, accuracy Accura
 			}
 			p.refits = append(p.refits, p.features.Path(rest))
 		}
-		it, _, err := p.refits[at].minimum(t, mu, accuracy)
+		it, _, err := p.refits[at].minimum(t, p.features.positive(mu), accuracy)
 		t.Release()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, row := range fold.Scored {
 			scores.SetRow(row, it.scores[row*k:(row+1)*k])
 		}
 	}
-	return nil
+	return scores, nil
+}
+
+func (p *Path) unknownScores() *mat.Dense {
+	n, k := p.targets.Y.Dims()
+	return mat.NewDense(n, k, slices.Repeat([]float64{math.NaN()}, n*k))
+}
+
+// positive returns μ, or for 0 a penalty that is too small to matter. It makes a fold that does not
+// determine the weights take the least.
+func (f *Features) positive(mu float64) float64 {
+	const ofLeastEigenvalue = 1e-6
+	if mu > 0 {
+		return mu
+	}
+	spectrum, err := f.spectrum()
+	if err != nil || spectrum.Rank() == 0 { // the fit reports any failure
+		return 0
+	}
+	return ofLeastEigenvalue * slices.Min(spectrum.Values)
 }
 
 // blocks returns the entries of leftᵀ·right between the rows of each fold: fold by fold, and column by column.

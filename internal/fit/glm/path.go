@@ -73,6 +73,9 @@ func (f *Features) Grid() (grid []float64) {
 	for at := len(ofRidge) - 1 - nearlyConstant; at > 0; at -= 2 { // the first is 0
 		grid = append(grid, ofRidge[at])
 	}
+	if least := slices.Min(grid); f.N > f.D { // many samples, or little noise, call for next to no penalty
+		grid = append(grid, least/1e2, least/1e4)
+	}
 	return grid
 }
 

@@ -34,6 +34,7 @@ type huberPath struct {
 
 func newHuberPath(s *backend.Scope, samples Samples) (Path, error) {
 	p := huberPath{newtonPath: newNewtonPath(s, samples, 1)}
+	p.refits = samples.Settings.Threshold != nil
 	for _, y := range samples.Y {
 		center := 0.0
 		if samples.Intercept {

@@ -31,6 +31,7 @@ type newtonPath struct {
 	features  *glm.Features
 	curvature float64 // that of the loss at its largest
 	parts     []newtonPart
+	refits    bool // one step cannot be trusted, however small the folds
 }
 
 // A newtonPart is neighbouring targets that one fit predicts: a single one, or a set of classes.
@@ -70,16 +71,20 @@ func (p newtonPath) Loss(y, scores []float64) (sum float64) {
 	return sum
 }
 
-// HeldOut is exact for a single λ, and rough for several.
+// HeldOut is rough where it goes along a path of a solver that is [Solver.OneStep].
 func (p newtonPath) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat.Dense) bool) error {
-	accuracy := glm.Rough
-	if len(lambdas) == 1 {
+	const fewFolds = 10 // so few are large, and one step does not reach their minima
+	holdOut, accuracy := (*glm.Path).OneStep, glm.Rough
+	if p.refits || len(p.samples.Folds) <= fewFolds {
+		holdOut = (*glm.Path).Refit
+	}
+	if p.refits || len(lambdas) == 1 {
 		accuracy = glm.Exact
 	}
 	for _, lambda := range lambdas {
 		var all *mat.Dense
 		for _, part := range p.parts {
-			scores, err := part.path.HeldOut(s, float64(p.features.N)*lambda, p.samples.Folds, accuracy)
+			scores, err := holdOut(part.path, s, float64(p.features.N)*lambda, p.samples.Folds, accuracy)
 			if err != nil {
 				return err
 			}
