@@ -16,6 +16,7 @@ import descent
 import fits
 import glasso
 import kernels
+import logistic
 import narrow
 import shapes
 import spectra
@@ -36,6 +37,8 @@ GROUPS = {
     "fits": fits.fits,
     "svm": fits.svm,
     "svm-file": fits.svm_from_files,
+    "logistic": logistic.wide,
+    "logistic-tables": logistic.tables,
     "gaps": studies.gaps,
     "bands": studies.bands,
     "glasso-dense": glasso.dense,
