@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/backend/auto"
@@ -121,15 +120,12 @@ func (o Options) onHost(work func(backend.Backend) error) error {
 func (r *runner) addCells(s *backend.Scope) error {
 	type identity struct{ name, key, repeats any }
 	seen := map[identity]bool{} // "auto" may come to a sampler that is listed beside it
-	startedDirect := sync.OnceValue(r.startedDirect)
+	started := r.startedCells()
 	catalog := new(model.Catalog)
 	refused := 0 // an impossible cell fails alone, unless all are
 	for i := range r.settings.Cells {
 		c := &cell{Cell: &r.settings.Cells[i]}
-		err := c.prepare(s, catalog, c.Sampler)
-		if err == nil && c.model.SamplerName() == population.Steps && startedDirect()[c.Key] {
-			err = c.prepare(s, catalog, population.Direct)
-		}
+		err := c.prepare(s, catalog, started)
 		if err != nil {
 			refused++
 			if !errors.Is(err, population.ErrImpossible) || refused == len(r.settings.Cells) {
@@ -146,16 +142,6 @@ func (r *runner) addCells(s *backend.Scope) error {
 		}
 	}
 	return nil
-}
-
-// prepare gives the cell its model, under a setting of the sampler.
-func (c *cell) prepare(s *backend.Scope, catalog *model.Catalog, sampler string) (err error) {
-	inner := c.Cell.Cell
-	inner.Sampler = sampler
-	if c.model, err = catalog.New(s, inner, c.ModelMethods()); err == nil {
-		c.key = storeKey(c.Cell, c.model.SamplerName())
-	}
-	return err
 }
 
 // addCell lists a cell's trials, but for those that an earlier cell has too.

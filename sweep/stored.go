@@ -11,7 +11,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
-	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
 	"github.com/ridgeless/ridgeless/sweep/internal/ledger"
@@ -113,25 +112,6 @@ func (r *runner) acceptAll(record *store.Record) {
 
 func storeKey(c *settings.Cell, sampler string) string {
 	return fmt.Sprintf("%s sampler=%s generator=%d", c.Key, sampler, backend.GeneratorVersion)
-}
-
-// startedDirect tells, by its Key, whether a cell goes on with the direct sampler
-// because the store has its trials under no other.
-func (r *runner) startedDirect() map[string]bool {
-	stored := map[string]bool{}
-	_ = store.Read(r.folder.path(storeName), func(record *store.Record) { stored[record.Cell] = true }) // load reports a failure
-	started := map[string]bool{}
-	for i := range r.settings.Cells {
-		c := &r.settings.Cells[i]
-		started[c.Key] = stored[storeKey(c, population.Direct)] && !stored[storeKey(c, population.Steps)]
-	}
-	// Where the settings ask for both, another shard may have stored the direct trials first.
-	for _, c := range r.settings.Cells {
-		if c.Sampler == population.Direct {
-			delete(started, c.Key)
-		}
-	}
-	return started
 }
 
 // load finds which results the store has.

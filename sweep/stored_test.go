@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/sweep"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -16,7 +17,12 @@ const format1 = "testdata/format-1"
 // wantTrialsOfFormat1 passes over the rows of an estimator that has been redefined.
 func wantTrialsOfFormat1(t *testing.T, out string, tolerance float64, redefined string) {
 	t.Helper()
-	got, want := rows(t, out, "trials.csv"), rows(t, format1, "trials.csv")
+	wantTrialsOf(t, format1, out, tolerance, redefined)
+}
+
+func wantTrialsOf(t *testing.T, folder, out string, tolerance float64, redefined string) {
+	t.Helper()
+	got, want := rows(t, out, "trials.csv"), rows(t, folder, "trials.csv")
 	if len(got) != len(want) {
 		t.Fatalf("%d rows, want %d", len(got), len(want))
 	}
@@ -68,8 +74,20 @@ func TestTheTrialsOfFormat1ComeOutTheSameToday(t *testing.T) {
 	wantTrialsOfFormat1(t, out, 1e-8, "empirical")
 }
 
+// The folder has the first repeat of each sampler, and its table the first two, from a release that
+// chose by d > 32n. Today each cell would take another sampler.
+func TestAFolderOfEarlierSamplersResumesExactly(t *testing.T) {
+	const folder = "testdata/samplers"
+	out := t.TempDir()
+	check.OK(t, os.CopyFS(filepath.Join(out, "trials.store"), os.DirFS(filepath.Join(folder, "trials.store"))))
+	if computed := run(t, sweep.Options{Out: out}, read(t, folder, "sweep.toml"), "repeats=2").Computed; computed != 4 {
+		t.Errorf("%d trials were computed, want the second of each cell", computed)
+	}
+	wantTrialsOf(t, folder, out, 1e-10, "")
+}
+
 func TestAFolderGoesOnWithItsSampler(t *testing.T) {
-	const text = "n = 4\nd = 400\nrepeats = 2\nestimators = ['min-norm']\ncovariance = 'exponential'"
+	const text = "n = 4\nd = 40000\nrepeats = 2\nestimators = ['min-norm']\ncovariance = 'exponential'"
 	samplers := func(out string) (names string) {
 		for _, r := range rows(t, out, "summary.csv") {
 			names += r["d"] + " " + r["sampler"] + " " + r["repeats"] + "; "
@@ -84,15 +102,15 @@ func TestAFolderGoesOnWithItsSampler(t *testing.T) {
 		return computed
 	}
 	out := fresh(t, text, "sampler=direct")
-	if computed := inShards(out, "repeats=4", "d=[400,500]"); computed != 6 || samplers(out) != "400 direct 4; 500 steps 4; " {
+	if computed := inShards(out, "repeats=4", "d=[40000,50000]"); computed != 6 || samplers(out) != "40000 direct 4; 50000 steps 4; " {
 		t.Errorf("%d trials were computed, and the rows are %s", computed, samplers(out))
 	}
-	run(t, sweep.Options{Out: out}, text, "d=500", "sampler=direct")
-	if computed := inShards(out, "d=500"); computed != 0 || samplers(out) != "500 steps 2; " {
+	run(t, sweep.Options{Out: out}, text, "d=50000", "sampler=direct")
+	if computed := inShards(out, "d=50000"); computed != 0 || samplers(out) != "50000 steps 2; " {
 		t.Errorf("with trials of both, %d were computed, and the rows are %s", computed, samplers(out))
 	}
 	out = t.TempDir()
-	if computed := inShards(out, "sampler=['auto','direct']"); computed != 4 || samplers(out) != "400 steps 2; 400 direct 2; " {
+	if computed := inShards(out, "sampler=['auto','direct']"); computed != 4 || samplers(out) != "40000 steps 2; 40000 direct 2; " {
 		t.Errorf("side by side, %d trials were computed, and the rows are %s", computed, samplers(out))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 const (
@@ -47,6 +48,7 @@ type Design struct {
 	candidates map[problem]*candidate       // nil where there is no inverse to use
 	solvers    map[problem]Solver
 	spectra    map[covariance.Matrix]*Spectrum
+	sandwiches memo.Map[sandwichKey, backend.Matrix]
 	readings   *Readings
 }
 

@@ -15,6 +15,7 @@ func (d *Design) Fork(s *backend.Scope) *Design {
 	fork.grams = maps.Clone(d.grams)
 	fork.gramErrors = maps.Clone(d.gramErrors)
 	fork.solvers = maps.Clone(d.solvers)
+	fork.sandwiches = maps.Clone(d.sandwiches)
 	fork.candidates = map[problem]*candidate{}
 	for p := range d.solvers { // a candidate that has not been read yet is for d alone to release
 		fork.candidates[p] = d.candidates[p]

@@ -52,10 +52,13 @@ func (d *Design) newSolver(p problem) (Solver, error) {
 
 // Inverse is the solver that holds B = (X·A·Xᵀ + μ·I)⁻¹.
 type Inverse struct {
-	B      backend.Matrix
-	design *Design
+	B         backend.Matrix
+	Condition float64 // a bound on that of B
+	design    *Design
 	problem
-	square backend.Matrix
+	square   backend.Matrix
+	ofSquare float64 // tr B²
+	typical  float64 // the root mean square of the eigenvalues of X·A·Xᵀ
 }
 
 // A candidate is an inverse whose condition has not been read yet.
@@ -96,7 +99,7 @@ func (d *Design) invert(p problem) *Inverse {
 		bound = (ofGram() + p.mu) * ofB()
 	}
 	if bound <= safeCondition {
-		return &Inverse{B: c.b, design: d, problem: p}
+		return &Inverse{B: c.b, Condition: bound, design: d, problem: p, ofSquare: c.ofB(), typical: math.Sqrt(c.ofGram() / float64(c.b.Rows))}
 	}
 	c.kept.Release()
 	d.candidates[p] = nil

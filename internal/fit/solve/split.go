@@ -35,6 +35,7 @@ func (d *Design) newSplit(s *backend.Scope, columns []int) *split {
 	sp := &split{s: s, columns: slices.Sorted(slices.Values(columns)), tailGrams: map[covariance.Chain]backend.Matrix{}}
 	sp.head = sp.pick(s, d.x)
 	sp.tail = sp.replace(d.x, s.Zeros(1, len(columns)).Broadcast(d.Rows(), len(columns)))
+	sp.tail = gram.InRuns(sp.tail, gram.RunsOf(d.x))
 	if gram.IsSparse(d.x) {
 		sp.tail = gram.Weigh(d.x, sp.inTail)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Chain is a product of up to three matrices, such as Φ·Σ·Φ.
@@ -56,15 +57,35 @@ func (c Chain) diagonal() gram.Weights {
 	}
 }
 
-// Grams returns x·c·xᵀ for each symmetric chain c, from one pass over x.
-func Grams(s *backend.Scope, x gram.Source, chains ...Chain) []backend.Matrix {
-	if len(chains) == 0 {
-		return nil
+// constantOn reports whether there are runs, and c is a diagonal that is constant on each.
+func (c Chain) constantOn(runs []gram.Run) bool {
+	constant := func(a Matrix) bool {
+		stepped, known := a.family.(interface{ constantOn(gram.Run) bool })
+		return a == Identity || (known && lists.All(runs, stepped.constantOn))
 	}
+	return len(runs) > 0 && lists.All(c[:], constant)
+}
+
+// Grams returns x·c·xᵀ for each symmetric chain c. It takes one pass over x for the
+// chains that are constant on its runs, and one for the others.
+func Grams(s *backend.Scope, x gram.Source, chains ...Chain) []backend.Matrix {
 	t := s.Temp()
 	defer t.Release()
-	weights, partners, order := terms(t, x, chains)
-	return inOrder(order, gram.Accumulate(s, x, weights, partners))
+	grams := make([]backend.Matrix, len(chains))
+	inRuns := func(k int) bool { return chains[k].constantOn(gram.RunsOf(x)) }
+	for _, places := range lists.GroupBy(lists.Positions(len(chains)), inRuns) {
+		weights, partners, order := terms(t, x, lists.Pick(chains, places))
+		var sums []backend.Matrix
+		if inRuns(places[0]) {
+			sums = gram.AccumulateRuns(s, x, weights)
+		} else {
+			sums = gram.Accumulate(s, x, weights, partners)
+		}
+		for k, sum := range sums {
+			grams[places[order[k]]] = sum
+		}
+	}
+	return grams
 }
 
 // MixedGrams returns x·c·xᵀ for each symmetric chain c, from one pass in float32, and the

@@ -151,6 +151,8 @@ func (st *steps) find(j int) int {
 	return sort.Search(len(st.runs), func(k int) bool { return st.runs[k].first > j }) - 1
 }
 
+func (st *steps) constantOn(r gram.Run) bool { return st.find(r.First) == st.find(r.End-1) }
+
 func (st *steps) scale(dst []float64, first int, power float64) {
 	for k, j := st.find(first), 0; j < len(dst); k++ {
 		r := st.runs[k]

@@ -77,7 +77,7 @@ func (pr Profile) Pieces(first, end int) (sigma, phi Piece) {
 		jumps = append(jumps, edge-first)
 	}
 	piece := func(at func(int) float64) Piece {
-		return Piece{end - first, func(offset int) float64 { return at(first + offset) }, jumps}
+		return Piece{count: end - first, entry: func(offset int) float64 { return at(first + offset) }, jumps: jumps}
 	}
 	return piece(pr.Sigma), piece(pr.Phi)
 }
@@ -87,16 +87,19 @@ type Piece struct {
 	count int
 	entry func(offset int) float64
 	jumps []int // the offsets at which that function is not smooth
+	level bool  // its entries are equal
 }
 
 // Level returns a piece of equal entries.
 func Level(count int, value float64) Piece {
-	return Piece{count: count, entry: func(int) float64 { return value }}
+	return Piece{count: count, entry: func(int) float64 { return value }, level: true}
 }
 
 // spliced is a diagonal made of pieces. It does not rank its eigenvalues.
 type spliced struct {
 	*curve
+	pieces  []Piece
+	firsts  []int // of the pieces
 	edges   []int
 	hasZero bool
 }
@@ -104,10 +107,9 @@ type spliced struct {
 // Spliced returns the diagonal matrix of some pieces, none of them empty. It serves in
 // products and in a [Pair], but has no [Matrix.Eigenpair].
 func Spliced(pieces ...Piece) Matrix {
-	var firsts []int
-	sp := &spliced{curve: &curve{}}
+	sp := &spliced{curve: &curve{}, pieces: pieces}
 	for _, piece := range pieces {
-		firsts = append(firsts, sp.d)
+		sp.firsts = append(sp.firsts, sp.d)
 		for _, offset := range append([]int{0}, piece.jumps...) {
 			sp.edges = append(sp.edges, sp.d+offset)
 			sp.hasZero = sp.hasZero || piece.entry(offset) == 0
@@ -115,10 +117,17 @@ func Spliced(pieces ...Piece) Matrix {
 		sp.d += piece.count
 	}
 	sp.at = func(j int) float64 {
-		k := sort.SearchInts(firsts, j+1) - 1
-		return pieces[k].entry(j - firsts[k])
+		k := sp.find(j)
+		return pieces[k].entry(j - sp.firsts[k])
 	}
 	return Matrix{sp, 1}
+}
+
+func (sp *spliced) find(j int) int { return sort.SearchInts(sp.firsts, j+1) - 1 }
+
+func (sp *spliced) constantOn(r gram.Run) bool {
+	k := sp.find(r.First)
+	return sp.pieces[k].level && k == sp.find(r.End-1)
 }
 
 func (sp *spliced) times(_ *backend.Scope, x gram.Source, power float64) gram.Source {

@@ -29,6 +29,7 @@ type source struct {
 	factors     *factors    // nil unless the source is sparse
 	bound       int         // see Integral
 	transposed  Source      // see Transposable
+	runs        []Run       // see InRuns
 	tryIntegers bool
 }
 
@@ -48,6 +49,7 @@ func (src *source) inheriting(x Source) *source {
 	src.factors = factorsOf(x)
 	src.bound = IntegerBound(x)
 	src.transposed = transposeOf(x)
+	src.runs = RunsOf(x)
 	return src
 }
 

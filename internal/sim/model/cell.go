@@ -65,7 +65,7 @@ type Population interface {
 type Cell struct {
 	Model      string
 	N, D       int
-	Sampler    string // "auto" or "direct"
+	Sampler    string // "auto", or the key of a [population.Scheme] to take where it serves
 	Precision  string // [Mixed], or anything else for float64
 	Detailed   bool   // its outcomes have the [Details] too
 	Population Population

@@ -211,7 +211,7 @@ func TestExperimentsAgreeWithASimulationOfTheirOwn(t *testing.T) {
 		"sgd": {world{settings: steep, sigma: strongWeak(large, 1, 0.02)}, 3, large, "estimators = ['sgd']\nsgd.step = 3", population.Gram, onePass(3.0/51, false)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			e, r, root := setUp(t, sizes(c.n, c.d), c.settings, c.method), newDice(), check.Power(c.sigma, 0.5)
+			e, r, root := setUpUnder(t, c.sampler, sizes(c.n, c.d), c.settings, c.method), newDice(), check.Power(c.sigma, 0.5)
 			if e.SamplerName() != c.sampler {
 				t.Errorf("the sampler is %s, want %s", e.SamplerName(), c.sampler)
 			}
@@ -284,9 +284,13 @@ func TestAStudentThatLacksNothingIsExactWithoutNoise(t *testing.T) {
 	}
 }
 
-func TestTheStepsGiveNoNormThatTheyDoNotKeep(t *testing.T) {
+func TestCoarseStepsGiveNoNormThatTheyDoNotKeep(t *testing.T) {
 	for _, settings := range []string{"estimators = ['min-norm', 'min-variance']", "model = 'mixture'\nestimators = ['min-norm', 'lda']"} {
-		got := setUp(t, "n = 5\nd = 1e6\ncovariance = 'power-law:exponent=1'\ncolumns = ['norm']", settings).outcomes(0)
+		const cell = "n = 5\nd = 1e6\ncovariance = 'power-law:exponent=1'\ncolumns = ['norm']"
+		if chosen := setUp(t, cell, settings).outcomes(0); !(chosen[1].Norm > 0) {
+			t.Errorf("with %s, auto has taken a sampler that gives no norm", settings)
+		}
+		got := setUpUnder(t, population.Steps, cell, settings).outcomes(0)
 		if !(got[0].Norm > 0) || !math.IsNaN(got[1].Norm) {
 			t.Errorf("with %s the norms are %v and %v", settings, got[0].Norm, got[1].Norm)
 		}

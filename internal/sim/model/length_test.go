@@ -35,7 +35,7 @@ func TestEverySamplerKeepsAFixedLength(t *testing.T) {
 	}
 	const smooth = "n = 4\nd = 2000\ncovariance = 'exponential'\nestimators = ['min-norm']\n"
 	for prior, want := range map[string]string{"kind = 'eigen', last = 900": population.Steps, "kind = 'power', exponent = 1": population.Direct} {
-		if got := setUp(t, smooth, "prior = { length = 'fixed', "+prior+" }").SamplerName(); got != want {
+		if got := setUpUnder(t, population.Steps, smooth, "prior = { length = 'fixed', "+prior+" }").SamplerName(); got != want {
 			t.Errorf("under %s the sampler is %s, want %s", prior, got, want)
 		}
 	}
@@ -45,6 +45,6 @@ func TestSearchesReachTheirLimitUnderAFixedLength(t *testing.T) {
 	if testing.Short() {
 		t.Skip("limits are computed on the CPU alone")
 	}
-	setUp(t, "n = 300\nd = 600\ncovariance = 'spiked:spikes=1,strength=50'\nestimators = ['ridge']\nridge.lambda = ['oracle', 'loo']",
+	setUp(t, "n = 300\nd = 600\nsampler = 'direct'\ncovariance = 'spiked:spikes=1,strength=50'\nestimators = ['ridge']\nridge.lambda = ['oracle', 'loo']",
 		"prior = { kind = 'eigen', last = 1, normalize = 'norm', length = 'fixed' }").wantLimits(8, 0.05)
 }

@@ -104,10 +104,12 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []pl
 	}
 	l.roughPower = sync.OnceValue(l.boundPower)
 	needsX := l.Weights != nil || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
-	needs := population.Needs{X: needsX || cell.Sampler == population.Direct, Test: test, Seen: l.Student.Count}
+	needs := population.Needs{X: needsX, Leading: slices.ContainsFunc(methods, seesLeading), Test: test, Seen: l.Student.Count, Scheme: cell.Sampler}
+	needs.Norms = cell.Detailed && slices.ContainsFunc(methods, l.leavesIdentity)
 	l.useSampler(needs)
 	if l.FixedLength && !l.keepsLength() {
-		l.useSampler(population.Needs{X: true, Test: test})
+		needs.Exact = true
+		l.useSampler(needs)
 	}
 	return l, nil
 }
@@ -126,6 +128,11 @@ func (l *linear) needsX(m plan.Method) bool {
 	return m.NeedsX() || slices.ContainsFunc(m.Stages, func(st rule.Stage) bool {
 		return l.assumed(st.Metric, covariance.Identity) != covariance.Identity
 	})
+}
+
+// leavesIdentity reports whether a method has a metric other than the identity.
+func (l *linear) leavesIdentity(m plan.Method) bool {
+	return slices.ContainsFunc(m.Stages, func(st rule.Stage) bool { return st.Metric.Of(l.pair.Sigma, l.pair.Phi) != covariance.Identity })
 }
 
 // matrix returns a metric that is no estimate, in the coordinates drawn.
@@ -186,7 +193,7 @@ func (l *linear) mu(s *backend.Scope, st rule.Stage) float64 {
 }
 
 func (l *linear) draw(s *backend.Scope, sm population.Sampler, draw Draw) dataset {
-	key := l.cell.key(draw, sm.Name)
+	key := l.cell.key(draw, sm.Key)
 	weights := gram.Host(1, l.cell.D, l.Weights)
 	if l.Weights == nil {
 		weights = l.scaledWeights(s, sm.Vector(s, key.Derive("w")))

@@ -2,7 +2,6 @@ package model
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
@@ -10,7 +9,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
-	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
 
@@ -18,7 +16,7 @@ import (
 func (l *linear) fit(s *backend.Scope, data dataset, p *plan.Plan) ([]risk.Outcome, error) {
 	outcomes, err := p.Regress(s, l.regression(s, data, p))
 	for k := range outcomes {
-		if !l.keepsNorm(p.Steps[k].Method) {
+		if !l.KeepsNorms() && l.leavesIdentity(p.Steps[k].Method) {
 			outcomes[k].Norm = math.NaN()
 		}
 	}
@@ -53,12 +51,6 @@ func (l *linear) power(s *backend.Scope) float64 {
 		return l.zeroLimit(s).Bias
 	}
 	return l.scale(s) * max(l.trace(s, l.pair.Sigma, l.pair.Phi), l.trace(s, l.test, l.pair.Phi))
-}
-
-// keepsNorm reports whether the sampler gives a method's weights their true length. The
-// steps are not chosen to keep the sums of Σ⁻¹ or Φ² that other metrics would need.
-func (l *linear) keepsNorm(m plan.Method) bool {
-	return l.Name != population.Steps || !slices.ContainsFunc(l.metrics(m), func(a covariance.Matrix) bool { return a != covariance.Identity })
 }
 
 // linearDraw implements [risk.Draw] for estimators that see all of X.

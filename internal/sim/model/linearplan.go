@@ -9,6 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 func (l *linear) Plan(methods []plan.Method) *plan.Plan {
@@ -65,29 +66,43 @@ func (l *linear) grams(step plan.Step) (grams []covariance.Chain) {
 	if len(metrics) == 0 || step.Averages(l.Risk) {
 		return grams
 	}
-	if step.Route == plan.OnPath { // for the variance
-		add(metrics[0], l.TestSigma, metrics[0])
+	first, last, closed := metrics[0], metrics[len(metrics)-1], l.hasClosedForm(step)
+	if step.Route == plan.OnPath || (closed && l.Risk != risk.Realized) { // for the variance
+		add(first, l.TestSigma, first)
+	}
+	if l.cell.Detailed && closed && l.Risk != risk.Realized && step.Route != plan.OnPath { // for the norm
+		add(first, first)
+		add(first, last)
+		add(last, last)
 	}
 	if l.Risk != risk.Expected || step.Route == plan.FromTruth || step.Route == plan.Conjugate {
 		return grams
 	}
 	add(l.Phi) // for the bias
-	if step.IsOneFilter() || (metrics[0] == l.Phi && l.hasClosedForm(step)) {
-		add(l.Phi, l.TestSigma, metrics[0])
+	if step.IsOneFilter() || closed {
+		add(l.Phi, l.TestSigma, first)
 	}
 	return grams
 }
 
-// hasClosedForm reports whether a step's expected risk needs no more than Gram matrices.
+// hasClosedForm reports whether a step's variance and expected bias need no more than Gram matrices.
 func (l *linear) hasClosedForm(step plan.Step) bool {
-	last := step.Last().Filter
-	if step.Estimates() != nil || step.Validates() || last.Share != nil || last.Recurrence != nil {
+	if step.Estimates() != nil || step.Validates() || !isPenalized(step.Method) {
 		return false
 	}
-	metrics, white := l.metrics(step.Method), l.TestSigma.Inverse()
-	return slices.ContainsFunc([][]covariance.Matrix{nil, {l.Phi}, {white}, {l.Phi, white}}, func(form []covariance.Matrix) bool {
-		return slices.Equal(metrics, form)
-	})
+	switch metrics := l.metrics(step.Method); len(metrics) {
+	case 0:
+		return step.Solver == nil
+	case 1:
+		return l.Risk != risk.Expected || covariance.Product(l.Phi, l.TestSigma, metrics[0]).Symmetric()
+	default:
+		return slices.Equal(metrics, []covariance.Matrix{l.Phi, l.TestSigma.Inverse()})
+	}
+}
+
+// isPenalized reports whether each of a method's stages is a penalty.
+func isPenalized(m plan.Method) bool {
+	return lists.All(m.Stages, func(st rule.Stage) bool { return st.Filter.IsPenalty() })
 }
 
 // metrics returns the matrices of a method's stages, but for those that it estimates.
@@ -102,7 +117,7 @@ func (l *linear) metrics(m plan.Method) (metrics []covariance.Matrix) {
 
 // count adds up a trial in which the estimators see X itself.
 func (l *linear) count(p *plan.Plan, steep bool) *plan.Counter {
-	c := p.Counter(l.N, l.D)
+	c := p.Counter(l.N, l.D, l.Runs)
 	for _, chain := range p.Grams {
 		for _, factor := range chain {
 			c.Add(factor.Cost(l.N, l.D))
@@ -132,6 +147,7 @@ func (l *linear) count(p *plan.Plan, steep bool) *plan.Counter {
 // countRisk adds the passes over X that the risk of a step takes.
 func (l *linear) countRisk(c *plan.Counter, step plan.Step) {
 	const doubtful, products = 1e10, 18 // the condition from which rounding calls for the residual form
+	const mostForSandwich = 1e3         // the condition up to which the bias in another metric has a closed form
 	switch {
 	case step.Averages(l.Risk):
 		c.Several(l.Sigma)
@@ -142,15 +158,35 @@ func (l *linear) countRisk(c *plan.Counter, step plan.Step) {
 	case step.Route == plan.Conjugate:
 	case step.Route == plan.Realize, l.Risk == risk.Realized:
 		c.Pass(l.Sigma, 2)
-	case l.Risk == risk.Conditional, !l.hasClosedForm(step):
+	case !l.hasClosedForm(step):
 		c.Pass(l.Sigma, 3*c.Side)
 		c.Square(6, 0)
+	case l.Risk == risk.Conditional:
+		c.Pass(l.Sigma, 2)
+	case len(step.Stages) == 1:
+		if metric := l.metrics(step.Method)[0]; metric != l.Phi && metric != l.TestSigma.Inverse() {
+			c.Sandwich(metric, step.First().Filter.Choice)
+			if l.extent(metric).Ratio > mostForSandwich {
+				c.Pass(l.Sigma, 3*c.Side)
+			}
+		}
 	}
 }
 
+// withDetails adds the norms and the training errors. A filter of the plain spectrum has them for nothing.
 func (l *linear) withDetails(c *plan.Counter, p *plan.Plan) backend.Cost {
-	if l.cell.Detailed {
-		c.Details(l.Sigma, len(p.Steps)+1, 2*c.Side)
+	if !l.cell.Detailed {
+		return c.Cost
+	}
+	for _, step := range p.Steps {
+		switch {
+		case l.Risk == risk.Realized || step.AlwaysRealized() || step.Validates():
+			c.Details(l.Sigma, 1, 2*risk.SeveralTargets)
+		case !l.seesAll() || l.D <= l.N || !l.hasClosedForm(step):
+			c.Details(l.Sigma, 1, 2*c.Side)
+		case l.leavesIdentity(step.Method):
+			c.Sandwich("norm", step.Last().Metric)
+		}
 	}
 	return c.Cost
 }

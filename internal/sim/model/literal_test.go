@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -31,10 +32,16 @@ type experiment struct {
 }
 
 func open(t *testing.T, lines ...string) (experiment, error) {
+	return openUnder(t, "", lines...)
+}
+
+// openUnder asks for a scheme of drawing, which a small cell would not choose.
+func openUnder(t *testing.T, scheme string, lines ...string) (experiment, error) {
 	sweep, err := settings.Parse("test", strings.Join(lines, "\n"))
 	if err != nil {
 		return experiment{}, err
 	}
+	sweep.Cells[0].Sampler = cmp.Or(scheme, sweep.Cells[0].Sampler)
 	e := experiment{t: t, s: check.Scope(t), methods: sweep.Cells[0].ModelMethods()}
 	e.Model, err = model.New(e.s, sweep.Cells[0].Cell, e.methods)
 	return e, err
@@ -43,6 +50,13 @@ func open(t *testing.T, lines ...string) (experiment, error) {
 func setUp(t *testing.T, lines ...string) experiment {
 	t.Helper()
 	e, err := open(t, lines...)
+	check.OK(t, err)
+	return e
+}
+
+func setUpUnder(t *testing.T, scheme string, lines ...string) experiment {
+	t.Helper()
+	e, err := openUnder(t, scheme, lines...)
 	check.OK(t, err)
 	return e
 }

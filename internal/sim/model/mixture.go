@@ -73,8 +73,9 @@ func (settings mixtureSettings) prepare(s *backend.Scope, cell Cell, methods []p
 	if m.rank, m.theta, err = settings.Center.at(cell.D); err != nil {
 		return nil, err
 	}
-	needs := population.Needs{Test: test}
-	needs.X = cell.Sampler == population.Direct || settings.Center.Vector != nil || slices.ContainsFunc(methods, plan.Method.NeedsX)
+	needs := population.Needs{Leading: slices.ContainsFunc(methods, seesLeading), Test: test, Scheme: cell.Sampler}
+	needs.X = settings.Center.Vector != nil || slices.ContainsFunc(methods, plan.Method.NeedsX)
+	needs.Norms = cell.Detailed && slices.ContainsFunc(methods, plan.Method.NeedsInverse)
 	if settings.Center.Direction == "random" {
 		needs.Inverse = !sigma.Singular() // for θᵀΣ⁻¹θ
 	} else {
@@ -96,7 +97,7 @@ func (m *mixture) directSampler() population.Sampler {
 }
 
 func (m *mixture) draw(s *backend.Scope, sm population.Sampler, draw Draw) risk.Mixture {
-	key := m.cell.key(draw, sm.Name)
+	key := m.cell.key(draw, sm.Key)
 	data := share(s, draw.Shared, "X", func(s *backend.Scope) risk.Mixture {
 		theta := gram.Cached(s, m.drawCenter(s, sm, key.Derive("center")))
 		labels := population.Random(s, backend.Rademacher, key.Derive("labels"), m.N, 1)
@@ -149,7 +150,7 @@ func (m *mixture) fit(s *backend.Scope, data risk.Mixture, shared *Shared, p *pl
 	}
 	outcomes, err := p.Classify(s, risk.NewClassification(s, data, design))
 	for k, step := range p.Steps {
-		if m.Name == population.Steps && step.NeedsInverse() { // the steps do not keep the sum of Σ⁻²
+		if step.NeedsInverse() && !m.KeepsNorms() {
 			outcomes[k].Norm, outcomes[k].Margin = math.NaN(), math.NaN()
 		}
 	}
@@ -178,7 +179,7 @@ func (m *mixture) Plan(methods []plan.Method) *plan.Plan {
 func (m *mixture) count(p *plan.Plan) backend.Cost {
 	const gemvPenalty, rowsHeld = 10, 8 // a product with one row is bound by memory
 	classifiers := float64(len(p.Steps))
-	c := p.Counter(m.N, m.D)
+	c := p.Counter(m.N, m.D, m.Runs)
 	c.Square(0.5, 0)
 	if m.Steep() {
 		c.Add(solve.SplitCost(m.N))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
@@ -32,6 +33,14 @@ type Model interface {
 	Outdated(m plan.Method, stored risk.Outcome, revision int) bool
 	// Data returns the arrays that Trial uses under the direct sampler.
 	Data(s *backend.Scope, draw Draw) []Array
+}
+
+// SamplerKey returns the key of the scheme by which a model draws, under which its trials are stored.
+func SamplerKey(m Model) string {
+	if sampler, chooses := m.(interface{ SamplerKey() string }); chooses {
+		return sampler.SamplerKey()
+	}
+	return m.SamplerName()
 }
 
 // Details names the measures that take further passes over X, and so are found only in
@@ -81,6 +90,14 @@ func (c *Catalog) New(s *backend.Scope, cell Cell, methods []plan.Method) (Model
 		}
 	}
 	return cell.Population.prepare(s, cell, methods)
+}
+
+// seesLeading reports whether a method tells the largest eigenvalues of Σ apart more finely than a
+// penalty of 0 or more does. Descent takes its step from the very largest, and pcr counts them.
+func seesLeading(m plan.Method) bool {
+	return m.Solver != nil || slices.ContainsFunc(m.Stages, func(st rule.Stage) bool {
+		return !st.Filter.IsPenalty() || st.Filter.Value < 0 || st.Filter.Negative
+	})
 }
 
 // checkInverses refuses a singular Σ to the methods that need its inverse.

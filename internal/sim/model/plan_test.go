@@ -94,7 +94,10 @@ func (s countingStream) Draw(dist backend.Distribution, key backend.Key, row, co
 func TestCostFollowsTheWorkOfATrial(t *testing.T) {
 	const n, least, most = 160, 0.7, 4
 	wide := linearCell(n, 6*n, spec("exponential"), spec("inverse"))
-	conditional, realized, tall := wide, wide, wide
+	inSteps := wide
+	wide.Sampler = population.Direct
+	conditional, realized, tall, detailed := wide, wide, wide, inSteps
+	detailed.Detailed = true
 	conditional.Risk, realized.Risk = risk.Conditional, risk.Realized
 	tall.N, tall.D = 6*n, n
 	penalties := []testMethod{{Estimator: "ridge", Lambda: 0.1}, {Estimator: "ridge", Lambda: 1}}
@@ -103,7 +106,9 @@ func TestCostFollowsTheWorkOfATrial(t *testing.T) {
 		methods []testMethod
 	}{
 		"closed forms":     {wide, named(0, "min-variance", "optimal", "best-possible")},
-		"a pass for a fit": {wide, named(0, "min-norm")},
+		"another metric":   {wide, named(0, "min-norm")},
+		"in steps":         {inSteps, named(0, "min-norm", "min-variance", "optimal")},
+		"with norms":       {detailed, named(0, "min-norm", "min-variance", "optimal")},
 		"a path":           {wide, penalties},
 		"several y":        {wide, []testMethod{{Estimator: "ridge", Tune: "loo"}}},
 		"conditional":      {conditional, named(0, "min-norm", "optimal")},
@@ -152,7 +157,7 @@ func TestAPlanRoutesEachMethodAndListsEachGramMatrixOnce(t *testing.T) {
 
 // A solver is never taken for the estimator zero, which has no stages either.
 func TestASolverGetsItsRealizedRiskAndOnlyTheSamplersOfItsTraits(t *testing.T) {
-	const n, d = 4, 200
+	const n, d = 4, 20_000
 	solver := &rule.Solver{
 		Fit: func(s *backend.Scope, samples rule.Samples) (rule.Solution, error) {
 			return rule.Solution{Weights: samples.Combine(s.Scaled(1.0/d, s.FromVector(samples.Y[0]))), Biases: []float64{0}}, nil

@@ -1,9 +1,6 @@
 package model
 
 import (
-	"slices"
-
-	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
@@ -20,14 +17,14 @@ const Mixed = "mixed"
 func (c Cell) mayMix(m plan.Method, rows population.Rows, sm population.Sampler, condition func() float64) bool {
 	const mostCondition = 30
 	choice := m.First().Filter.Choice
-	pays := c.Precision == Mixed && gram.Float32Pays(sm.N, sm.D) && sm.D >= 2*sm.N
+	pays := c.Precision == Mixed && gram.Float32Pays(sm.N, sm.D) && sm.D >= 2*sm.N && sm.Runs == nil // runs save more
 	bounded := choice.Value >= 0 && !choice.Negative && !rows.HeavyTailed() && !rows.Shifted()
 	return pays && bounded && condition() <= mostCondition
 }
 
 // triesFloat32 admits the methods that are made of penalties.
 func (l *linear) triesFloat32(m plan.Method) bool {
-	penalties := len(m.Stages) > 0 && !slices.ContainsFunc(m.Stages, func(st rule.Stage) bool { return !st.Filter.IsPenalty() })
+	penalties := len(m.Stages) > 0 && isPenalized(m)
 	condition := func() float64 { return l.extent(covariance.Identity).Ratio }
 	return penalties && l.Weights == nil && l.cell.mayMix(m, l.Rows, l.Sampler, condition)
 }

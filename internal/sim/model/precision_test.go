@@ -26,6 +26,7 @@ func TestMixedPrecisionKeepsEveryRisk(t *testing.T) {
 		"a steep spectrum": {linearCell(n, 4*n, spec("power-law", "exponent", 2.5), identity), regressions, false},
 		"a tiny bias":      {tiny, named(0, "bayes"), false},
 	} {
+		c.cell.Sampler = "direct"
 		double := newBench(t, c.cell, c.methods...)
 		c.cell.Precision = Mixed
 		mixed, moved := newBench(t, c.cell, c.methods...), false

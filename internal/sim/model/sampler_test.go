@@ -30,6 +30,7 @@ func TestSamplersAgreeInDistribution(t *testing.T) {
 		{expected, regressors}, {realized, regressors},
 		{mixtureCell(4, 130, sigma, "top", 6), classifiers}, {mixtureCell(4, 130, sigma, "random", 4), classifiers},
 	} {
+		c.cell.Sampler = "gram"
 		reduced := newBench(t, c.cell, c.methods...)
 		c.cell.Sampler = "direct"
 		direct := newBench(t, c.cell, c.methods...)
@@ -63,14 +64,19 @@ func TestRuleOfTheSampler(t *testing.T) {
 		"gram": {
 			func(*testCell, *testMethod) {},
 			func(c *testCell, _ *testMethod) { c.Prior, c.D = spec("inverse"), 1e13 },
+			func(c *testCell, _ *testMethod) { c.N, c.D = 200, 201 },
 			func(_ *testCell, m *testMethod) { m.Prior = new(spec("identity")) },
 		},
 		"steps": {
 			func(c *testCell, _ *testMethod) { c.Prior = spec("exponential") },
+			func(c *testCell, _ *testMethod) {
+				c.N, c.D, c.Covariance, c.Prior = 200, 400, spec("exponential"), spec("identity")
+			},
 			func(c *testCell, _ *testMethod) { c.Covariance, c.Prior = spec("ar1", "rho", 0.5), spec("inverse") },
 		},
 		"direct": {
-			func(c *testCell, _ *testMethod) { c.D = 320 },
+			func(c *testCell, _ *testMethod) { c.D = 100 },
+			func(c *testCell, _ *testMethod) { c.N, c.D = 200, 200 },
 			func(c *testCell, _ *testMethod) { c.Design = "uniform" },
 			func(c *testCell, _ *testMethod) { c.Prior = spec("ar1", "rho", 0.5) },
 			func(_ *testCell, m *testMethod) { m.Prior = new(spec("exponential")) },
@@ -78,7 +84,7 @@ func TestRuleOfTheSampler(t *testing.T) {
 		},
 	} {
 		for k, change := range changes {
-			cell, method := linearCell(10, 321, spiked, spiked), testMethod{Estimator: "optimal"}
+			cell, method := linearCell(10, 20_000, spiked, spiked), testMethod{Estimator: "optimal"}
 			change(&cell, &method)
 			b := newBench(t, cell, method)
 			if b.trial(0); b.SamplerName() != want {

@@ -18,6 +18,7 @@ type testCell struct {
 	N, D              int
 	Design, Sampler   string
 	Precision         string
+	Detailed          bool
 	Covariance, Prior covariance.Spec
 	Signal, Noise     float64
 	Risk, Normalize   string
@@ -33,7 +34,7 @@ func (c testCell) cell() Cell {
 		RandomFeatures: featureSettings{y, c.Width, c.Activation},
 		Mixture:        mixtureSettings{Rows: rows, Center: c.Center},
 	}
-	return Cell{Model: c.Model, N: c.N, D: c.D, Sampler: c.Sampler, Precision: c.Precision, Population: populations[c.Model]}
+	return Cell{Model: c.Model, N: c.N, D: c.D, Sampler: c.Sampler, Precision: c.Precision, Detailed: c.Detailed, Population: populations[c.Model]}
 }
 
 func (c testCell) key(draw Draw, sampler string) backend.Key { return c.cell().key(draw, sampler) }

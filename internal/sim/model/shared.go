@@ -54,7 +54,7 @@ func shareOrFork[T interface{ Fork(*backend.Scope) T }](s *backend.Scope, shared
 // sharedDesign returns the design of rows from a sampler, in the precision of a plan.
 func sharedDesign(s *backend.Scope, shared *Shared, p *plan.Plan, x gram.Source, sm population.Sampler) *solve.Design {
 	type key struct{ float32 bool }
-	return shareOrFork(s, shared, key{p.InFloat32()}, func(s *backend.Scope) *solve.Design { return p.NewDesign(s, x, sm) })
+	return shareOrFork(s, shared, key{p.InFloat32()}, func(s *backend.Scope) *solve.Design { return p.NewDesign(s, gram.InRuns(x, sm.Runs), sm) })
 }
 
 // A Catalog gives cells with equal settings the very same covariances and samplers, since
@@ -120,7 +120,7 @@ type rowsKey struct {
 }
 
 func (c Cell) rowsKey(rows population.Rows, sampler *population.Sampler) rowsKey {
-	key := rowsKey{text: fmt.Sprint(c.key(Draw{}, sampler.Name), rows.Tails), sigma: sampler.Sigma}
+	key := rowsKey{text: fmt.Sprint(c.key(Draw{}, sampler.Key), rows.Tails), sigma: sampler.Sigma}
 	if sampler.Name != population.Direct {
 		key.sampler = sampler
 	}

@@ -42,6 +42,7 @@ func TestStepsAgreeWithDirectInMeanAndSpread(t *testing.T) {
 		if cell.Model == Mixture {
 			methods = named(0.3, "min-norm", "lda", "bayes")
 		}
+		cell.Sampler = population.Steps
 		stepped := newBench(t, cell, methods...)
 		cell.Sampler = population.Direct
 		first, second := stepped.sample(repeats, riskOf), newBench(t, cell, methods...).sample(repeats, riskOf)
@@ -53,6 +54,66 @@ func TestStepsAgreeWithDirectInMeanAndSpread(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Near d = n, the groups are shorter than n and their triangles are cut off. The risk's tail is heavy
+// there and at a small n, so the logarithms are compared.
+func TestFineSamplersAgreeWithDirectInMeanAndSpread(t *testing.T) {
+	repeats := 250
+	if testing.Short() {
+		repeats = 20
+	}
+	flat, smooth, stepped := spec("identity"), spec("ar1", "rho", 0.4), spec("strong-weak", "strong", 6.0, "fraction", 0.3)
+	regression := func(n, d int, sigma, phi covariance.Spec, kind string) testCell {
+		cell := linearCell(n, d, sigma, phi)
+		cell.Risk = kind
+		return cell
+	}
+	regressors, classifiers := named(0.3, "min-norm", "min-variance", "optimal"), named(0.3, "min-norm", "lda")
+	for _, c := range []struct {
+		scheme  string
+		cell    testCell
+		methods []testMethod
+	}{
+		{"gram-2", regression(2, 5, stepped, flat, risk.Realized), regressors},
+		{"gram-2", regression(20, 21, flat, flat, risk.Expected), regressors},
+		{"gram-2", regression(24, 26, stepped, spec("inverse"), risk.Conditional), regressors},
+		{"gram-2", mixtureCell(20, 23, stepped, "random", 2), classifiers},
+		{"steps-2", regression(3, 200, spec("exponential"), flat, risk.Expected), regressors},
+		{"steps-2", regression(4, 150, spec("power-law", "exponent", 1.0), spec("power", "exponent", -0.5), risk.Realized), regressors},
+		{"steps-2", regression(40, 42, smooth, flat, risk.Conditional), regressors},
+		{"steps-2-leading", regression(6, 120, spec("power-law", "exponent", 1.0), flat, risk.Expected), []testMethod{descentOf("identity", "zero", "gradient", 5)}},
+		{"steps-2-leading", mixtureCell(6, 120, smooth, "random", 2), classifiers},
+	} {
+		c.cell.Sampler, c.cell.Detailed = c.scheme, true
+		fine := newBench(t, c.cell, c.methods...)
+		c.cell.Sampler = population.Direct
+		direct := newBench(t, c.cell, c.methods...)
+		if key := SamplerKey(fine.Model); key != c.scheme {
+			t.Fatalf("the scheme is %s, want %s", key, c.scheme)
+		}
+		first, second := fine.logarithms(repeats), direct.logarithms(repeats)
+		for name, got := range first {
+			if want := second[name]; !sameMean(got, want) || !sameMean(distances(got), distances(want)) {
+				t.Errorf("%s, %d × %d, %s: the means are %v and %v, and the deviations %v and %v", c.scheme, c.cell.N, c.cell.D, name,
+					stat.Mean(got, nil), stat.Mean(want, nil), stat.StdDev(got, nil), stat.StdDev(want, nil))
+			}
+		}
+	}
+}
+
+// logarithms returns those of each method's risk and norm, over the repeats.
+func (b bench) logarithms(repeats int) map[string][]float64 {
+	values := map[string][]float64{}
+	for repeat := range repeats {
+		for k, o := range b.trial(repeat) {
+			for measure, value := range map[string]float64{"risk": o.Risk, "norm": o.Norm} {
+				name := measure + " of " + b.methods[k].Estimator
+				values[name] = append(values[name], math.Log(value))
+			}
+		}
+	}
+	return values
 }
 
 func sameMean(a, b []float64) bool {

@@ -27,7 +27,7 @@ func TestTunedRisksAreTheMeanOfTheRealizedOnes(t *testing.T) {
 	} {
 		// Ratios on one X resist the heavy tail at d = n.
 		of := func(kind string) []float64 {
-			c.cell.Risk = kind
+			c.cell.Risk, c.cell.Sampler = kind, c.sampler
 			b := newBench(t, c.cell, c.method)
 			if o := b.trial(0)[0]; b.SamplerName() != c.sampler || !math.IsNaN(o.Bias) || !math.IsNaN(o.Variance) {
 				t.Errorf("%s, %s: the sampler %s gave %+v", c.cell.Model, kind, b.SamplerName(), o)

@@ -30,8 +30,13 @@ func NewCounter(n, d, grams int) *Counter {
 }
 
 // Counter starts with the cost of a design and of the plan's Gram matrices, each in its precision.
-func (p *Plan) Counter(n, d int) *Counter {
+func (p *Plan) Counter(n, d int, runs []gram.Run) *Counter {
+	const stepsPerRun = 40
 	c := NewCounter(n, d, len(p.Grams))
+	if d > n && runs != nil {
+		c.Flops += gram.RunFlops(n, d, runs, len(p.Grams)) - gram.RunFlops(n, d, nil, len(p.Grams))
+		c.Add(backend.Cost{Steps: stepsPerRun * float64(len(runs)), Memory: backend.Bytes(c.Side * c.Side)})
+	}
 	if p.mixed != nil {
 		double := part(p.Steps, func(place int) bool { return !p.Steps[place].Mixed })
 		square, inFloat32 := c.Side*c.Side, float64(len(p.mixed.Grams))
@@ -81,6 +86,13 @@ func (c *Counter) Square(cubes, kept float64) {
 func (c *Counter) Inverse(name ...any) {
 	if c.Once(append(name, "inverse")...) {
 		c.Square(2.5, 2)
+	}
+}
+
+// Sandwich counts the product of a Gram matrix with an inverse on each side, once for each name.
+func (c *Counter) Sandwich(name ...any) {
+	if c.Once(append(name, "sandwich")...) {
+		c.Square(2.5, 1)
 	}
 }
 
@@ -177,5 +189,7 @@ func (c *Counter) Details(sigma covariance.Matrix, methods int, rows float64) {
 	for range methods {
 		c.Pass(sigma, rows)
 	}
-	c.Square(2, 4)
+	if c.Once("details") {
+		c.Square(2, 4)
+	}
 }

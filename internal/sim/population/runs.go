@@ -29,16 +29,6 @@ type run struct {
 	cut        int     // where to divide it, if that is too much
 }
 
-func (r run) columns(n int) (columns int) {
-	if r.groups == nil {
-		return r.end - r.first
-	}
-	for _, g := range r.groups {
-		columns += min(int(g.count), n+1)
-	}
-	return columns
-}
-
 func pointsOf(profile covariance.Profile, first, end int) (points []point) {
 	profile.Walk(first, end, func(index int, weight float64) {
 		t := profile.Sigma(index)
@@ -68,14 +58,16 @@ func momentsOf(points []point, value func(point) float64) moments {
 	var squares, cubes float64
 	for _, p := range points {
 		share, ratio := p.count/count, value(p)/m.mean
-		squares += share * math.Pow(ratio-1, 2)
-		cubes += share * math.Pow(ratio-1, 3)
+		square := (ratio - 1) * (ratio - 1)
+		squares += share * square
+		cubes += share * (square * (ratio - 1))
 		m.reciprocal += share / ratio
 	}
 	m.deviation, m.skewness = math.Sqrt(squares), cubes/math.Pow(squares, 1.5)
 	return m
 }
 
+func countOf(p point) float64   { return p.count }
 func ofSigma(p point) float64   { return p.t }
 func ofProduct(p point) float64 { return p.tau }
 

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
@@ -16,17 +15,18 @@ import (
 // The gram sampler works in fewer coordinates. Within a group of columns that Σ
 // and Φ treat alike, rotating Gaussian data changes no risk. So it turns the one
 // vector that matters, w* or θ, onto the group's first axis, and the other columns
-// into the n of a triangle, which Bartlett's decomposition draws. Every
-// estimator then runs unchanged, on at most n + 1 columns for each group.
+// into a triangle, which Bartlett's decomposition draws. Every estimator then runs
+// unchanged, on at most n + 1 columns for each group.
 //
 // The steps sampler does the same in the eigenvectors of Σ and Φ, once it has put a few
-// groups in place of all but their prominent eigenvalues.
+// groups in place of their eigenvalues.
 type Sampler struct {
 	covariance.Pair                   // in the coordinates drawn
 	TestSigma       covariance.Matrix // the covariance of the test rows, in those too
 	N               int
 	Distribution    backend.Distribution // of the white entries
-	Name            string               // [Direct], [Gram] or [Steps]
+	Scheme
+	Runs []gram.Run // the columns that one product serves
 
 	// LargeColumns returns the columns that a steep spectrum sets apart from the Gram matrices, or nil.
 	LargeColumns func() []int
@@ -41,52 +41,6 @@ type group struct {
 	column, columns int
 	varied          bool    // its eigenvalues are not equal, so all its columns are drawn
 	test            float64 // its variance in the test rows
-}
-
-// Needs are what a sampler must keep of the data, beyond the risks of fits that are invariant under rotation.
-type Needs struct {
-	X       bool  // the rows themselves
-	Ranks   []int // of eigenvalues of Σ that must stay as they are
-	Inverse bool  // the sum of Σ⁻¹
-
-	Test covariance.Matrix // the covariance of the test rows
-	Seen int               // a student sees only so many first coordinates, if that is not 0
-}
-
-// The samplers.
-const (
-	Direct = "direct"
-	Gram   = "gram"
-	Steps  = "steps"
-)
-
-// NewSampler returns a sampler of n rows. Its cost is free of d where the needs allow that, and it pays.
-func (rows Rows) NewSampler(n int, pair covariance.Pair, needs Needs) Sampler {
-	sm, found := rows.reducedSampler(n, pair, needs)
-	if !found {
-		sm = Sampler{Pair: pair, TestSigma: needs.Test, N: n, Distribution: designs[rows.Design], Name: Direct}
-	}
-	sm.LargeColumns = sync.OnceValue(sm.findLargeColumns)
-	return sm
-}
-
-func (rows Rows) reducedSampler(n int, pair covariance.Pair, needs Needs) (sm Sampler, found bool) {
-	const leastGamma = 32
-	if needs.X || designs[rows.Design] != backend.Gaussian || pair.D <= leastGamma*n {
-		return sm, false
-	}
-	if sm = gramSampler(pair, n, needs); 0 < sm.D && sm.D < pair.D {
-		return sm, true
-	}
-	profile, shared := pair.Sorted().Profile()
-	if !shared || rows.Shifted() || needs.Seen > 0 { // the steps are certified for neither
-		return sm, false
-	}
-	runs := stepsOf(profile, n, needs)
-	if runs == nil {
-		return sm, false
-	}
-	return stepsSampler(pair, profile, runs, n), true
 }
 
 // Steep reports whether some columns would make the Gram matrix too badly conditioned to use.
@@ -107,22 +61,52 @@ func (sm Sampler) findLargeColumns() (columns []int) {
 	return columns
 }
 
-// add appends a group, and returns its number of columns.
-func (sm *Sampler) add(g covariance.Group, varied bool) (columns int) {
-	columns = min(g.Count, sm.N+1)
-	if varied {
-		columns = g.Count
+// keepAll makes the direct sampler. Its runs are those of Σ alone, like its rows. With a single
+// one it would mostly have a single Gram matrix, and nothing to share.
+func (sm *Sampler) keepAll(pair covariance.Pair, needs Needs) {
+	sm.Pair, sm.TestSigma = pair, needs.Test
+	if groups := (covariance.Pair{D: pair.D, Sigma: pair.Sigma}).Groups(); len(groups) > 1 {
+		for _, g := range groups {
+			sm.addRun(gram.Run{First: g.First, End: g.First + g.Count})
+		}
 	}
-	sm.groups = append(sm.groups, group{g, sm.D, columns, varied, g.Sigma})
-	sm.D += columns
-	return columns
 }
 
-// gramSampler has no columns unless Σ, Φ and the test's covariance are stepped.
-func gramSampler(pair covariance.Pair, n int, needs Needs) Sampler {
-	sm := Sampler{N: n, Name: Gram, index: func(rank int) int { return pair.Sigma.Coordinate(pair.D, rank) }}
-	var sigma, phi, test []covariance.Step
+// addRun lists a run, if it is long enough to pay for adding its product to each Gram matrix.
+func (sm *Sampler) addRun(run gram.Run) {
+	const shortest = 12
+	if run.End-run.First >= shortest {
+		sm.Runs = append(sm.Runs, run)
+	}
+}
+
+// add appends a group, and returns its number of columns.
+func (sm *Sampler) add(g covariance.Group, varied bool) (columns int) {
+	added := group{g, sm.D, g.Count, varied, g.Sigma}
+	if !varied {
+		added.columns = min(g.Count, sm.N+1)
+		sm.addRun(gram.Run{First: sm.D, End: sm.D + added.columns, Triangular: sm.hasTriangle(added)})
+	}
+	sm.groups = append(sm.groups, added)
+	sm.D += added.columns
+	return added.columns
+}
+
+// hasTriangle reports whether the columns of a group, after its first, are Bartlett's factor.
+func (sm Sampler) hasTriangle(g group) bool {
+	if sm.coarse {
+		return g.columns < g.Count
+	}
+	return !g.varied && g.columns > 1
+}
+
+// addGroups makes the gram sampler. That has no columns unless Σ, Φ and the test's covariance are stepped.
+func (sm *Sampler) addGroups(pair covariance.Pair, needs Needs) {
 	groups, tests := pair.GroupsBeside(needs.Test, needs.Seen)
+	if groups == nil {
+		return
+	}
+	var sigma, phi, test []covariance.Step
 	for k, g := range groups {
 		columns := sm.add(g, false)
 		sm.groups[k].test = tests[k]
@@ -130,20 +114,23 @@ func gramSampler(pair covariance.Pair, n int, needs Needs) Sampler {
 		sigma = append(sigma, covariance.Step{Count: columns, Value: g.Sigma})
 		phi = append(phi, covariance.Step{Count: columns, Value: g.Phi})
 	}
-	if sm.D > 0 {
-		sm.Sigma, sm.Phi = covariance.Steps(sigma...), covariance.Steps(phi...)
-		sm.TestSigma = sm.Sigma // since short cuts hang on their being one
-		if needs.Test != pair.Sigma {
-			sm.TestSigma = covariance.Steps(test...)
-		}
+	sm.index = func(rank int) int { return pair.Sigma.Coordinate(pair.D, rank) }
+	sm.Sigma, sm.Phi = covariance.Steps(sigma...), covariance.Steps(phi...)
+	sm.TestSigma = sm.Sigma // since short cuts hang on their being one
+	if needs.Test != pair.Sigma {
+		sm.TestSigma = covariance.Steps(test...)
 	}
-	return sm
 }
 
-func stepsSampler(pair covariance.Pair, profile covariance.Profile, runs []run, n int) Sampler {
-	sm := Sampler{N: n, Name: Steps, index: profile.Index}
+// addSteps makes the steps sampler. That has no columns unless Σ and Φ share their eigenvectors,
+// and some steps are certified.
+func (sm *Sampler) addSteps(pair covariance.Pair, needs Needs) {
+	profile, shared := pair.Sorted().Profile()
+	if !shared {
+		return
+	}
 	var sigma, phi []covariance.Piece
-	for _, r := range runs {
+	for _, r := range stepsOf(sm.Scheme, profile, sm.N, needs) {
 		if r.groups == nil {
 			sm.add(covariance.Group{First: r.first, Count: r.end - r.first}, true)
 			ofSigma, ofPhi := profile.Pieces(r.first, r.end)
@@ -164,8 +151,7 @@ func stepsSampler(pair covariance.Pair, profile covariance.Profile, runs []run, 
 	if pair.Phi != covariance.Identity {
 		sm.Phi = covariance.Spliced(phi...)
 	}
-	sm.TestSigma = sm.Sigma
-	return sm
+	sm.index, sm.TestSigma = profile.Index, sm.Sigma
 }
 
 // UndrawnTrace returns the part of tr ΣΦ, for the Σ of the test, that lies beyond the coordinates drawn.
@@ -217,13 +203,13 @@ func (sm Sampler) rows(s *backend.Scope, key backend.Key) gram.Source {
 	return sm.Sigma.Sample(s, white)
 }
 
-// triangles turns the later columns of each shortened group into Bartlett's factor.
+// triangles turns the later columns of each group into Bartlett's factor.
 func (sm Sampler) triangles(drawn gram.Source, key backend.Key) gram.Source {
 	return gram.Derive(drawn, sm.N, func(s *backend.Scope, j0, j1 int) backend.Matrix {
 		panel := drawn.Columns(s, j0, j1) // newly drawn, so ours to change
 		for _, g := range sm.groups[sm.find(j0) : sm.find(j1-1)+1] {
 			from, to := max(g.column+1, j0), min(g.column+g.columns, j1)
-			if g.columns == g.Count || from >= to {
+			if !sm.hasTriangle(g) || from >= to {
 				continue
 			}
 			top, lengths := from-g.column-1, make([]float64, to-from)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
@@ -13,32 +15,58 @@ import (
 const certified = 1e-5
 
 // A stepper replaces a spectrum by the few steps that n samples cannot tell from it.
-// The steps decide the draw: a change to them must raise backend.GeneratorVersion.
+// The steps decide the draw: a change to them needs a new [Scheme].
 type stepper struct {
 	covariance.Profile
-	n       int
-	inverse bool
+	Scheme
+	n        int
+	inverse  bool // the sums of Σ⁻¹ decide a risk
+	shortest int  // a run of up to so many eigenvalues is drawn as it is
 
-	truth                 []point
-	kappa, kappaOfProduct float64 // the effective penalties of interpolation
-	totals                sums
+	truth        []point
+	sumOfInverse float64
+	// The effective penalties at which the sums are kept, in the metrics I and Φ. The first is that of interpolation.
+	kappas, kappasOfProduct []float64
+	totals                  []float64
 }
 
-// sums are those over the eigenvalues that the limits are made of.
-type sums [8]float64
-
-// The last two of the sums.
-const ofInverse, ofInverseSquare = 6, 7
-
-// stepsOf returns runs that cover the profile, or nil if none are certified that
-// draw at most half its columns. It divides the worst run until the limits agree.
-func stepsOf(profile covariance.Profile, n int, needs Needs) []run {
-	const mostRuns, mostJumps = 500, 16
-	st := stepper{Profile: profile, n: n, inverse: needs.Inverse, truth: pointsOf(profile, 0, profile.D)}
+func newStepper(scheme Scheme, profile covariance.Profile, n int, needs Needs) *stepper {
+	const shortest = 16
+	st := &stepper{Profile: profile, Scheme: scheme, n: n, inverse: needs.Inverse, shortest: shortest, truth: pointsOf(profile, 0, profile.D)}
+	if st.coarse {
+		st.shortest = 2 * (n + 1)
+	}
 	limits := st.limits(st.truth)
-	st.kappa, st.kappaOfProduct = theory.EffectivePenalty(limits.Sigma, n, 0), theory.EffectivePenalty(limits.Product, n, 0)
+	st.kappas, st.kappasOfProduct = st.penaltiesOf(limits.Sigma), st.penaltiesOf(limits.Product)
+	st.sumOfInverse = limits.Sigma.Sum(reciprocal)
 	st.totals = st.sumsOf(st.truth)
+	return st
+}
 
+// penaltiesOf returns the effective penalty of interpolation. A heavier one tells apart only the
+// eigenvalues above that, so where those may be in groups it adds one for each of their decades.
+func (st *stepper) penaltiesOf(spectrum covariance.Spectrum) []float64 {
+	kappas := []float64{theory.EffectivePenalty(spectrum, st.n, 0)}
+	if st.keepsLeading {
+		return kappas
+	}
+	least, top := math.Inf(1), 0.0
+	for _, line := range spectrum {
+		if line.Value > 0 {
+			least, top = min(least, line.Value), max(top, line.Value)
+		}
+	}
+	for kappa := max(10*kappas[0], least); kappa < 10*top; kappa *= 10 {
+		kappas = append(kappas, kappa)
+	}
+	return kappas
+}
+
+// stepsOf returns runs that cover the profile, or nil if none are certified. It divides the worst
+// run until the limits agree.
+func stepsOf(scheme Scheme, profile covariance.Profile, n int, needs Needs) []run {
+	const mostRuns, mostJumps = 500, 16
+	st := newStepper(scheme, profile, n, needs)
 	edges := []int{0, profile.D}
 	if len(profile.Edges) <= mostJumps {
 		edges = slices.Clone(profile.Edges)
@@ -53,17 +81,15 @@ func stepsOf(profile covariance.Profile, n int, needs Needs) []run {
 		runs = append(runs, st.newRun(first, edges[k+1]))
 	}
 	for len(runs) < mostRuns {
-		worst, misfit, columns := 0, 0.0, 0
+		worst, misfit := 0, 0.0
 		for k, r := range runs {
-			misfit, columns = misfit+r.misfit, columns+r.columns(n)
+			misfit += r.misfit
 			if r.misfit > runs[worst].misfit {
 				worst = k
 			}
 		}
 		switch r := runs[worst]; {
-		case columns > profile.D/2:
-			return nil
-		case misfit <= certified && st.certifies(runs, limits):
+		case misfit <= certified && st.certifies(runs):
 			return runs
 		case r.misfit == 0:
 			return nil
@@ -75,8 +101,8 @@ func stepsOf(profile covariance.Profile, n int, needs Needs) []run {
 }
 
 func (st *stepper) newRun(first, end int) run {
-	r, shortest := run{first: first, end: end}, 2*(st.n+1) // below which groups save nothing
-	if end-first <= shortest {
+	r := run{first: first, end: end}
+	if end-first <= st.shortest {
 		return r
 	}
 	points := pointsOf(st.Profile, first, end)
@@ -84,21 +110,57 @@ func (st *stepper) newRun(first, end int) run {
 	if len(r.groups) == 1 {
 		return r
 	}
-	r.misfit, r.cut = st.misfit(points, r.groups), first+int(r.groups[0].count)
-	if top := slices.MaxFunc(points, st.byProminence); st.prominence(top) > 1 {
+	sums := st.sumsOf(points)
+	r.misfit, r.cut = st.misfit(sums, r.groups), first+int(r.groups[0].count)
+	switch top := slices.MaxFunc(points, st.byProminence); {
+	case st.keepsLeading && st.isProminent(top) && st.coarse:
 		r.misfit, r.cut = math.Inf(1), top.index
+	case st.keepsLeading && st.isProminent(top):
+		change := slices.IndexFunc(points, func(p point) bool { return st.isProminent(p) != st.isProminent(points[0]) })
+		if change < 0 {
+			return run{first: first, end: end}
+		}
+		r.misfit, r.cut = math.Inf(1), points[change].index
+	case !st.coarse:
+		st.addGroups(&r, points, sums)
 	}
-	margin := min(shortest, (end-first)/2)
+	margin := min(st.shortest, (end-first)/2)
 	r.cut = min(max(r.cut, first+margin), end-margin)
 	return r
 }
 
+// addGroups gives a run more than two groups, until it takes only a small part of the error allowed.
+func (st *stepper) addGroups(r *run, points []point, sums []float64) {
+	const mostGroups, small = 8, certified / 5
+	rule := newGaussRule(points)
+	for size := 3; size <= mostGroups && r.misfit > small; size++ {
+		groups := rule.groups(size)
+		if groups == nil {
+			break
+		}
+		if misfit := st.misfit(sums, groups); misfit < r.misfit {
+			r.groups, r.misfit = groups, misfit
+		}
+	}
+	// If the worst sum is that of 1/t², and a few least eigenvalues make it up, the cut goes near those.
+	few := math.Sqrt(float64(r.end - r.first))
+	least := slices.MinFunc(points, func(a, b point) int { return cmp.Compare(a.t, b.t) })
+	if r.misfit == st.misfit(sums[:1], r.groups) && few > sums[0]*least.t*least.t {
+		r.cut = least.index + int(few)
+		if r.cut >= r.end {
+			r.cut = least.index - int(few)
+		}
+	}
+}
+
+func (st *stepper) isProminent(p point) bool { return st.prominence(p) > 1 }
+
 // prominence is above 1 for an eigenvalue that matters by itself: the samples learn it,
 // or it is a large part of the sum of Σ⁻¹. At most 2n of each kind do.
 func (st *stepper) prominence(p point) float64 {
-	prominence := max(theory.Share(p.t, st.kappa), theory.Share(p.tau, st.kappaOfProduct)) * 2
+	prominence := max(theory.Share(p.t, st.kappas[0]), theory.Share(p.tau, st.kappasOfProduct[0])) * 2
 	if st.inverse {
-		prominence = max(prominence, float64(st.n)/p.t/st.totals[ofInverse])
+		prominence = max(prominence, float64(st.n)/p.t/st.sumOfInverse)
 	}
 	return prominence
 }
@@ -107,40 +169,78 @@ func (st *stepper) byProminence(a, b point) int {
 	return cmp.Compare(st.prominence(a), st.prominence(b))
 }
 
-func (st *stepper) sumsOf(points []point) (total sums) {
+// sumsOf returns the sums over some eigenvalues that the limits are made of.
+func (st *stepper) sumsOf(points []point) (sums []float64) {
+	var terms []float64
 	for _, p := range points {
-		a, b := theory.Share(p.t, st.kappa), theory.Share(p.tau, st.kappaOfProduct)
-		terms := sums{a, a * a, p.tau * (1 - a) * (1 - a), b, b * b, p.tau * (1 - b) * (1 - b)}
-		if st.inverse {
-			terms[ofInverse], terms[ofInverseSquare] = 1/p.t, 1/(p.t*p.t)
+		terms = st.appendTerms(terms[:0], p)
+		if sums == nil {
+			sums = make([]float64, len(terms))
 		}
-		for k, term := range terms {
-			total[k] += p.count * term
-		}
+		floats.AddScaled(sums, p.count, terms)
 	}
-	return total
+	return sums
 }
 
-// misfit returns the largest share of a sum that groups change, in place of some points.
-// A penalty only lessens that, since no eigenvalue in a group is above κ.
-func (st *stepper) misfit(points, groups []point) (misfit float64) {
-	const ofSpread = 1e-3 // Σ 1/t² gives no limit, but only the variance of a risk
+// appendTerms appends those of one eigenvalue. The first is 1/t².
+func (st *stepper) appendTerms(terms []float64, p point) []float64 {
+	var inverse, ofNorm, phi float64 // the last two are for norms alone
+	if st.inverse || st.KeepsNorms() {
+		inverse = reciprocal(p.t)
+	}
+	if st.KeepsNorms() {
+		ofNorm, phi = inverse, p.phi()
+	}
+	terms = append(terms, inverse*inverse, inverse, phi)
+	for _, kappa := range st.kappas {
+		a := theory.Share(p.t, kappa)
+		terms = append(terms, a, a*a, p.tau*(1-a)*(1-a), phi*a*a)
+	}
+	for _, kappa := range st.kappasOfProduct {
+		b := theory.Share(p.tau, kappa)
+		terms = append(terms, b, b*b, p.tau*(1-b)*(1-b), phi*b*b)
+		terms = append(terms, ofNorm*b*(1-b), ofNorm*(1-b)*(1-b))
+	}
+	return terms
+}
+
+func reciprocal(t float64) float64 {
+	if t == 0 {
+		return 0
+	}
+	return 1 / t
+}
+
+// misfit returns the largest share of a total that groups change, in place of points with these
+// sums. They may be only the first few.
+func (st *stepper) misfit(want []float64, groups []point) (misfit float64) {
 	for _, g := range groups {
 		if !(g.t > 0 && g.tau >= 0) {
 			return math.Inf(1)
 		}
 	}
-	want, got := st.sumsOf(points), st.sumsOf(groups)
-	for k, total := range st.totals {
+	got := st.sumsOf(groups)
+	for k, total := range st.totals[:len(want)] {
 		change := math.Abs(got[k] - want[k])
-		if k == ofInverseSquare {
-			change *= ofSpread
+		if k == 0 {
+			change *= st.weightOfSquares()
 		}
-		if change > 0 {
+		if change != 0 {
 			misfit = max(misfit, change/total)
 		}
 	}
 	return misfit
+}
+
+// weightOfSquares says how much an error counts in the sum of 1/t².
+func (st *stepper) weightOfSquares() float64 {
+	switch {
+	case !st.inverse: // it is a part of the variance of a norm
+		return 1e-4
+	case !st.KeepsNorms(): // it gives the variance of a risk
+		return 1e-3
+	}
+	return 1 // it gives the norm of Σ⁻¹·θ
 }
 
 func (st *stepper) limits(points []point) theory.Linear {
@@ -154,7 +254,7 @@ func (st *stepper) limits(points []point) theory.Linear {
 
 // certifies reports whether the runs have the true bias and variance in the limit, in
 // the metrics I and Φ, from interpolation to heavy penalties.
-func (st *stepper) certifies(runs []run, truth theory.Linear) bool {
+func (st *stepper) certifies(runs []run) bool {
 	var points []point
 	for _, r := range runs {
 		points = append(points, r.groups...)
@@ -162,11 +262,11 @@ func (st *stepper) certifies(runs []run, truth theory.Linear) bool {
 			points = append(points, pointsOf(st.Profile, r.first, r.end)...)
 		}
 	}
-	stepped := st.limits(points)
+	stepped, truth := st.limits(points), st.limits(st.truth)
 	near := func(a, b float64) bool { return a == b || math.Abs(a-b) <= certified*b }
 	agree := func(a, b theory.Excess) bool { return near(a.Bias, b.Bias) && near(a.Variance, b.Variance) }
 	for _, times := range []float64{0, 1, 100} {
-		ridge, bayes := times*st.kappa, times*st.kappaOfProduct
+		ridge, bayes := times*st.kappas[0], times*st.kappasOfProduct[0]
 		if !agree(stepped.Ridge(ridge), truth.Ridge(ridge)) || !agree(stepped.Bayes(bayes), truth.Bayes(bayes)) {
 			return false
 		}

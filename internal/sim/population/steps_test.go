@@ -3,10 +3,12 @@ package population
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
@@ -100,12 +102,46 @@ func TestStepsOfAMixtureKeepItsMargins(t *testing.T) {
 
 // Stored trials depend on the groups.
 func TestStepsAreFixed(t *testing.T) {
-	var counts []int
-	sm, _ := samplerOf(t, 100, 1e6, spec("power-law", "exponent", 1.0), spec("identity"), Needs{})
-	for _, g := range sm.groups {
-		counts = append(counts, g.Count)
+	for _, c := range []struct {
+		scheme string
+		d      int
+		sizes  string
+	}{
+		{"steps", 1e6, "[202 195 594 3666 995343]"},
+		{"steps-2", 400, "[16 150 137 58 23 10 4 2]"},
+		{"steps-2-leading", 400, "[43 133 131 61 24 8]"},
+	} {
+		sm, _ := samplerOf(t, 100, c.d, spec("power-law", "exponent", 1.0), spec("identity"), Needs{Scheme: c.scheme})
+		if got := fmt.Sprint(lists.Map(sm.groups, func(g group) int { return g.Count })); got != c.sizes {
+			t.Errorf("the groups of %s have the sizes %s", c.scheme, got)
+		}
 	}
-	if got := fmt.Sprint(counts); got != "[202 195 594 3666 995343]" {
-		t.Errorf("the groups have the sizes %s", got)
+}
+
+// The penalties lie between those that certify the steps, up to far above the largest eigenvalue.
+func TestFineStepsKeepTheLimitsAtAnyD(t *testing.T) {
+	flat, powerLaw := spec("identity"), func(exponent float64) covariance.Spec { return spec("power-law", "exponent", exponent) }
+	for _, specs := range [][2]covariance.Spec{
+		{spec("exponential"), flat}, {spec("ar1", "rho", 0.9), spec("inverse")}, {powerLaw(2), spec("power", "exponent", 0.5)},
+		{powerLaw(1), spec("exponential")}, {flat, powerLaw(1.5)}, {spec("exponential"), spec("eigen", "last", 30.0)},
+	} {
+		for _, size := range [][2]int{{3, 300}, {300, 302}, {300, 330}, {300, 1200}} {
+			n, d := size[0], size[1]
+			sm, pair := samplerOf(t, n, d, specs[0], specs[1], Needs{Scheme: "steps-2"})
+			sigma, product, err := pair.Spectra(check.Scope(t))
+			check.OK(t, err)
+			name := fmt.Sprintf("%v, %d × %d, under %s", specs, n, d, sm.Key)
+			if sm.Key != "steps-2" || !slices.ContainsFunc(sm.groups, func(g group) bool { return !g.varied }) {
+				t.Errorf("%s: there are no groups", name)
+				continue
+			}
+			want, got := theory.Linear{N: n, D: d, Scale: 1, Noise: 1, Sigma: sigma, Product: product}, steppedLimits(sm, d)
+			for lambda := 1e-7; lambda < 100; lambda *= 7 {
+				for _, limit := range []func(theory.Linear, float64) theory.Excess{theory.Linear.Ridge, theory.Linear.Optimal} {
+					check.Number(t, name, limit(got, lambda).Total(), limit(want, lambda).Total(), 1e-5)
+				}
+			}
+			check.Number(t, name+": tr Σ⁻¹", got.Sigma.Sum(reciprocal), sigma.Sum(reciprocal), 1e-5)
+		}
 	}
 }

@@ -20,7 +20,8 @@ type filters struct {
 	spectrum        *solve.Spectrum
 	fromZero        *path
 	fromInterpolant func() *path
-	queued          *filterBatch // nil once it has been scored
+	unfitted        func() float64 // the sum of the squared residuals that no filter fits
+	queued          *filterBatch   // nil once it has been scored
 }
 
 // A filterBatch is filters that are scored together, when the first risk is wanted.
@@ -55,7 +56,13 @@ func (r *Regression) filtersOf(st rule.Stage) (*filters, error) {
 			p.solverError = r.solverError(r.scorer, interpolant)
 			return p
 		})
-		return &filters{Regression: r, Geometry: g, spectrum: sp, fromZero: r.scorer.pathFromZero(r.s, g, sp), fromInterpolant: fromInterpolant}, nil
+		unfitted := sync.OnceValue(func() float64 {
+			if sp.Rank() == r.n {
+				return 0
+			}
+			return r.meanSizes(r.scorer, Fit{{g, sp.Penalized(0), 0}}).residuals
+		})
+		return &filters{Regression: r, unfitted: unfitted, Geometry: g, spectrum: sp, fromZero: r.scorer.pathFromZero(r.s, g, sp), fromInterpolant: fromInterpolant}, nil
 	})
 }
 
@@ -96,7 +103,7 @@ func (f *filters) scoreFilter(share filter, st Stage) Pending {
 		if !e.accurate() && f.s.Err() == nil {
 			e = f.carefulRisk(f.scorer, Fit{st})
 		}
-		return f.withDetails(f.outcomeOrFailure(e), f.scorer, Fit{st})
+		return f.withFilterDetails(f.outcomeOrFailure(e), share, st)
 	}
 }
 

@@ -45,7 +45,7 @@ func (g Geometry) penalized(first Fit, mu float64) (Fit, error) {
 	if g.Project != nil {
 		last = Stage{Geometry{ToOwn: g.ToOwn}, g.Project(last), math.NaN()}
 	}
-	if last.IsLeastSquares() {
+	if last.IsLeastSquares() || last.supersedes(first) {
 		first = nil
 	}
 	return append(first, last), err
@@ -103,10 +103,11 @@ func (st Stage) Residual(s *backend.Scope, y backend.Matrix) backend.Matrix {
 // IsLeastSquares reports whether the stage is ordinary least squares.
 func (st Stage) IsLeastSquares() bool { return st.Mu == 0 && st.Determined(st.Metric) }
 
-// whitening returns H = (X·Σ⁻¹·Xᵀ)⁻¹, and whether the stage interpolates with it.
-func (st Stage) whitening(sigma covariance.Matrix) (*solve.Inverse, bool) {
-	h, inverts := st.solver.(*solve.Inverse)
-	return h, inverts && st.Metric == sigma.Inverse() && st.Mu == 0
+// supersedes reports whether the stage interpolates in the metric of the one stage before it.
+// The weights are then its own, whatever that has fitted.
+func (st Stage) supersedes(first Fit) bool {
+	_, inverts := st.solver.(*solve.Inverse)
+	return inverts && st.Mu == 0 && len(first) == 1 && first[0].Design == st.Design && first[0].Metric == st.Metric
 }
 
 // A Fit is a linear map from targets to weights, in which each stage fits what

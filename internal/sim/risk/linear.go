@@ -38,9 +38,9 @@ func (r *Regression) scoreOfNoise(fit Fit) Pending {
 	if r.Risk == Realized {
 		return ready(r.total(SquaredLengths(t, r.TestSigma, fit.Weights(t, r.Xi))[0]))
 	}
-	if h, whitens := fit[0].whitening(r.TestSigma); whitens && len(fit) == 1 {
-		trace := r.readings.Trace(h.B)
-		return func() Outcome { return r.outcome(theory.Excess{Variance: r.Noise * trace()}) }
+	if f, closed := fit.scoredByInverses(r.TestSigma); closed {
+		spreads := f.spreads(r.readings, r.TestSigma)
+		return func() Outcome { return r.outcome(theory.Excess{Variance: r.Noise * spreads().total()}) }
 	}
 	return ready(r.outcome(theory.Excess{Variance: r.Noise * SquaredLengths(t, r.TestSigma, fit.response(t, r.n))[0]}))
 }
@@ -55,7 +55,7 @@ func (r *Regression) withDetailsFromTruth(o Outcome, fit Fit) Outcome {
 	if r.Risk == Realized {
 		return r.withDetailsOf(o, gram.Add(r.truth().Weights, fit.Weights(t, r.Xi)))
 	}
-	o = r.withDetails(o, Truth{Targets: t.Zeros(r.n, 1), Noise: r.Noise}, fit)
+	o = r.withDetails(o, Truth{Noise: r.Noise}, fit)
 	if prior, expected := r.scorer.(*Prior); expected {
 		o.Norm = math.Sqrt(o.Norm*o.Norm + prior.SquaredNorm)
 	} else {

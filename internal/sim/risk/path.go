@@ -3,6 +3,7 @@ package risk
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -48,6 +49,9 @@ type path struct {
 	gains, spreads backend.Matrix // columns
 	coupling       backend.Matrix
 
+	// moments gives the mean square of the interpolant's weights along each direction. Only a path from zero has it.
+	moments func() []float64
+
 	// exposures are set where the spectrum has not come from a Gram matrix. The directions'
 	// moments are then off by ε times the largest, and each reaches the bias by so much.
 	exposures []float64
@@ -61,6 +65,8 @@ type path struct {
 func (g Geometry) pathFromZero(s *backend.Scope, sp *solve.Spectrum, origin boundedRisk, gains, directions, targets backend.Matrix, noise float64) *path {
 	p := &path{values: sp.Values, origin: origin, gains: s.Clone(gains), coupling: s.Hadamard(directions, targets)}
 	p.spreads = s.Combine(backend.Quotient, noise, directions.Diagonal(), 0, s.FromVector(sp.Values))
+	moments := s.Combine(backend.Linear, noise, s.Reciprocal(s.FromVector(sp.Values)), 1, targets.Diagonal())
+	p.moments = sync.OnceValue(func() []float64 { return s.Values(moments) })
 	if sp.Route() == "qr-svd" && g.Metric.IsDiagonal() && sp.Rank() > 0 {
 		p.exposures = s.Values(s.Hadamard(targets.Diagonal(), s.Columns(backend.AbsMax, directions.Diagonal(), directions.Diagonal())))
 	}

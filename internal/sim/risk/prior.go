@@ -84,37 +84,6 @@ func (p *Prior) excess(gain, spread, cancellation float64) boundedRisk {
 	return boundedRisk{Excess: theory.Excess{Bias: p.Scale * (p.Trace - gain), Variance: p.Noise * spread}, cancellation: p.Scale * cancellation}
 }
 
-// closedForm covers the fits whose risk needs no more than inverses of Gram
-// matrices: a fit in the metric Φ, an interpolation in Σ⁻¹, or one after the other.
-// For any other it returns nil.
-func (p *Prior) closedForm(readings *solve.Readings, fit Fit) func() boundedRisk {
-	if len(fit) == 0 || len(fit) > 2 || fit[0].Design != p.Design {
-		return nil
-	}
-	cancellation := gramRounding * p.Trace
-	h, whitens := fit[len(fit)-1].whitening(p.Sigma)
-	if len(fit) == 1 && whitens {
-		gain, spread := readings.Dot(h.B, p.Design.Gram(p.Phi)), readings.Trace(h.B)
-		return func() boundedRisk { return p.excess(gain(), spread(), cancellation) }
-	}
-	b, inverts := fit[0].solver.(*solve.Inverse)
-	invertsInPrior := inverts && fit[0].Metric == p.Phi
-	if !invertsInPrior || (len(fit) == 2 && !whitens) {
-		return nil
-	}
-	mu, inner := fit[0].Mu, p.Design.Gram(p.Phi, p.Sigma, p.Phi)
-	spread, reach := readings.Dot(b.Square(), inner), readings.Dot(b.B, inner)
-	gain := func() float64 { return reach() + mu*spread() }
-	if len(fit) == 1 {
-		return func() boundedRisk { return p.excess(gain(), spread(), cancellation) }
-	}
-	hb, hbb := readings.Dot(h.B, b.B), readings.Dot(h.B, b.Square())
-	return func() boundedRisk {
-		once, twice := mu*hb(), mu*(mu*hbb()) // tr HG and tr HG²
-		return p.excess(gain()+mu*(once-twice), spread()+2*once-twice, cancellation+4*TermRounding*mu*once)
-	}
-}
-
 func (p *Prior) pathFromZero(s *backend.Scope, g Geometry, sp *solve.Spectrum) *path {
 	if g.Design != p.Design {
 		return p.pathOfStudent(s, g, sp)

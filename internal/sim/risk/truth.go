@@ -53,8 +53,13 @@ func (t Truth) with(s *backend.Scope, xi backend.Matrix) Truth {
 
 func (t Truth) observed(*backend.Scope) (backend.Matrix, float64) { return t.Targets, t.Noise }
 
-func (t Truth) score(s *backend.Scope, _ *solve.Readings, fit Fit) func() boundedRisk {
-	return known(t.residual(s, fit, false))
+func (t Truth) score(s *backend.Scope, readings *solve.Readings, fit Fit) func() boundedRisk {
+	f, closed := fit.scoredByInverses(t.Sigma)
+	if !closed || t.Noise == 0 {
+		return known(t.residual(s, fit, false))
+	}
+	spreads, missed := f.spreads(readings, t.Sigma), SquaredLengths(s, t.Sigma, t.missed(s, fit, false))[0]
+	return func() boundedRisk { return t.excess(missed, spreads().total()) }
 }
 
 func (t Truth) residual(s *backend.Scope, fit Fit, recovers bool) boundedRisk {
