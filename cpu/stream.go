@@ -112,26 +112,30 @@ func (s *stream) outcome(err error) error {
 	return err
 }
 
-// input returns the host's view of m. It checks the bounds, which assembly does not.
+// input returns the host's view of m.
 func input(m backend.Matrix) dense.Matrix {
-	view := dense.Matrix{Offset: m.Offset, Rows: m.Rows, Cols: m.Cols, RowStride: m.RowStride, ColStride: m.ColStride}
-	if m.Empty() {
-		return view
-	}
-	view.Data = m.Buffer.(*buffer).values
-	down, across := (m.Rows-1)*m.RowStride, (m.Cols-1)*m.ColStride
-	if m.Offset+min(down, 0)+min(across, 0) < 0 || m.Offset+max(down, 0)+max(across, 0) >= len(view.Data) {
-		panic(fmt.Sprintf("cpu: a %v view lies outside its buffer of %d values, or the buffer was freed", m, len(view.Data)))
-	}
-	return view
+	return dense.Matrix{Data: valuesOf(&m, false), Offset: m.Offset, Rows: m.Rows, Cols: m.Cols, RowStride: m.RowStride, ColStride: m.ColStride}
 }
 
 // output is input for a matrix that will be written.
 func output(m backend.Matrix) dense.Matrix {
-	if !m.Empty() && m.Buffer.(*buffer).readOnly {
+	return dense.Matrix{Data: valuesOf(&m, true), Offset: m.Offset, Rows: m.Rows, Cols: m.Cols, RowStride: m.RowStride, ColStride: m.ColStride}
+}
+
+// valuesOf returns those of a view's buffer. It checks the bounds, which assembly does not.
+func valuesOf(m *backend.Matrix, toWrite bool) []float64 {
+	if m.Rows == 0 || m.Cols == 0 {
+		return nil
+	}
+	b := m.Buffer.(*buffer)
+	if toWrite && b.readOnly {
 		panic("cpu: an uploaded buffer is for reading only")
 	}
-	return input(m)
+	down, across := (m.Rows-1)*m.RowStride, (m.Cols-1)*m.ColStride
+	if m.Offset+min(down, 0)+min(across, 0) < 0 || m.Offset+max(down, 0)+max(across, 0) >= len(b.values) {
+		panic(fmt.Sprintf("cpu: a %v view lies outside its buffer of %d values, or the buffer was freed", *m, len(b.values)))
+	}
+	return b.values
 }
 
 // mustBeRegular refuses the views that other backends cannot take.

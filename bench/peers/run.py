@@ -21,11 +21,14 @@ import narrow
 import shapes
 import spectra
 import studies
+import trials
 from contest import Contest, Setup
 
 GROUPS = {
     "kernels": kernels.kernels,
     "cells": kernels.cells,
+    "small-trials": trials.small,
+    "noise": trials.noise,
     "spectra": spectra.cells,
     "steep": spectra.steep,
     "mixed-cell": narrow.cell,

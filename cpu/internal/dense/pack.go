@@ -13,7 +13,10 @@ func pack(dst []float64, src Matrix, height int, weights []float64) {
 			factors = ones[:]
 		}
 		// A few columns at a time are streams that the processor can prefetch.
-		const streams = 8
+		streams := 8
+		if src.Rows*k <= tileSize { // and so few are in the cache
+			streams = k
+		}
 		whole = roundDown(src.Rows, height)
 		for p := 0; p < k; p += streams {
 			for i := 0; i < whole; i += height {

@@ -95,6 +95,8 @@ func raise(value, power float64) float64 {
 		return 1
 	case value == 0:
 		return 0
+	case power == -1: // which Pow takes ten times as long over
+		return 1 / value
 	}
 	return math.Pow(value, power)
 }

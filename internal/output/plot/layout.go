@@ -164,8 +164,6 @@ func widest(ticks []tick) (width vg.Length) {
 }
 
 func (l *layout) draw(c draw.Canvas) {
-	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
 	grid, top := l.grid(), l.height-l.top
 	c.FillText(textStyle(titleSize, black, text.XLeft, text.YTop), vg.Point{X: l.left, Y: l.height - pad/2}, printable(l.Title))
 	c.FillText(textStyle(fitted(labelSize, l.X.Label, grid.X+l.left), black, text.XCenter, text.YTop),

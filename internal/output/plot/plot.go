@@ -6,6 +6,7 @@ package plot
 
 import (
 	"cmp"
+	"image/color"
 	"io"
 	"math"
 	"path/filepath"
@@ -165,7 +166,12 @@ func (f Figure) Write(w io.Writer, format string) error {
 	default:
 		return badinput.Errorf("unknown plot format %q", format)
 	}
-	l.draw(draw.New(canvas))
+	page := draw.New(canvas)
+	if format != "png" { // which is white already, and slow to fill
+		page.SetColor(color.White)
+		page.Fill(page.Rectangle.Path())
+	}
+	l.draw(page)
 	if format == "svg" {
 		return writeSVG(w, canvas)
 	}
