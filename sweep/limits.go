@@ -101,7 +101,7 @@ func setTheory(row *summary.Row, theory model.Theory, method int) {
 
 func noTheory(methods int) model.Theory {
 	nan := math.NaN()
-	limits := slices.Repeat([]model.Limit{{Risk: nan, Bias: nan, Variance: nan, KStar: nan}}, methods)
+	limits := slices.Repeat([]model.Limit{model.NoLimit()}, methods)
 	return model.Theory{Limits: limits, EffectiveRank: nan, EffectiveRankSquared: nan, MinimaxExponent: nan}
 }
 

@@ -102,3 +102,28 @@ func TestWithoutTimeACurveJoinsTheCellsAndSparesThePeak(t *testing.T) {
 		t.Errorf("the line is %v", line)
 	}
 }
+
+// Under Σ = I, the best λ is γ·σ²/r², and κ is the root of a quadratic.
+func TestTheoryShowsItsWorking(t *testing.T) {
+	const n, gamma, lambda = 100, 2, 0.5
+	s, err := settings.Parse("test", "n = 100\ngamma = 2\nnoise = 0.25\nestimators = ['ridge']")
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, err := Theory(t.Context(), s, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	half := (lambda + gamma - 1) / 2
+	kappa := half + math.Sqrt(half*half+lambda)
+	share := 1 / (1 + kappa)
+	risk := 0.25 + kappa*share // that of the posterior mean, whose squared norm is the rest of r²
+	for column, want := range map[string]float64{
+		"tuned": lambda, "kappa": kappa, "df1": n * gamma * share, "df2": n * gamma * share * share,
+		"theory": risk, "theory_norm": math.Sqrt(share), "theory_train_error": risk * math.Pow(lambda/kappa, 2),
+	} {
+		if got := table.Rows[0].Value(column).(float64); !(math.Abs(got/want-1) < 1e-9) || !slices.Contains(table.Columns(), column) {
+			t.Errorf("%s is %v, want %v", column, got, want)
+		}
+	}
+}

@@ -75,10 +75,10 @@ func (e Estimator) inSettings(s *settings.Settings) settings.Own {
 func (e Estimator) limit(cell, options settings.Values) (limit model.Limit, err error) {
 	defer turnPanicInto(&err)
 	stated, err := e.Theory(cell, options)
-	limit = noTheory(1).Limits[0]
+	limit = model.NoLimit()
 	limit.Risk = stated.Risk
 	if stated.Bias != 0 || stated.Variance != 0 {
-		limit.Bias, limit.Variance = stated.Bias, stated.Variance
+		limit.Excess, limit.Bias, limit.Variance = stated.Bias+stated.Variance, stated.Bias, stated.Variance
 	}
 	return limit, err
 }

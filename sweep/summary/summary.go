@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
@@ -110,12 +111,16 @@ func (r *Row) Value(column string) any {
 		return float64(r.onBound) / float64(r.repeats-r.failed)
 	case "risk_se":
 		return r.Mean("risk").SE
-	case "theory":
-		return r.Limit.Risk
-	case "theory_bias":
-		return r.Limit.Bias
-	case "theory_variance":
-		return r.Limit.Variance
+	case "tuned":
+		if r.repeats == 0 { // as in a table of limits alone
+			return r.Limit.Tuned
+		}
+	case "kappa":
+		return r.Limit.Kappa
+	case "df1":
+		return r.Limit.DF1
+	case "df2":
+		return r.Limit.DF2
 	case "k_star":
 		return r.Limit.KStar
 	case "effective_rank":
@@ -128,7 +133,22 @@ func (r *Row) Value(column string) any {
 	if r.place(column) >= 0 {
 		return r.Mean(column).Value
 	}
+	if measure, isLimit := LimitColumn(column); isLimit {
+		return r.Limit.Of(measure)
+	}
 	return r.Parameter(column)
+}
+
+// LimitColumn reports whether a column holds the limit of a measure. If so it returns that
+// measure, and otherwise the column.
+func LimitColumn(column string) (measure string, isLimit bool) {
+	if column == "theory" {
+		return "risk", true
+	}
+	if measure, found := strings.CutPrefix(column, "theory_"); found && model.HasLimit(measure) {
+		return measure, true
+	}
+	return column, false
 }
 
 // Formula returns how a setting of the row follows another, or nil if it does not.
@@ -146,5 +166,6 @@ func Columns(s *settings.Settings) []string {
 	if hasModel(s, model.Mixture) {
 		columns = append(columns, "proliferation", "minimax_exponent")
 	}
-	return withMeasures(append(columns, "tuned", "on_bound"), s)
+	columns = withMeasures(append(columns, "tuned", "on_bound"), s)
+	return append(columns, "theory_norm", "theory_train_error", "kappa", "df1", "df2")
 }

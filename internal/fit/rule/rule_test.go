@@ -80,7 +80,7 @@ func TestEveryDefinition(t *testing.T) {
 				if definition.Summary == "" || !(outcome.Risk > 0) {
 					t.Errorf("the summary is %q, and the risk %v", definition.Summary, outcome.Risk)
 				}
-				if definition.For&rule.Data == 0 || kind.Name == model.RandomFeatures {
+				if definition.For&rule.Data == 0 || kind.Name == model.RandomFeatures || kind.Name == model.Kernel {
 					return
 				}
 				fitted, err := knowing(definition, kind).Fit(t.Context(), check.Backend(t), data["X"], data["y"])

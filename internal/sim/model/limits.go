@@ -26,26 +26,22 @@ func (c Cell) describe(sigma covariance.Matrix, methods []plan.Method, limit fun
 	return t
 }
 
-func limitOf(excess theory.Excess, noise float64) Limit {
-	return Limit{Risk: noise + excess.Total(), Bias: excess.Bias, Variance: excess.Variance}
-}
-
 func (l *linear) Theory(s *backend.Scope, methods []plan.Method) (Theory, error) {
-	limit, err := l.excessLimits(s)
+	limitOf, err := l.methodLimits(s)
 	if err != nil {
 		return Theory{}, err
 	}
 	return l.cell.describe(l.pair.Sigma, methods, func(m plan.Method) (Limit, float64) {
-		excess, lambda := limit(m)
+		limit, lambda := limitOf(m)
 		if l.lengthDistortsPrior() {
-			excess = unknown
+			limit = NoLimit()
 		}
-		return limitOf(excess, l.Noise), lambda
+		return limit, lambda
 	}), s.Err()
 }
 
-// excessLimits returns the function that gives a method's limit, and the λ at which it holds.
-func (l *linear) excessLimits(s *backend.Scope) (func(plan.Method) (theory.Excess, float64), error) {
+// methodLimits returns the function that gives a method's limit, and the λ at which it holds.
+func (l *linear) methodLimits(s *backend.Scope) (func(plan.Method) (Limit, float64), error) {
 	limits, err := l.limits(s)
 	if err != nil {
 		return nil, err
@@ -53,18 +49,34 @@ func (l *linear) excessLimits(s *backend.Scope) (func(plan.Method) (theory.Exces
 	standard := l.seesAll() && !l.HeavyTailed() && !l.Shifted()
 	if !standard || limits.Sigma == nil {
 		unlike, err := l.limitsUnlike(s, limits)
-		return unlike.of, err
+		return func(m plan.Method) (Limit, float64) { return unlike.of(m, l.Noise) }, err
 	}
 	goal := l.objective(limits, limits.Ridge)
 	if l.pair.Phi == covariance.Identity && l.Weights == nil {
 		goal.best = func(bool) float64 { return l.mu(s, risk.PosteriorMean) / float64(l.cell.N) }
 	}
-	return func(m plan.Method) (theory.Excess, float64) {
-		if m.IsRidge() {
-			return searchable(goal, l.Risk).of(m)
+	return func(m plan.Method) (Limit, float64) {
+		if m.IsRidge() || m.FitsNothing() {
+			return searchable(goal, limits.RidgeEstimate, l.Risk).of(m, l.Noise)
 		}
-		return l.excessLimit(s, limits, m), 0
+		return limitOf(l.excessLimit(s, limits, m), l.Noise, l.estimateLimit(s, limits, m)), 0
 	}, nil
+}
+
+// estimateLimit returns what is known beside the risk, for any method but ridge.
+func (l *linear) estimateLimit(s *backend.Scope, limits theory.Linear, m plan.Method) theory.Estimate {
+	w, first := theory.NoEstimate(), m.First()
+	switch {
+	case m.Has(plan.Penalized(rule.OfPrior)) && !first.Filter.Searches() && !l.mistaken(first.Metric):
+		limits.Sigma = limits.Product // it is ridge on the features X·Φ^½
+		w = limits.RidgeEstimate(l.mu(s, first) / float64(l.cell.N))
+		if l.pair.Phi != covariance.Identity {
+			w.Norm = math.NaN()
+		}
+	case m.Interpolates():
+		w.TrainError = limits.RidgeEstimate(0).TrainError
+	}
+	return w
 }
 
 // limits returns the teacher's model. It has no spectra where those are out of reach.
@@ -85,8 +97,6 @@ func (l *linear) excessLimit(s *backend.Scope, limits theory.Linear, m plan.Meth
 	whitens := len(m.Stages) == 1 && first.Metric == rule.Precision && m.Interpolates()
 	recurs := len(m.Stages) == 1 && first.Metric == rule.Identity && first.Filter.Recurrence != nil
 	switch {
-	case m.FitsNothing():
-		return limits.Zero()
 	case m.FromTruth && whitens:
 		return limits.BestPossible()
 	case m.Has(plan.Interpolated(rule.OfPrecision)):
@@ -119,12 +129,12 @@ func (m *randomFeatures) Theory(_ *backend.Scope, methods []plan.Method) (Theory
 	goal.biasTerm = func(lambda float64) float64 {
 		return typicalTerm(equivalent.Sigma, missedBy(equivalent.EffectivePenalty(lambda)), m.Noise == 0)
 	}
-	limits := searchable(goal, m.Risk)
+	limits := searchable(goal, equivalent.RidgeEstimate, m.Risk)
 	return c.describe(covariance.Identity, methods, func(method plan.Method) (Limit, float64) {
-		excess, lambda := limits.of(method)
+		limit, lambda := limits.of(method, m.Noise)
 		if method.IsRidge() && !equivalent.Holds(lambda) {
-			excess = unknown
+			limit = NoLimit()
 		}
-		return limitOf(excess, m.Noise), 0
+		return limit, 0
 	}), nil
 }

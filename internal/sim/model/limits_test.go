@@ -149,3 +149,33 @@ func TestTheHardMarginHasALimitOnlyWhereItSeparates(t *testing.T) {
 		}
 	}
 }
+
+func TestNormsAndTrainingErrorsReachTheirLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("limits are computed on the CPU alone")
+	}
+	const stepped, ridge = "d = 300\ncovariance = 'strong-weak:strong=2,weak=0.3'\n", "estimators = ['ridge']\nridge.lambda = [0.2, 'oracle']\n"
+	for settings, repeats := range map[string]int{
+		stepped + "estimators = ['min-norm', 'bayes', 'ridge', 'zero']\nridge.lambda = [-0.002, 0.2]": 4,
+		stepped + ridge + "test.covariance = 'identity'":                                              2,
+		stepped + ridge + "features = { kind = 'first', count = 100 }":                                2,
+		stepped + ridge + "features = { kind = 'projection', count = 250 }":                           3,
+		stepped + ridge + "design = 'student-t'\ntails = 5":                                           6,
+		ridge + "model = 'random-features'\nd = 60\nwidth = 300":                                      2,
+		ridge + threeDegrees: 2,
+		"model = 'mixture'\nd = 300\nflip = 0.3\nestimators = ['svm', 'average', 'lda', 'ridge']\nridge.lambda = 8": 60,
+	} {
+		e := setUp(t, "n = 200\ncolumns = ['norm']", settings)
+		norms, errors := make([]float64, len(e.methods)), make([]float64, len(e.methods))
+		for repeat := range repeats {
+			for k, o := range e.outcomes(repeat) {
+				norms[k], errors[k] = norms[k]+o.Norm/float64(repeats), errors[k]+o.TrainError/float64(repeats)
+			}
+		}
+		for k, limit := range e.limits() {
+			name := fmt.Sprintf("%s\nmethod %d", settings, k)
+			check.Number(t, name+", norm", limit.Norm, norms[k], 0.04)
+			check.Close(t, name+", training error", []float64{limit.TrainError, 1e-9}, []float64{errors[k], 1e-9}, 0.05)
+		}
+	}
+}

@@ -18,13 +18,13 @@ func (m *mixture) Theory(s *backend.Scope, methods []plan.Method) (Theory, error
 	onAxes := sync.OnceValue(func() float64 { return m.centerOnAxes(s) })
 	t := m.cell.describe(m.pair.Sigma, methods, func(method plan.Method) (Limit, float64) {
 		if center == nil || m.HeavyTailed() || m.Shifted() {
-			return limitOfClassifier(theory.NoClassifier()), method.First().Filter.Value
+			return NoLimit(), method.First().Filter.Value
 		}
 		w, lambda := limit(method)
 		if math.Abs(w.Margin) > 0 && m.scoreConcentration(center, w.Kappa, w.Margin, onAxes) > 1/manyTerms {
-			w = theory.NoClassifier()
+			return NoLimit(), lambda
 		}
-		return limitOfClassifier(w), lambda
+		return limitOfClassifier(method, w, lambda), lambda
 	})
 	t.MinimaxExponent = theory.MinimaxExponent(m.pair.Sigma.Spectrum(m.cell.D), m.cell.N, m.Center.Norm)
 	return t, s.Err()
@@ -54,10 +54,6 @@ func classifierLimits(problem theory.Classification, sp covariance.Spectrum, n i
 		}
 		return problem.Fit(theory.Squared, lambda), lambda
 	}
-}
-
-func limitOfClassifier(w theory.Classifier) Limit {
-	return Limit{Risk: w.Risk, Bias: math.NaN(), Variance: math.NaN()}
 }
 
 // scoreConcentration tells how far the noise in a new sample's score is from a Gaussian of a

@@ -17,7 +17,8 @@ import (
 
 // ridgeLimits are those of ridge, from min-norm to zero.
 type ridgeLimits struct {
-	at func(lambda float64) theory.Excess
+	at       func(lambda float64) theory.Excess
+	estimate func(lambda float64) theory.Estimate // what else is known, or nil
 	// The oracle minimises the test's risk, and cross-validation that of new training rows.
 	// Each is nil where that search has no limit.
 	test, training    *objective
@@ -25,8 +26,8 @@ type ridgeLimits struct {
 }
 
 // searchable returns the limits at every λ, for a kind of risk, where the test is like the training.
-func searchable(goal *objective, kind string) ridgeLimits {
-	return ridgeLimits{at: goal.at, test: goal, training: goal, oracleSeesWeights: kind != risk.Expected}
+func searchable(goal *objective, estimate func(lambda float64) theory.Estimate, kind string) ridgeLimits {
+	return ridgeLimits{at: goal.at, estimate: estimate, test: goal, training: goal, oracleSeesWeights: kind != risk.Expected}
 }
 
 // An objective is a limit of ridge that a search minimises over λ.
@@ -85,14 +86,14 @@ func onlyAtZero(zero theory.Excess) ridgeLimits {
 }
 
 // of returns a method's limit, and the λ at which it holds.
-func (r ridgeLimits) of(m plan.Method) (theory.Excess, float64) {
+func (r ridgeLimits) of(m plan.Method, noise float64) (Limit, float64) {
 	filter := m.First().Filter
 	lambda, holds := filter.Value, true
 	switch {
 	case m.FitsNothing():
-		return r.at(math.Inf(1)), 0
+		return r.limit(math.Inf(1), noise), 0
 	case !m.IsRidge(), m.IsOracle() && r.test == nil, filter.Validates() && r.training == nil:
-		return unknown, 0
+		return NoLimit(), 0
 	case filter.Validates():
 		lambda, holds = r.training.validated(filter.Negative)
 	case m.IsOracle():
@@ -100,9 +101,20 @@ func (r ridgeLimits) of(m plan.Method) (theory.Excess, float64) {
 		holds = !r.oracleSeesWeights || r.test.sameForAllWeights(lambda)
 	}
 	if !holds {
-		return unknown, lambda
+		return NoLimit(), lambda
 	}
-	return r.at(lambda), lambda
+	limit := r.limit(lambda, noise)
+	if filter.Searches() {
+		limit.Tuned = lambda
+	}
+	return limit, lambda
+}
+
+func (r ridgeLimits) limit(lambda, noise float64) Limit {
+	if r.estimate == nil {
+		return limitOf(r.at(lambda), noise, theory.NoEstimate())
+	}
+	return limitOf(r.at(lambda), noise, r.estimate(lambda))
 }
 
 // objective returns the search over a limit of ridge, for a student who sees the given model.
@@ -137,7 +149,7 @@ func (l *linear) shiftedLimits(teacher theory.Linear, ofTest, ofBoth covariance.
 	test.biasTerm = l.biasTerm(teacher.Scale, teacher.EffectivePenalty, ofBoth, func(kappa float64) func(float64) float64 {
 		return func(t float64) float64 { return math.Pow(1-theory.Share(t, kappa), 2) } // the signal has the test's variance in it
 	})
-	limits := searchable(test, l.Risk)
+	limits := searchable(test, teacher.RidgeEstimate, l.Risk)
 	limits.training = l.objective(teacher, teacher.Ridge)
 	return limits
 }
@@ -146,7 +158,7 @@ func (l *linear) shiftedLimits(teacher theory.Linear, ofTest, ofBoth covariance.
 // estimate rests on the few longest rows.
 func (l *linear) heavyLimits(teacher theory.Linear) ridgeLimits {
 	heavy := theory.HeavyRows{Linear: teacher, Tails: l.Tails}
-	limits := searchable(l.objective(teacher, heavy.Ridge), l.Risk)
+	limits := searchable(l.objective(teacher, heavy.Ridge), heavy.RidgeEstimate, l.Risk)
 	limits.training = nil
 	return limits
 }
@@ -157,7 +169,7 @@ func (l *linear) projectedLimits(teacher theory.Linear) ridgeLimits {
 	goal := newObjective(teacher.Sigma, teacher.N, seen.Ridge)
 	goal.rank = min(goal.rank, seen.Features)
 	goal.biasTerm = l.biasTerm(seen.Scale, seen.EffectivePenalty, seen.Sigma, missedBy)
-	return searchable(goal, l.Risk)
+	return searchable(goal, seen.RidgeEstimate, l.Risk)
 }
 
 // limitsUnlike returns the limits where the student is unlike its teacher, the test unlike the
@@ -199,7 +211,7 @@ func (l *linear) limitsUnlike(s *backend.Scope, teacher theory.Linear) (ridgeLim
 	part := theory.Partial{Linear: teacher}
 	part.D, part.Sigma = l.Student.Count, seen
 	part.Unexplained = max(zero.Bias-part.Zero().Bias, 0)
-	return searchable(l.objective(part.Linear, part.Ridge), l.Risk), err
+	return searchable(l.objective(part.Linear, part.Ridge), part.RidgeEstimate, l.Risk), err
 }
 
 // zeroLimit returns the excess risk of w = 0.

@@ -184,18 +184,19 @@ func (m subsets) Theory(_ *backend.Scope, methods []plan.Method) (Theory, error)
 	}
 	limits := searchable(newObjective(ofRows, m.cell.N-1, func(lambda float64) theory.Excess {
 		return theory.Excess{Bias: curve.Ridge(lambda)}
-	}), risk.Realized)
+	}), nil, risk.Realized)
 	t := Theory{MinimaxExponent: nan}
 	t.EffectiveRank, t.EffectiveRankSquared = theory.EffectiveRanks(m.kernel)
 	for _, method := range methods {
-		limit, lambda := limits.of(method)
+		limit, lambda := limits.of(method, 0)
 		learns := method.IsRidge() && lambda >= 0 && !math.IsInf(lambda, 1) && m.vectors != nil
-		uneven := learns && !math.IsInf(limit.Total(), 1) && !m.evenLeverage(curve.EffectivePenalty(lambda))
+		uneven := learns && !math.IsInf(limit.Risk, 1) && !m.evenLeverage(curve.EffectivePenalty(lambda))
 		unrelatedRows := m.tied == nil && m.found.Repeats == nil // as the theory takes them to be
 		if method.First().Filter.Negative || !unrelatedRows || uneven {
-			limit = unknown
+			limit = NoLimit()
 		}
-		t.Limits = append(t.Limits, Limit{Risk: limit.Total(), Bias: nan, Variance: nan, KStar: nan})
+		limit.Excess, limit.Bias, limit.Variance = nan, nan, nan // the noise is not known
+		t.Limits = append(t.Limits, limit)
 	}
 	return t, nil
 }

@@ -72,23 +72,23 @@ type Kernel struct {
 	Of func(s *backend.Scope, u backend.Matrix) backend.Matrix
 }
 
-// ExpKernel returns e^u.
-func ExpKernel(d int) Kernel {
-	const terms = 40
+// ExpKernel returns e^(scale·u).
+func ExpKernel(d int, scale float64) Kernel {
 	c := []float64{1}
-	for power := terms; power > 0; power-- { // by Horner's rule, in which nothing cancels
+	for power := 40 + int(3*scale); power > 0; power-- { // by Horner's rule, in which nothing cancels
 		c = timesCosine(d, c)
-		floats.Scale(1/float64(power), c)
+		floats.Scale(scale/float64(power), c)
 		c[0]++
 	}
 	return seriesKernel(d, c)
 }
 
-// PolynomialKernel returns (1 + u)^degree.
-func PolynomialKernel(d, degree int) Kernel {
+// PolynomialKernel returns (1 + scale·u)^degree.
+func PolynomialKernel(d, degree int, scale float64) Kernel {
 	c := []float64{1}
 	for range degree {
 		product := timesCosine(d, c)
+		floats.Scale(scale, product)
 		floats.Add(product[:len(c)], c)
 		c = product
 	}

@@ -23,7 +23,7 @@ func Names() []string {
 		"double-descent",
 		"weak-features", "strong-features", "autoregressive", "exponential", "correlated-prior", "hard-prior", "random-features",
 		"descent",
-		"misspecified", "negative-ridge", "covariate-shift", "scaling-laws", "early-stopping", "label-noise",
+		"misspecified", "negative-ridge", "covariate-shift", "scaling-laws", "early-stopping", "label-noise", "multiple-descent",
 		"mixture-large-rank", "mixture-spiked", "mixture-small-rank", "mixture-robust", "proliferation",
 		"million-features",
 	}

@@ -17,9 +17,12 @@ import (
 )
 
 // A KernelDraw is n samples, with a kernel k and a random target function f. A fit predicts Σ α_i·k(x_i, x),
-// so its excess risk is Power − 2·αᵀh + αᵀ·Second·α, where h_i is the mean of k(x_i, x)·f(x) over a new x.
+// so its excess risk is Power − 2·αᵀh + αᵀMα. Over a new x, h_i is the mean of k(x_i, x)·f(x), and M_ij
+// that of k(x_i, x)·k(x_j, x).
 type KernelDraw struct {
-	Gram, Second backend.Matrix // k(x_i, x_j), and the mean of k(x_i, x)·k(x_j, x)
+	Gram backend.Matrix // k(x_i, x_j)
+	// M is Low·Lowᵀ + Second. The lowest degrees are by far its largest part, and would round the rest away.
+	Low, Second backend.Matrix
 	// Targets and Cross are the means over f of f(x_i)·f(x_j), and of h_i·f(x_j).
 	Targets, Cross backend.Matrix
 	// Several returns so many draws of f, as columns of noisy targets y and of their h.
@@ -40,7 +43,7 @@ type KernelRegression struct {
 	values  []float64 // ascending, without those that are rounding
 	floor   float64   // below which they are so
 
-	second, coupling *mat.Dense // Second, and that times Targets entry by entry
+	second, coupling *mat.Dense // M, and that times Targets entry by entry
 	cross, observed  []float64  // the diagonals of Cross and of the second moments of y
 	secondError      float64
 }
@@ -64,10 +67,12 @@ func NewKernelRegression(s *backend.Scope, draw KernelDraw) (*KernelRegression, 
 	t := s.Temp()
 	defer t.Release()
 	second, targets := t.Mul(r.vectors.T(), t.Mul(draw.Second, r.vectors)), t.Mul(r.vectors.T(), t.Mul(draw.Targets, r.vectors))
+	r.secondError = epsilon*t.AbsMax(second) + draw.Omitted
+	low := t.Mul(r.vectors.T(), draw.Low)
+	t.Gemm(1, low, low.T(), 1, second)
 	r.cross = t.Values(t.Columns(backend.Dot, r.vectors, t.Mul(draw.Cross, r.vectors)).T())
 	r.second, r.coupling, r.observed = t.ToGonum(second), t.ToGonum(t.Hadamard(second, targets)), t.Values(targets.Diagonal())
 	floats.AddConst(draw.Noise, r.observed)
-	r.secondError = epsilon*t.AbsMax(second) + draw.Omitted
 	return r, s.Err()
 }
 
@@ -81,10 +86,11 @@ func (r *KernelRegression) Ridge(filter rule.Filter) Outcome {
 		return r.outcome(n * filter.Value)
 	}
 	risks := theory.Each(func(mu float64) float64 {
-		if e := r.excess(mu); e.accurate() && r.checkPenalty(mu) == nil {
-			return e.Total()
+		if r.checkPenalty(mu) != nil {
+			return math.Inf(1)
 		}
-		return math.Inf(1)
+		e := r.excess(mu)
+		return e.Total() + e.error() // so that rounding cannot win
 	})
 	const margin = 1e4
 	grid := theory.GridBetween(r.values[0]/margin, r.values[len(r.values)-1]*margin)
@@ -103,19 +109,32 @@ func (r *KernelRegression) inverses(mu float64) []float64 {
 // excess returns the mean over f and the noise.
 func (r *KernelRegression) excess(mu float64) (e boundedRisk) {
 	inverses := r.inverses(mu)
+	e.Variance = r.Noise * r.spread(mu)
 	var coefficients float64 // E‖α‖²
 	for k, inverse := range inverses {
-		e.Variance += r.Noise * inverse * inverse * r.second.At(k, k)
 		coefficients += inverse * inverse * r.observed[k]
 	}
 	if recovers := mu == 0 && r.HoldsTarget && float64(len(r.values)) == r.Dimension; recovers {
-		e.rounding = r.secondError * r.Noise * floats.Dot(inverses, inverses)
+		e.rounding = r.secondError*r.Noise*floats.Dot(inverses, inverses) + r.floor*inverses[0]*e.Variance
 		return e
 	}
 	vector := mat.NewVecDense(len(inverses), inverses)
 	e.Bias = r.Power - 2*floats.Dot(inverses, r.cross) + mat.Inner(vector, r.coupling, vector)
+	return r.bounded(e, mu, coefficients)
+}
+
+// spread returns the variance of a fit over σ².
+func (r *KernelRegression) spread(mu float64) (sum float64) {
+	for k, inverse := range r.inverses(mu) {
+		sum += inverse * inverse * r.second.At(k, k)
+	}
+	return sum
+}
+
+// bounded adds the rounding errors of a risk, given E‖α‖². Rounding K acts as a noise of the length ε·‖K‖·‖α‖ in y.
+func (r *KernelRegression) bounded(e boundedRisk, mu, coefficients float64) boundedRisk {
 	e.cancellation = 4*TermRounding*r.Power + r.secondError*coefficients
-	return e
+	return e.withWeightError(epsilon * r.values[len(r.values)-1] * math.Sqrt(coefficients*r.spread(mu)))
 }
 
 // checkPenalty refuses a μ that has no fit, or that would fit directions which rounding has hidden.
@@ -180,9 +199,9 @@ func (r *KernelRegression) validated(choice rule.Choice) Outcome {
 	inverses := t.FromValues(len(r.values), len(mus), slices.Concat(lists.Map(mus, r.inverses)...))
 	alpha, count := t.Mul(r.vectors, t.Hadamard(inverses, t.Mul(r.vectors.T(), y))), float64(len(mus))
 	var e boundedRisk
-	e.Bias = r.Power + (t.Dot(alpha, t.Mul(r.Second, alpha))-2*t.Dot(alpha, h))/count
-	e.cancellation = 4*TermRounding*r.Power + r.secondError*t.Dot(alpha, alpha)/count
-	o := r.accurateOutcome(e)
+	low := t.Mul(r.Low.T(), alpha)
+	e.Bias = r.Power + (t.Dot(low, low)+t.Dot(alpha, t.Mul(r.Second, alpha))-2*t.Dot(alpha, h))/count
+	o := r.accurateOutcome(r.bounded(e, slices.Min(mus), t.Dot(alpha, alpha)/count))
 	if r.Detailed && o.Err == nil {
 		fitted := t.Mul(r.Gram, alpha)
 		left := t.Sub(y, fitted)

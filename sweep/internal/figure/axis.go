@@ -30,7 +30,7 @@ var labels = map[string]string{
 	"covariance.strength": "Strength of the spikes", "covariance.spikes": "Number of spikes",
 	"center.norm": "Norm of the center θ", "ridge.lambda": "Ridge penalty, λ", "descent.steps": "Steps",
 	"risk": "Risk", "excess": "Excess risk", "bias": "Bias", "variance": "Variance",
-	"theory": "Risk", "theory_bias": "Bias", "theory_variance": "Variance", "effective_rank": "Effective rank, tr Σ/‖Σ‖",
+	"kappa": "Effective penalty, κ", "df1": "Degrees of freedom, df₁", "df2": "Degrees of freedom, df₂", "effective_rank": "Effective rank, tr Σ/‖Σ‖",
 	"covariance.exponent": "Exponent of the spectrum", "covariance.fraction": "Share of strong features",
 	"proliferation": "Share of draws where the SVM interpolates",
 	"descent.step":  "Step of descent", "descent.time": "Time of gradient flow, t", "sgd.step": "Step of SGD, in 1/tr Σ",
@@ -41,11 +41,12 @@ var labels = map[string]string{
 
 // axis returns the axis of a column: one of categories, if it holds no number.
 func (a *arrangement) axis(column string) plot.Axis {
-	axis := plot.Axis{Label: cmp.Or(labels[column], column)}
+	measure, _ := summary.LimitColumn(column)
+	axis := plot.Axis{Label: cmp.Or(labels[measure], column)}
 	switch {
-	case (column == "risk" || column == "theory") && allOf(a.rows, model.Mixture):
+	case measure == "risk" && allOf(a.rows, model.Mixture):
 		axis.Label = "Error rate"
-	case (column == "risk" || column == "theory") && allOf(a.rows, model.Data):
+	case measure == "risk" && allOf(a.rows, model.Data):
 		axis.Label = "Mean squared test error"
 	case column == "gamma" && allOf(a.rows, model.RandomFeatures):
 		axis.Label = "γ = N/d"

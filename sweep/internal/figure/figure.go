@@ -6,7 +6,6 @@ package figure
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -88,28 +87,16 @@ func (n *notes) first(groups []group, most int, what string) []group {
 	return groups[:most]
 }
 
-// limits gives the limit of each column that has one.
-var limits = map[string]func(model.Limit) float64{
-	"risk":     func(l model.Limit) float64 { return l.Risk },
-	"excess":   func(l model.Limit) float64 { return l.Bias + l.Variance },
-	"bias":     func(l model.Limit) float64 { return l.Bias },
-	"variance": func(l model.Limit) float64 { return l.Variance },
-}
-
 // limitOf returns NaN for a column without a limit. A column of limits is its own.
 func limitOf(limit model.Limit, column string) float64 {
-	if column == "theory" {
-		column = "risk"
-	}
-	if of := limits[strings.TrimPrefix(column, "theory_")]; of != nil {
-		return of(limit)
-	}
-	return math.NaN()
+	measure, _ := summary.LimitColumn(column)
+	return limit.Of(measure)
 }
 
 // showsLimits reports whether a plot of the column has limits alone.
 func (a *arrangement) showsLimits(column string) bool {
-	return strings.HasPrefix(column, "theory") || !a.simulated && limits[column] != nil
+	_, isLimit := summary.LimitColumn(column)
+	return isLimit || !a.simulated && model.HasLimit(column)
 }
 
 // shown returns what a plot shows of a row in a column.
