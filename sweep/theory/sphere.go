@@ -25,7 +25,7 @@ type Degrees struct {
 // harmonics are the eigenfunctions of a kernel on the sphere.
 type harmonics struct {
 	all         covariance.Spectrum // with the signal of a target
-	peaked      covariance.Spectrum // those of a degree above d/2
+	peaked      covariance.Spectrum // those of a degree above d/3
 	unexplained float64             // the target's energy in the degrees that the kernel lacks
 }
 
@@ -48,7 +48,7 @@ func harmonicsOf(d int, kernel Degrees, factor float64, target []float64) (h har
 		value := factor * energy / count
 		line := covariance.Line{Value: value, Count: count, Signal: signal / value}
 		h.all = append(h.all, line)
-		if degree > max(d/2, 1) {
+		if degree > max(d/3, 1) {
 			h.peaked = append(h.peaked, line)
 		}
 	}

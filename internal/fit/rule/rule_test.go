@@ -70,7 +70,7 @@ func TestEveryDefinition(t *testing.T) {
 		}
 		for _, definition := range rule.All(kind.Estimators) {
 			t.Run(kind.Name+"/"+definition.Name, func(t *testing.T) {
-				text := fmt.Sprintf("model = %q\nn = %d\nd = %d\nestimators = [%q]\nridge.lambda = 0.1\ndescent.preconditioner = 'covariance'\n", kind.Name, n, d, definition.Name)
+				text := fmt.Sprintf("model = %q\nn = %d\nd = %d\nestimators = [%q]\nridge.lambda = 0.1\nlasso.lambda = 0.1\ndescent.preconditioner = 'covariance'\n", kind.Name, n, d, definition.Name)
 				text += map[string]string{
 					model.Linear:         "risk = 'realized'\nsignal = 2\ncovariance = 'ar1:rho=0.5'\nprior = 'ar1:rho=-0.3'\nempirical.covariance = 'diagonal'",
 					model.RandomFeatures: "width = 40",

@@ -27,15 +27,14 @@ type Activation struct {
 var Activations = map[string]func(d int) Activation{"relu": relu, "tanh": tanh}
 
 func relu(d int) Activation {
-	return Activation{backend.ReLU, 1 / (2 * math.Sqrt(float64(d))), 0.5, reluDegrees(d), func(s *backend.Scope, u backend.Matrix) {
+	return Activation{backend.ReLU, 1 / (2 * math.Sqrt(float64(d))), 0.5, reluDegrees(d, 200), func(s *backend.Scope, u backend.Matrix) {
 		s.Apply(u, backend.ArcCosine, 1, u)
 	}}
 }
 
 // reluDegrees returns the energy of ReLU in each of the first degrees. Its kink defeats
 // quadrature, but each even degree follows from the one before, and the odd ones end at 1.
-func reluDegrees(d int) []float64 {
-	const count = 200
+func reluDegrees(d, count int) []float64 {
 	inputs, degrees := float64(d), make([]float64, count)
 	// mean is E max(√d·t, 0), for one coordinate t of the unit sphere.
 	mean := math.Sqrt(inputs) / (2 * math.Pi) * mathext.Beta(inputs/2, 0.5)

@@ -104,7 +104,8 @@ func seriesKernel(d int, c []float64) Kernel {
 // TangentKernel returns the neural tangent kernel of one hidden layer of ReLUs without biases:
 // (2·(π − arccos u)·u + √(1 − u²))/π. It is twice the sum of ReLU's kernel and u times that of its slope.
 func TangentKernel(d int) Kernel {
-	ofReLU, inputs := reluDegrees(d), float64(d)
+	const degrees = 1000 // since its series falls slowly in a few dimensions
+	ofReLU, inputs := reluDegrees(d, degrees), float64(d)
 	ofSlope := make([]float64, len(ofReLU))
 	ofSlope[0], ofSlope[1] = 0.25, ofReLU[0]
 	for degree := 1; degree+2 < len(ofSlope); degree += 2 {
