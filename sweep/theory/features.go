@@ -33,7 +33,7 @@ func (net Network) Holds(lambda float64) bool {
 // feature is a random combination of the eigenfunctions of their kernel, the spherical harmonics.
 func RandomFeatures(n, d, width int, a Activation, signal, noise float64) Network {
 	kernel := Degrees{append([]float64{a.Constant, a.Linear}, a.Degrees...), max(a.Rest-floats.Sum(a.Degrees), 0)}
-	h := harmonicsOf(d, kernel, float64(width), []float64{0, signal})
+	h := harmonicsOf(d, d/2, kernel, float64(width), []float64{0, signal})
 	return Network{Sketched{Linear{N: n, D: width, Scale: 1, Noise: noise, Sigma: h.all}, width}, h}
 }
 

@@ -25,12 +25,12 @@ type Degrees struct {
 // harmonics are the eigenfunctions of a kernel on the sphere.
 type harmonics struct {
 	all         covariance.Spectrum // with the signal of a target
-	peaked      covariance.Spectrum // those of a degree above d/3
+	peaked      covariance.Spectrum // those that are far from Gaussian
 	unexplained float64             // the target's energy in the degrees that the kernel lacks
 }
 
-// harmonicsOf returns those of a kernel times a factor.
-func harmonicsOf(d int, kernel Degrees, factor float64, target []float64) (h harmonics) {
+// harmonicsOf returns those of a kernel times a factor. Up to some degree they may be taken for Gaussian.
+func harmonicsOf(d, lastGaussian int, kernel Degrees, factor float64, target []float64) (h harmonics) {
 	const countless = 1e30 // the eigenvalues that share the rest of the trace
 	energyIn := func(energies []float64, degree int) float64 {
 		if degree < len(energies) {
@@ -48,7 +48,7 @@ func harmonicsOf(d int, kernel Degrees, factor float64, target []float64) (h har
 		value := factor * energy / count
 		line := covariance.Line{Value: value, Count: count, Signal: signal / value}
 		h.all = append(h.all, line)
-		if degree > max(d/3, 1) {
+		if degree > max(lastGaussian, 1) {
 			h.peaked = append(h.peaked, line)
 		}
 	}
@@ -73,7 +73,7 @@ type Kernel struct {
 
 // OnSphere returns the model of n rows on the sphere in d dimensions, for a target with some energy in each degree.
 func OnSphere(n, d int, kernel Degrees, target []float64, noise float64) Kernel {
-	h := harmonicsOf(d, kernel, 1, target)
+	h := harmonicsOf(d, d/3, kernel, 1, target)
 	return Kernel{Partial{Linear{N: n, D: d, Scale: 1, Noise: noise, Sigma: h.all}, h.unexplained}, h}
 }
 
