@@ -42,7 +42,7 @@ type Inputs struct {
 }
 
 // Kinds lists the models. The first is the default.
-var Kinds = []Kind{linearKind, randomFeaturesKind, mixtureKind, dataKind}
+var Kinds = []Kind{linearKind, randomFeaturesKind, mixtureKind, dataKind, kernelKind}
 
 // KindOf returns the model of a name in [Kinds].
 func KindOf(name string) Kind {

@@ -62,12 +62,6 @@ type Theory struct {
 	MinimaxExponent                     float64
 }
 
-// A Limit is the risk of one method as n and d grow together.
-type Limit struct {
-	Risk, Bias, Variance float64
-	KStar                float64 // at the method's λ
-}
-
 // An Array is a named part of a data set. A vector is a single row.
 type Array struct {
 	Name   string // "X", "y", "w" or "Theta"
