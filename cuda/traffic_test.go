@@ -92,20 +92,24 @@ func TestTrafficOfATrial(t *testing.T) {
 			traffic{Launches: 75, Waits: 2, BytesUp: 6400, BytesDown: 12000},
 		},
 		"ridge": {
-			"n = 100\nd = 400\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
-			traffic{Launches: 56, Waits: 2, BytesUp: 2400, BytesDown: 1080},
+			"n = 100\nd = 400\nsampler = 'direct'\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
+			traffic{Launches: 57, Waits: 2, BytesUp: 2400, BytesDown: 1080},
 		},
 		"Gram sampler": {
 			"n = 100\nd = 1e9\nestimators = ['min-norm']\ncovariance = { kind = 'spiked', spikes = 3, strength = 9 }",
-			traffic{Launches: 33, Waits: 2, BytesUp: 2464, BytesDown: 3200},
+			traffic{Launches: 36, Waits: 2, BytesUp: 1680, BytesDown: 3200},
+		},
+		"steps": {
+			"n = 100\nd = 400\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
+			traffic{Launches: 74, Waits: 2, BytesUp: 8080, BytesDown: 1080},
 		},
 		"random features": {
 			"model = 'random-features'\nn = 100\nd = 30\nwidth = 200\nestimators = ['min-norm', 'optimal']",
-			traffic{Launches: 156, Waits: 10, BytesDown: 11296},
+			traffic{Launches: 158, Waits: 10, BytesDown: 10848},
 		},
 		"mixture": {
 			"model = 'mixture'\nn = 100\nd = 400\nestimators = ['average', 'min-norm']",
-			traffic{Launches: 52, Waits: 6, BytesUp: 6400, BytesDown: 4040},
+			traffic{Launches: 55, Waits: 6, BytesUp: 4808, BytesDown: 4040},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

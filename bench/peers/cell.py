@@ -44,9 +44,11 @@ def spectrum(d: int) -> NDArray[np.float64]:
     return -np.log1p(-np.arange(1, d + 1) / (d + 1))
 
 
-def risks(library: Library, n: int, d: int, panels: Iterable[Array]) -> dict[str, Array]:
+def risks(
+    library: Library, n: int, eigenvalues: NDArray[np.float64], panels: Iterable[Array]
+) -> dict[str, Array]:
     """Return the risks for X = Z·√Σ. It overwrites the panels, which are rows of Zᵀ."""
-    eigenvalues = spectrum(d)
+    d = len(eigenvalues)
     roots = library.from_host(np.sqrt(eigenvalues)[:, None])
     k_inverse, k_identity, k_sigma = library.zeros(n), library.zeros(n), library.zeros(n)
     first = 0
@@ -70,9 +72,10 @@ def risks(library: Library, n: int, d: int, panels: Iterable[Array]) -> dict[str
     }
 
 
-def trial(library: Library, n: int, d: int) -> dict[str, Array]:
-    rows = max(library.panel_size // n, 1)
-    return risks(library, n, d, (library.draw(min(rows, d - j), n) for j in range(0, d, rows)))
+def trial(library: Library, n: int, eigenvalues: NDArray[np.float64]) -> dict[str, Array]:
+    rows, d = max(library.panel_size // n, 1), len(eigenvalues)
+    panels = (library.draw(min(rows, d - j), n) for j in range(0, d, rows))
+    return risks(library, n, eigenvalues, panels)
 
 
 def check(library: Library) -> None:
@@ -96,7 +99,7 @@ def check(library: Library) -> None:
         "optimal": risk((x.T / d + least_variance) @ g),
         "best-possible": 1 + variance(least_variance),
     }
-    got = risks(library, n, d, [library.from_host(part) for part in np.split(z, [25])])
+    got = risks(library, n, spectrum(d), [library.from_host(part) for part in np.split(z, [25])])
     for name, value in wanted.items():
         np.testing.assert_allclose(got[name], value, rtol=1e-10, err_msg=f"{library.name}, {name}")
 
@@ -120,5 +123,5 @@ def report(library: Library, arguments: argparse.Namespace, op: str = "cell") ->
 
 
 def measure(library: Library, n: int, d: int, runs: int) -> list[float]:
-    trial(library, n, d)  # warms up
-    return [timing.seconds(lambda: trial(library, n, d)) for _ in range(runs)]
+    trial(library, n, spectrum(d))  # warms up
+    return [timing.seconds(lambda: trial(library, n, spectrum(d))) for _ in range(runs)]

@@ -27,6 +27,8 @@ from contest import Contest, Setup
 GROUPS = {
     "kernels": kernels.kernels,
     "cells": kernels.cells,
+    "everyday": trials.everyday,
+    "columns": trials.columns,
     "small-trials": trials.small,
     "noise": trials.noise,
     "spectra": spectra.cells,

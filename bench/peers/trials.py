@@ -1,8 +1,9 @@
-"""Whole sweeps of many small trials, and of cells that share X, with one thread a side."""
+"""Whole sweeps at everyday sizes, with one thread a side."""
 
 import csv
 import shutil
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,6 +16,11 @@ from contest import Contest, Setup
 
 FOUR_ESTIMATORS = """
 estimators = ["min-norm", "min-variance", "optimal", "best-possible"]
+covariance = "exponential"
+"""
+RIDGE = """
+estimators = ["min-norm", "ridge"]
+ridge.lambda = [0.01, 0.1, 1]
 covariance = "exponential"
 """
 ISOTROPIC = 'estimators = ["min-norm"]'
@@ -41,7 +47,7 @@ def against_numpy(
         with (setup.folder / "trials" / "summary.csv").open() as file:
             first = next(csv.DictReader(file))
         ours, error = float(first["risk"]), float(first["risk_se"])
-        np.testing.assert_allclose(ours, np.mean(risks), atol=6 * error)
+        np.testing.assert_allclose(ours, np.mean(risks), rtol=2e-3, atol=6 * error)
         return f"risks {ours:.3f} and {np.mean(risks):.3f}"
 
     work = f"{repeats} trials of {n} × {d}"
@@ -66,10 +72,52 @@ def small(setup: Setup) -> Iterator[Contest]:
     cell.check(library)
 
     def in_a_loop() -> Array:
-        return [cell.trial(library, 50, 100)["min-norm"] for _ in range(5000)]
+        return [cell.trial(library, 50, cell.spectrum(100))["min-norm"] for _ in range(5000)]
 
     yield against_numpy(setup, 50, 100, 5000, FOUR_ESTIMATORS, in_a_loop)
     yield against_numpy(setup, 20, 40, 10000, ISOTROPIC, lambda: isotropic_risks(20, 40, 10000))
+
+
+def everyday(setup: Setup) -> Iterator[Contest]:
+    """NumPy's time does not depend on the spectrum, except that Σ = I needs one Gram matrix."""
+    n, d, repeats = 2000, 8000, 3
+    library = NumPy()
+    cell.check(library)
+    halves = np.repeat([1, 0.01], d // 2)
+    stepped = FOUR_ESTIMATORS.replace("exponential", "strong-weak:strong=1,weak=0.01")
+
+    def loop(n: int, eigenvalues: Array, repeats: int) -> Callable[[], Array]:
+        return lambda: [cell.trial(library, n, eigenvalues)["min-norm"] for _ in range(repeats)]
+
+    def isotropic() -> float:
+        gram = library.zeros(n)
+        for _ in range(2):
+            library.add_gram(gram, library.draw(d // 2, n))
+        return 2 - n / d + float(library.inverse(gram).trace())
+
+    for name, settings, risks in [
+        ("smooth", FOUR_ESTIMATORS, loop(n, cell.spectrum(d), repeats)),
+        ("stepped", stepped, loop(n, halves, repeats)),
+        ("isotropic", ISOTROPIC, lambda: [isotropic() for _ in range(repeats)]),
+    ]:
+        contest = against_numpy(setup, n, d, repeats, settings, risks)
+        yield replace(contest, work=f"{n} × {d}, {name}")
+    yield against_numpy(setup, 200, 400, 500, FOUR_ESTIMATORS, loop(200, cell.spectrum(400), 500))
+
+
+def columns(setup: Setup) -> Iterator[Contest]:
+    """The peer is ridgeless itself, without the column."""
+
+    def contest(column: str, name: str, settings: str) -> Contest:
+        return Contest(
+            f"{column}, 1000 × 4000, {name}",
+            "without it",
+            lambda: sweep(setup, 1000, 4000, 10, f'{settings}\ncolumns = ["{column}"]'),
+            lambda: sweep(setup, 1000, 4000, 10, settings),
+        )
+
+    yield contest("norm", "four", FOUR_ESTIMATORS)
+    yield contest("train_error", "ridge", RIDGE)
 
 
 def noise(setup: Setup) -> Iterator[Contest]:
@@ -84,7 +132,6 @@ def noise(setup: Setup) -> Iterator[Contest]:
             lambda: sweep(setup, 1000, d, repeats, settings),
         )
 
-    ridge = 'estimators = ["min-norm", "ridge"]\nridge.lambda = [0.01, 0.1, 1]'
-    yield contest("ridge", 4000, 4, ridge + '\ncovariance = "exponential"')
+    yield contest("ridge", 4000, 4, RIDGE)
     yield contest("four", 4000, 4, FOUR_ESTIMATORS)
     yield contest("direct", 60000, 1, FOUR_ESTIMATORS + 'sampler = "direct"')

@@ -37,9 +37,14 @@ func (r Run) zerosAbove(j int) int {
 	return max(j-r.First-1, 0)
 }
 
-// stripWidth returns the width of the strips that cover a triangle of order n. Narrow ones
-// waste less on zeros, and wide ones make faster products.
-func stripWidth(n int) int { return 24 * max(n/240, 2) }
+// stripWidth returns the width of the strips that cover a triangle of order n. Narrow ones waste less
+// on zeros, and wide ones make faster products. A GPU also pays for each launch.
+func stripWidth(s *backend.Scope, n int) int {
+	if s.Device().GPU {
+		return max(n/4, 1024)
+	}
+	return 24 * max(n/240, 2)
+}
 
 // AccumulateRuns returns x·diag(w)·xᵀ for each of some weights that are constant on every run of x.
 func AccumulateRuns(s *backend.Scope, x Source, weights []Weights) []backend.Matrix {
@@ -73,7 +78,7 @@ func AccumulateRuns(s *backend.Scope, x Source, weights []Weights) []backend.Mat
 func (r Run) addProduct(s *backend.Scope, columns backend.Matrix, first int, product backend.Matrix) {
 	n, width := columns.Rows, columns.Cols
 	if r.Triangular {
-		width = stripWidth(n)
+		width = stripWidth(s, n)
 	}
 	for j := 0; j < columns.Cols; j += width {
 		top, beta := r.zerosAbove(first+j), 1.0
@@ -88,7 +93,7 @@ func (r Run) addProduct(s *backend.Scope, columns backend.Matrix, first int, pro
 // addLower adds the lower triangle of product to that of each Gram matrix, times its one weight.
 // It goes by strips, each of which stays in the cache for all of them.
 func addLower(s *backend.Scope, product backend.Matrix, weights [][]float64, grams []backend.Matrix) {
-	n, width := product.Rows, stripWidth(product.Rows)
+	n, width := product.Rows, stripWidth(s, product.Rows)
 	for j := 0; j < n; j += width {
 		end := min(j+width, n)
 		for k, matrix := range grams {

@@ -60,6 +60,9 @@ func (p *Prior) closedForm(readings *solve.Readings, fit Fit) func() boundedRisk
 	switch {
 	case !ok || f.Design != p.Design:
 		return nil
+	case f.h == nil && f.Mu == 0 && f.Metric == p.Sigma.Inverse():
+		gain, spread := readings.Dot(f.b.B, f.Gram(p.Phi)), readings.Trace(f.b.B)
+		return func() boundedRisk { return p.excess(gain(), spread(), gramRounding*p.Trace) }
 	case f.Metric == p.Phi:
 		return p.inMetricOfPrior(readings, f)
 	case f.h == nil:
@@ -77,17 +80,16 @@ func (p *Prior) inMetricOfPrior(readings *solve.Readings, f inverseFit) func() b
 	}
 }
 
-// inOtherMetric takes QᵀΣQ itself. That has the square of B's condition, unless A is Σ⁻¹.
+// inOtherMetric takes QᵀΣQ itself, which has the square of B's condition.
 func (p *Prior) inOtherMetric(readings *solve.Readings, f inverseFit) func() boundedRisk {
 	const mostCondition = 3e4
-	rounding, across := gramRounding, covariance.Product(p.Phi, p.Sigma, f.Metric)
-	if f.Metric != p.Sigma.Inverse() {
-		if f.b.Condition > mostCondition || !across.Symmetric() {
-			return nil
-		}
-		rounding = max(rounding, TermRounding*f.b.Condition*f.b.Condition)
+	across := covariance.Product(p.Phi, p.Sigma, f.Metric)
+	if f.b.Condition > mostCondition || !across.Symmetric() {
+		return nil
 	}
 	squared := f.Sandwich(f.b, f.Metric, p.Sigma, f.Metric)
-	reach, excess, spread := readings.Dot(f.b.B, f.Gram(across[:]...)), readings.Dot(squared, f.Gram(p.Phi)), readings.Trace(squared)
-	return func() boundedRisk { return p.excess(2*reach()-excess(), spread(), rounding*p.Trace) }
+	reach, spread := readings.Dot(f.b.B, f.Gram(across[:]...)), readings.Trace(squared)
+	ofSignal := readings.Dot(squared, f.Gram(p.Phi))
+	rounding := max(gramRounding, TermRounding*f.b.Condition*f.b.Condition)
+	return func() boundedRisk { return p.excess(2*reach()-ofSignal(), spread(), rounding*p.Trace) }
 }

@@ -65,8 +65,14 @@ type path struct {
 func (g Geometry) pathFromZero(s *backend.Scope, sp *solve.Spectrum, origin boundedRisk, gains, directions, targets backend.Matrix, noise float64) *path {
 	p := &path{values: sp.Values, origin: origin, gains: s.Clone(gains), coupling: s.Hadamard(directions, targets)}
 	p.spreads = s.Combine(backend.Quotient, noise, directions.Diagonal(), 0, s.FromVector(sp.Values))
-	moments := s.Combine(backend.Linear, noise, s.Reciprocal(s.FromVector(sp.Values)), 1, targets.Diagonal())
-	p.moments = sync.OnceValue(func() []float64 { return s.Values(moments) })
+	signals := s.Clone(targets.Diagonal())
+	p.moments = sync.OnceValue(func() []float64 {
+		moments := s.Values(signals)
+		for k, value := range sp.Values {
+			moments[k] += noise / value
+		}
+		return moments
+	})
 	if sp.Route() == "qr-svd" && g.Metric.IsDiagonal() && sp.Rank() > 0 {
 		p.exposures = s.Values(s.Hadamard(targets.Diagonal(), s.Columns(backend.AbsMax, directions.Diagonal(), directions.Diagonal())))
 	}
