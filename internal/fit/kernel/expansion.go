@@ -37,6 +37,7 @@ func Place(e *Expansion, x *mat.Dense) *mat.Dense {
 // scores returns those of x, which it overwrites, without the intercepts. between gives
 // the kernel's arguments between some rows and the samples.
 func (e *Expansion) scores(x *mat.Dense, between func(z *mat.Dense) *mat.Dense) *mat.Dense {
+	const rowsAtOnce = 512
 	rows, columns := x.Dims()
 	scores := mat.NewDense(rows, len(e.Gammas), nil)
 	byGamma := holdout.Members(holdout.Numbered(e.Gammas))

@@ -50,7 +50,8 @@ func (table *Table) Factor(s *backend.Scope, k Kernel, intercept bool) (*Factor,
 // only to rounding, and an interpolator would fit the difference.
 func (f *Factor) bySpectrum(s *backend.Scope, matrix backend.Matrix, largest float64, intercept bool) error {
 	const epsilon = 0x1p-52
-	n, vectors := matrix.Rows, s.Clone(matrix)
+	s.Mirror(matrix)
+	n, vectors := matrix.Rows, matrix
 	if intercept {
 		f.means = s.Scaled(1/float64(n), s.ColumnSums(matrix))
 		vectors = gram.ContrastGram(s, vectors)

@@ -1,7 +1,7 @@
 package kernel
 
 import (
-	"math"
+	"iter"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,41 +15,87 @@ import (
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
-// A Table holds the arguments between all samples, which every γ shares. Copies of a
+// A Table gives the arguments between all samples, which every γ shares. Copies of a
 // sample are held once, so that they get the very same features.
 type Table struct {
-	kind      string
-	arguments [][]float64 // between the distinct samples: row i has those up to i
-	distinct  []int       // the first row of each
-	position  []int       // of each row among them
-	ranks     []int       // of the distinct samples, by their content
+	kind     string
+	samples  *mat.Dense // the distinct ones
+	distinct []int      // the first row of each
+	position []int      // of each row among them
+	ranks    []int      // of the distinct samples, by their content
+	kept     []block    // see Keep
 }
 
-// rowsAtOnce is how many rows of a table go between the host and the device together.
-const rowsAtOnce = 256
+// A block is some columns of the arguments, from the row of the first on down.
+type block struct {
+	first   int
+	columns *mat.Dense // a row for each
+}
 
 // NewTable returns the table of the rows of samples.
-func NewTable(s *backend.Scope, kind string, samples *mat.Dense) *Table {
-	table := &Table{kind: kind}
+func NewTable(kind string, samples *mat.Dense) *Table {
+	table := &Table{kind: kind, samples: samples}
 	table.findCopies(samples)
 	if table.HasCopies() {
-		samples = dense.PickRows(samples, table.distinct)
-	}
-	t, u := s.Temp(), s.Temp()
-	defer t.Release()
-	count, z, squares := len(table.distinct), t.FromGonum(samples), squaredLengths(samples)
-	products := t.New(count, count).T() // by rows, as the host takes them
-	t.Syrk(1, z, z, 0, products)
-	for first := 0; first < count; first += rowsAtOnce {
-		end := min(first+rowsAtOnce, count)
-		block := u.ToGonum(products.Slice(first, end, 0, end))
-		for i := first; i < end; i++ {
-			row := block.RawRowView(i - first)[:i+1]
-			fromProducts(kind, row, samples.RawRowView(i), samples, squares)
-			table.arguments = append(table.arguments, row)
-		}
+		table.samples = dense.PickRows(samples, table.distinct)
 	}
 	return table
+}
+
+// Keep stores the arguments, which are else computed for each use.
+func (table *Table) Keep(s *backend.Scope) {
+	var kept []block
+	for b := range table.blocks(s) {
+		kept = append(kept, block{b.first, mat.DenseCopyOf(b.columns)})
+	}
+	table.kept = kept
+}
+
+// blocks yields the lower triangle of the arguments. Each block lasts until the next.
+func (table *Table) blocks(s *backend.Scope) iter.Seq[block] {
+	if table.kept != nil {
+		return slices.Values(table.kept)
+	}
+	return func(yield func(block) bool) {
+		t, u := s.Temp(), s.Temp()
+		defer t.Release()
+		count, width := len(table.distinct), blockWidth(s)
+		z, squares, room := t.FromGonum(table.samples), squaredLengths(table.samples), make([]float64, min(width, count)*count)
+		for first := 0; first < count; first += width {
+			products := u.Mul(z.RowRange(first, count), z.RowRange(first, min(first+width, count)).T())
+			b := block{first, mat.NewDense(products.Cols, products.Rows, room[:products.Rows*products.Cols])}
+			_ = u.Download(b.columns.RawMatrix().Data, products.Buffer, 0) // the failure sticks
+			u.Release()
+			below := table.samples.Slice(first, count, 0, z.Cols).(*mat.Dense)
+			for j := range products.Cols {
+				fromProducts(table.kind, b.columns.RawRowView(j), below.RawRowView(j), below, squares[first:])
+			}
+			if !yield(b) {
+				return
+			}
+		}
+	}
+}
+
+// blockWidth keeps a block in the cache of a CPU, and the waits for a GPU few.
+func blockWidth(s *backend.Scope) int {
+	if s.Device().GPU {
+		return 1024
+	}
+	return 64
+}
+
+// columns yields each column of the arguments, from the diagonal down.
+func (table *Table) columns(s *backend.Scope) iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		for b := range table.blocks(s) {
+			for j := range b.columns.RawMatrix().Rows {
+				if !yield(b.first+j, b.columns.RawRowView(j)[j:]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (table *Table) findCopies(samples *mat.Dense) {
@@ -74,10 +120,10 @@ func (table *Table) HasCopies() bool { return len(table.distinct) < len(table.po
 func (table *Table) IsMostlyCopies() bool { return 4*len(table.distinct) < len(table.position) }
 
 // UsualGamma returns the γ at which a typical argument counts for 1.
-func (table *Table) UsualGamma() float64 {
+func (table *Table) UsualGamma(s *backend.Scope) float64 {
 	var diagonal, below float64
-	for i, row := range table.arguments {
-		diagonal, below = diagonal+row[i], below+floats.Sum(row[:i])
+	for _, column := range table.columns(s) {
+		diagonal, below = diagonal+column[0], below+floats.Sum(column[1:])
 	}
 	count := float64(len(table.distinct))
 	typical := 2 * below / (count * count)
@@ -90,12 +136,13 @@ func (table *Table) UsualGamma() float64 {
 	return 1 / typical
 }
 
-// Matrix returns the kernel matrix of all the samples.
+// Matrix returns the lower triangle of the kernel matrix of all the samples.
 func (table *Table) Matrix(s *backend.Scope, k Kernel) (backend.Matrix, error) {
 	matrix, _, err := table.ofDistinct(s, k)
 	if n := len(table.position); table.HasCopies() {
 		t := s.Temp()
 		defer t.Release()
+		t.Mirror(matrix)
 		columns := t.New(matrix.Rows, n)
 		t.Gather(matrix, table.position, columns)
 		matrix = s.New(n, n)
@@ -104,68 +151,19 @@ func (table *Table) Matrix(s *backend.Scope, k Kernel) (backend.Matrix, error) {
 	return matrix, err
 }
 
-// ofDistinct returns the kernel matrix of the distinct samples, and its largest entry.
+// ofDistinct returns that of the distinct samples, and its largest entry.
 func (table *Table) ofDistinct(s *backend.Scope, k Kernel) (matrix backend.Matrix, largest float64, err error) {
 	count, t := len(table.distinct), s.Temp()
 	matrix = s.New(count, count)
-	values := make([]float64, min(rowsAtOnce, count)*count)
-	for first := 0; first < count; first += rowsAtOnce {
-		end := min(first+rowsAtOnce, count)
-		for i, row := range table.arguments[first:end] {
-			setValues(values[i*end:], k, row)
-		}
-		t.Copy(matrix.Slice(0, end, first, end), t.FromValues(end, end-first, values))
+	values := make([]float64, min(blockWidth(s), count)*count)
+	for b := range table.blocks(s) {
+		columns, rows := b.columns.Dims()
+		setValues(values, k, b.columns.RawMatrix().Data)
+		t.Copy(matrix.Slice(b.first, count, b.first, b.first+columns), t.FromValues(rows, columns, values))
 		t.Release()
 	}
-	s.Mirror(matrix.T())
 	if largest = s.AbsMax(matrix.Diagonal()); !gram.InRange(largest) {
 		err = badinput.Errorf("the kernel %v overflows on this data: give a smaller gamma, or none", k)
 	}
 	return matrix, largest, err
-}
-
-// Twins returns a number for each sample that its near copies share, or nil if there are
-// none. The table must be one of distances.
-//
-// With the samples in the order of their content, each is linked to the nearest one before it.
-// Twins are what the links below a gap in their lengths join.
-func (table *Table) Twins() []int {
-	count := len(table.distinct)
-	lengths, nearest := slices.Repeat([]float64{math.Inf(1)}, count), make([]int, count)
-	for i, row := range table.arguments {
-		for j, distance := range row[:i] {
-			if distance < lengths[i] && table.ranks[j] < table.ranks[i] {
-				lengths[i], nearest[i] = distance, j
-			}
-			if distance < lengths[j] && table.ranks[i] < table.ranks[j] {
-				lengths[j], nearest[j] = distance, i
-			}
-		}
-	}
-	longest, found := table.longestLinkOfTwins(slices.Sorted(slices.Values(lengths)))
-	if !found {
-		return nil
-	}
-	twins := slices.Clone(table.position)
-	for row := range twins {
-		for lengths[twins[row]] <= longest {
-			twins[row] = nearest[twins[row]]
-		}
-	}
-	return holdout.Numbered(twins)
-}
-
-// longestLinkOfTwins returns the length below the last gap that sets twins apart, given the ascending
-// lengths. A slight gap must have many samples below it, or else they are a few close relatives.
-func (table *Table) longestLinkOfTwins(lengths []float64) (longest float64, found bool) {
-	const fewestSets, slightGap, plainGap, nearby = 16, 4, 1e4, 0.1
-	n, typical := len(table.position), 1/table.UsualGamma()
-	for links := len(lengths) - fewestSets; links > 0; links-- {
-		longest, copies := lengths[links-1], n-len(lengths)+links
-		gap := lengths[links] / longest
-		if longest < nearby*typical && (gap >= plainGap || gap >= slightGap && 10*copies >= n) {
-			return longest, true
-		}
-	}
-	return 0, table.HasCopies() && len(lengths) >= fewestSets
 }

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -59,12 +60,7 @@ func (f *Fit) byFactor(s *backend.Scope, p plan, y backend.Matrix) (gram.Source,
 	}
 	t := s.Temp()
 	defer t.Release()
-	means := t.FromVector(f.Means)
-	if f.Standardize {
-		means = t.Hadamard(means, t.FromVector(f.Scales))
-	}
-	free := solve.Free{Intercept: f.Intercept, Covariates: basisOf(t, solve.Orthonormal(f.Covariates, f.Intercept), f.N)}
-	w, ok := solve.TallRidge(t, gram.Whole(t, f.X), means.T(), free, y, p.mu)
+	w, ok := solve.TallRidge(t, gram.Whole(t, f.X), f.shift(t), f.freeBasis(t), y, p.mu)
 	if !ok {
 		return nil, nil
 	}
@@ -72,16 +68,30 @@ func (f *Fit) byFactor(s *backend.Scope, p plan, y backend.Matrix) (gram.Source,
 	return gram.Resident(s.Clone(w).T()), nil
 }
 
+// shift returns the means of the columns of X, as a row. It is empty without an intercept, and where they
+// are known to be too small to cost digits, which spares a copy of X.
+func (f *Fit) shift(s *backend.Scope) backend.Matrix {
+	deviations := f.Data.columns.Deviations
+	isSmall := func(mean, deviation float64) bool { return math.Abs(mean) <= deviation }
+	if !f.Intercept || deviations != nil && slices.EqualFunc(f.Means, deviations, isSmall) {
+		return backend.Matrix{}
+	}
+	if f.Standardize {
+		return s.Hadamard(s.FromVector(f.Means), s.FromVector(f.Scales)).T()
+	}
+	return s.FromVector(f.Means).T()
+}
+
 // byFactorOfRows is the route of wide data.
 func (f *Fit) byFactorOfRows(s *backend.Scope, p plan, y backend.Matrix) (gram.Source, error) {
 	t := s.Temp()
 	defer t.Release()
 	design := f.Design(f.Holdout.Beside())
-	ridge := f.newRidge(t, design.GramOfSamples(t))
-	if ridge == nil || !ridge.WellConditioned(t) {
+	ridge := design.Ridge(t, p.mu)
+	if ridge == nil {
 		return nil, nil
 	}
-	alpha := f.solveAndValidate(s, ridge, y)
+	alpha, _ := f.solveAndValidate(s, ridge, y)
 	t.Release()
 	f.solved = solved{design, p, p.mu}
 	var err error
@@ -91,28 +101,29 @@ func (f *Fit) byFactorOfRows(s *backend.Scope, p plan, y backend.Matrix) (gram.S
 	return design.Combine(s, design.Reduce(s, alpha)), err
 }
 
-// SolveKernel fits ridge at its given λ to a kernel matrix, which it overwrites. The result
+// SolveKernel fits ridge at its given λ to the lower triangle of a kernel matrix, which it overwrites. The result
 // has a coefficient for each sample in place of the weights of X. It is nil if λ is too small.
 func (f *Fit) SolveKernel(s *backend.Scope, k backend.Matrix) *Result {
 	if !(GivenLambda(f.Rule) >= LeastKernelLambda*s.Trace(k)/float64(f.N)) {
 		return nil
 	}
-	ridge := f.newRidge(s, k)
+	free := f.freeBasis(s)
+	ridge := solve.NewRidge(s, k, free, float64(f.N)*GivenLambda(f.Rule))
 	if ridge == nil {
 		return nil
 	}
 	y, offsets := f.CenteredTargets(s)
-	alpha := f.solveAndValidate(s, ridge, y)
-	left := s.Sub(y, ridge.AlongFree(s, alpha))
+	alpha, beta := f.solveAndValidate(s, ridge, y)
+	ofFree := s.Mul(free, beta)
 	if f.Intercept {
-		for target, sum := range s.Values(s.ColumnSums(left)) {
+		for target, sum := range s.Values(s.ColumnSums(ofFree)) {
 			offsets[target] += sum / float64(f.N)
 		}
 	}
 	result := &Result{Report: f.Report, Weights: s.ToGonum(alpha), Intercepts: offsets}
 	if f.Covariates != nil {
 		basis := solve.NewCovariateBasis(f.Covariates, f.Intercept)
-		ofCovariates := basis.Weights(s, s.Mul(basis.Of(s, f.Covariates).T(), left), offsets)
+		ofCovariates := basis.Weights(s, s.Mul(basis.Of(s, f.Covariates).T(), ofFree), offsets)
 		var all mat.Dense
 		all.Stack(result.Weights, s.ToGonum(ofCovariates))
 		result.Weights = &all
@@ -120,27 +131,22 @@ func (f *Fit) SolveKernel(s *backend.Scope, k backend.Matrix) *Result {
 	return result
 }
 
-func (f *Fit) newRidge(s *backend.Scope, k backend.Matrix) *solve.Ridge {
-	free := basisOf(s, solve.FreeBasis(f.N, f.Holdout.Beside(), f.Intercept), f.N)
-	return solve.NewRidge(s, k, free, float64(f.N)*GivenLambda(f.Rule))
-}
-
-// basisOf uploads columns of n rows, where nil stands for none.
-func basisOf(s *backend.Scope, columns *mat.Dense, n int) backend.Matrix {
-	if columns == nil {
-		return s.New(n, 0)
+// freeBasis returns an orthonormal basis of the columns that have no penalty. There may be none.
+func (f *Fit) freeBasis(s *backend.Scope) backend.Matrix {
+	if basis := solve.FreeBasis(f.N, f.Holdout.Beside(), f.Intercept); basis != nil {
+		return s.FromGonum(basis)
 	}
-	return s.FromGonum(columns)
+	return s.New(f.N, 0)
 }
 
-// solveAndValidate returns the coefficients of the samples, and reports the held-out residuals.
-func (f *Fit) solveAndValidate(s *backend.Scope, ridge *solve.Ridge, y backend.Matrix) backend.Matrix {
+// solveAndValidate returns the coefficients of the samples and of the free columns, and reports the held-out residuals.
+func (f *Fit) solveAndValidate(s *backend.Scope, ridge *solve.Ridge, y backend.Matrix) (alpha, beta backend.Matrix) {
 	f.reportFactor()
-	alpha := ridge.Coefficients(s, y)
+	alpha, beta = ridge.Coefficients(s, y)
 	if !f.Quick && f.Holdout.Possible() {
 		f.reportOutcomes(f.Holdout.ByFactor(s, ridge, alpha, f.Filled), nil)
 	}
-	return alpha
+	return alpha, beta
 }
 
 func (f *Fit) reportFactor() {

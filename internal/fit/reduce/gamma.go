@@ -23,7 +23,8 @@ func (f kernelFit) tuneGammas(s *backend.Scope, gammas []float64) error {
 	if f.Rule.Solver != nil {
 		p.Rule = rule.Default("ridge")
 	}
-	ties, usual := f.Tied(), f.table.UsualGamma()
+	f.table.Keep(s)
+	ties, usual := f.Tied(), f.table.UsualGamma(s)
 	best, least := make([]int, len(ties)), slices.Repeat([]float64{math.Inf(1)}, len(ties))
 	tried := map[int]bool{}
 	try := func(exponent int) error {

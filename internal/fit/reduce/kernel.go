@@ -36,7 +36,7 @@ func newKernelFit(s *backend.Scope, f *problem.Fit, k kernel.Kernel, rest chain)
 	defer t.Release()
 	e.Samples = t.ToGonum(gram.Whole(t, f.Data.X()))
 	kernel.Place(e, e.Samples)
-	return kernelFit{f, e, kernel.NewTable(t, k.Kind, e.Samples), rest}
+	return kernelFit{f, e, kernel.NewTable(k.Kind, e.Samples), rest}
 }
 
 // fitKernel fits each target at its γ.
@@ -134,5 +134,5 @@ func twinsUnderKernel(s *backend.Scope, f *problem.Fit) []int {
 	if f.Kernel.Kind == "" || f.N <= f.D {
 		return nil
 	}
-	return newKernelFit(s, f, kernel.Kernel{Kind: kernel.Laplace}, nil).table.Twins()
+	return newKernelFit(s, f, kernel.Kernel{Kind: kernel.Laplace}, nil).table.Twins(s)
 }

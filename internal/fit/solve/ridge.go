@@ -7,50 +7,45 @@ import (
 
 // A Ridge solves one penalty by a Cholesky factor, in a thirtieth of the time of a spectrum.
 //
-// Let K hold the inner products of the samples, let F be orthonormal free columns, and let
-// Q = I − F·Fᵀ. The factor is L·Lᵀ = Q·K·Q + σ·F·Fᵀ + μ·I. No solution depends on σ, which is
-// the mean eigenvalue of Q·K·Q and keeps the directions of F from spoiling the condition.
-type Ridge struct {
-	l     backend.Matrix
-	free  backend.Matrix // F
-	kFree backend.Matrix // K·F
-	mu    float64
-	trace float64 // of L·Lᵀ
-}
+// Let K hold the inner products of the samples, let F be the free columns, and let
+// L·Lᵀ = K + μ·I. With L⁻¹·F = G·R for an orthonormal G, and Z = (I − G·Gᵀ)·L⁻¹, the fit to y
+// is K·α + F·β for α = Zᵀ·Z·y and β = R⁻¹·Gᵀ·L⁻¹·y. Its residuals are μ·α.
+type Ridge struct{ l, g, r backend.Matrix }
 
-// NewRidge factors k in its own place. It returns nil if rounding leaves no factor.
+// NewRidge factors the lower triangle of k in its own place. It returns nil if rounding leaves no factor.
 func NewRidge(s *backend.Scope, k, free backend.Matrix, mu float64) *Ridge {
-	r, n, count := &Ridge{l: k, free: free, kFree: s.Mul(k, free), mu: mu}, k.Rows, free.Cols
-	t := s.Temp()
-	defer t.Release()
-	within := t.Mul(free.T(), r.kFree)
-	sigma := (t.Trace(k) - t.Trace(within)) / float64(n)
-	r.trace = float64(n+count)*sigma + float64(n)*mu
-
-	// Q·K·Q + σ·F·Fᵀ is K − F·Vᵀ − V·Fᵀ, for V = K·F − F·(Fᵀ·K·F + σ·I)/2.
-	t.AddConstant(within.Diagonal(), sigma)
-	fvf := t.New(n, 3*count)
-	for j, block := range []backend.Matrix{free, r.kFree, free} {
-		t.Copy(fvf.ColRange(j*count, (j+1)*count), block)
-	}
-	t.Gemm(-0.5, free, within, 1, fvf.ColRange(count, 2*count))
-	t.Syrk(-1, fvf.ColRange(0, 2*count), fvf.ColRange(count, 3*count), 1, k)
-	t.AddConstant(k.Diagonal(), mu)
-	if t.Cholesky(k) != nil {
+	s.AddConstant(k.Diagonal(), mu)
+	if s.Cholesky(k) != nil {
 		return nil
 	}
+	r := &Ridge{l: k, g: s.Clone(free), r: s.New(free.Cols, free.Cols)}
+	s.Trsm(backend.Lower, k, r.g)
+	s.QR(r.g, r.r, true)
 	return r
 }
 
-// GramOfSamples returns a new matrix of the samples' inner products, less their parts along the free columns.
-func (d *Design) GramOfSamples(s *backend.Scope) backend.Matrix {
+// Ridge returns that of wide data, or nil if it would keep fewer digits than a spectrum must.
+func (d *Design) Ridge(s *backend.Scope, mu float64) *Ridge {
+	var k backend.Matrix // on the samples
 	switch {
 	case d.free.Covariates.Cols > 0:
-		return d.Lift(s, d.Lift(s, d.Gram()).T())
+		k = d.Lift(s, d.Lift(s, d.Gram()).T())
 	case d.free.Intercept:
-		return gram.FromContrastGram(s, d.Gram())
+		k = gram.FromContrastGram(s, d.Gram())
+	default:
+		k = s.Clone(d.Gram())
 	}
-	return s.Clone(d.Gram())
+	free, trace := s.New(d.samples, d.free.count()), s.Trace(k)
+	d.free.put(s, free, rowSet{end: d.samples}, d.samples)
+	s.Syrk(trace/float64(d.samples), free, free, 1, k) // which changes no fit, and spares K eigenvalues of 0
+	r := NewRidge(s, k, free, mu)
+	if r == nil || trace <= safeCondition*mu {
+		return r
+	}
+	if largest, least := extremeEigenvalues(s, r.l); largest <= safeCondition*least {
+		return r
+	}
+	return nil
 }
 
 // EigenvaluesExceed reports whether all those of the Gram matrix are above a share of their mean.
@@ -58,17 +53,12 @@ func (d *Design) EigenvaluesExceed(share float64) bool {
 	return exceeds(d.s, d.Gram(), share*d.s.Trace(d.Gram())/float64(d.Rows()))
 }
 
-// WellConditioned reports whether the factor keeps as many digits as a spectrum must.
-func (r *Ridge) WellConditioned(s *backend.Scope) bool {
-	return r.trace <= safeCondition*r.mu || conditionOfFactored(s, r.l) <= safeCondition
-}
-
-// conditionOfFactored estimates the condition number of L·Lᵀ.
-func conditionOfFactored(s *backend.Scope, l backend.Matrix) float64 {
+// extremeEigenvalues estimates those of L·Lᵀ.
+func extremeEigenvalues(s *backend.Scope, l backend.Matrix) (largest, least float64) {
 	t := s.Temp()
 	defer t.Release()
 	readings := NewReadings(t)
-	largest := readings.topEigenvalue(l.Rows, func(v, out backend.Matrix) {
+	top := readings.topEigenvalue(l.Rows, func(v, out backend.Matrix) {
 		t.Copy(out, v)
 		t.Trmm(backend.Upper, l.T(), out)
 		t.Trmm(backend.Lower, l, out)
@@ -77,36 +67,32 @@ func conditionOfFactored(s *backend.Scope, l backend.Matrix) float64 {
 		t.Copy(out, v)
 		t.CholeskySolve(l, out)
 	})
-	return largest() * ofInverse()
+	return top(), 1 / ofInverse()
 }
 
-// Coefficients returns the α for which K·α, beside the free columns, is the fit to y.
-func (r *Ridge) Coefficients(s *backend.Scope, y backend.Matrix) backend.Matrix {
-	alpha := s.Clone(y)
-	r.project(s, alpha)
-	s.CholeskySolve(r.l, alpha)
-	r.project(s, alpha) // which takes away only rounding, but K·F may be large
-	return alpha
+// Coefficients returns α and β, with a column for each of y.
+func (r *Ridge) Coefficients(s *backend.Scope, y backend.Matrix) (alpha, beta backend.Matrix) {
+	alpha = s.Clone(y)
+	s.Trsm(backend.Lower, r.l, alpha)
+	beta = r.project(s, alpha)
+	s.Trsm(backend.Upper, r.r, beta)
+	s.Trsm(backend.Upper, r.l.T(), alpha)
+	return alpha, beta
 }
 
-// project overwrites m with Q·m.
-func (r *Ridge) project(s *backend.Scope, m backend.Matrix) {
-	s.Gemm(-1, r.free, s.Mul(r.free.T(), m), 1, m)
-}
-
-// AlongFree returns the part of K·α that lies along the free columns.
-func (r *Ridge) AlongFree(s *backend.Scope, alpha backend.Matrix) backend.Matrix {
-	return s.Mul(r.free, s.Mul(r.kFree.T(), alpha))
+// project overwrites m with (I − G·Gᵀ)·m, and returns Gᵀ·m.
+func (r *Ridge) project(s *backend.Scope, m backend.Matrix) backend.Matrix {
+	along := s.Mul(r.g.T(), m)
+	s.Gemm(-1, r.g, along, 1, m)
+	return along
 }
 
 // HeldOut returns the residuals of each fold in turn when it is held out, or with no folds
-// those of each row, given the coefficients. It overwrites the factor.
-//
-// The fit's residuals are μ·α = μ·Zᵀ·Z·y for Z = L⁻¹·Q, so those of the rows g are (Z_gᵀ·Z_g)⁻¹·α_g.
+// those of each row. For the rows g they are (Z_gᵀ·Z_g)⁻¹·α_g. It overwrites the factor.
 func (r *Ridge) HeldOut(s *backend.Scope, alpha backend.Matrix, folds [][]int) backend.Matrix {
 	z := r.l
 	invertLower(s, z)
-	s.Gemm(-1, s.Mul(z, r.free), r.free.T(), 1, z)
+	r.project(s, z)
 	if folds == nil {
 		return s.Div(alpha, s.ColumnSquares(z).T())
 	}
@@ -143,43 +129,4 @@ func invertLower(s *backend.Scope, l backend.Matrix) {
 		t.Copy(l.ColRange(first, end), columns)
 		t.Release()
 	}
-}
-
-// TallRidge returns the weights of x under one penalty, from the Cholesky factor of XᵀX + μ·I.
-// It returns false if that is too badly conditioned.
-//
-// The normal equations square the condition of X. Where that costs digits, corrections from the
-// residuals of X itself bring them back, and each gains as many digits as the factor has.
-func TallRidge(s *backend.Scope, x, means backend.Matrix, free Free, y backend.Matrix, mu float64) (backend.Matrix, bool) {
-	const worstCondition, corrections = 1e10, 2
-	z, t := beside(x, means, free), s.Temp()
-	defer t.Release()
-	ofX := func(m backend.Matrix) backend.Matrix { return m.RowRange(free.count(), z.width) }
-	system, missed := t.Zeros(z.width, z.width), t.Zeros(z.width, y.Cols)
-	z.eachBlock(t, func(u *backend.Scope, rows rowSet, block backend.Matrix) {
-		u.Syrk(1, block.T(), block.T(), 1, system)
-		u.Gemm(1, block.T(), rows.of(u, y), 1, missed)
-	})
-	t.AddConstant(ofX(system.Diagonal()), mu)
-	lengths := t.Sqrt(system.Diagonal())
-	if t.Cholesky(system) != nil {
-		return backend.Matrix{}, false
-	}
-	t.ClearUpper(system)
-	condition := conditionOfFactored(t, t.Div(system, lengths)) // at a unit diagonal, so that units do not matter
-	if !(condition <= worstCondition) {
-		return backend.Matrix{}, false
-	}
-	w := s.Clone(missed)
-	t.CholeskySolve(system, w)
-	for step := 0; step < corrections && condition > mildCondition; step++ {
-		t.Fill(missed, 0)
-		t.CopyScaled(ofX(missed), -mu, ofX(w))
-		z.eachBlock(t, func(u *backend.Scope, rows rowSet, block backend.Matrix) {
-			u.Gemm(1, block.T(), u.Sub(rows.of(u, y), u.Mul(block, w)), 1, missed)
-		})
-		t.CholeskySolve(system, missed)
-		t.AddScaled(w, 1, missed)
-	}
-	return ofX(w), true
 }
