@@ -44,7 +44,7 @@ type Roles struct {
 type Fit struct {
 	Request
 	Estimator string `flag:"estimator" json:"method" default:"ridge" help:"the {NAME} of the estimator"`
-	Quick     bool   `flag:"quick" json:"quick" help:"in a regression, skip the held-out error unless the tuning gives it"`
+	Quick     bool   `flag:"quick" json:"quick" help:"skip the held-out error unless the tuning gives it"`
 }
 
 // A Compare asks for estimators to be ranked by cross-validation.

@@ -47,3 +47,8 @@ func ridgeless_close(handle C.uintptr_t) {
 	callOf(handle).close()
 	cgo.Handle(handle).Delete()
 }
+
+// ridgeless_release takes the handle of an [openedModel].
+//
+//export ridgeless_release
+func ridgeless_release(handle C.uintptr_t) { cgo.Handle(handle).Delete() }

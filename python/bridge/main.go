@@ -3,7 +3,8 @@
 // Python opens a [call], starts an operation with a request in JSON, and asks for
 // events until the result comes. Go never calls into Python, so progress, warnings,
 // Ctrl-C and a user's own functions all happen on the caller's thread. Arrays cross
-// by their addresses. Nothing outlives a call: Python holds a model as its file's bytes.
+// by their addresses. Python holds a model as its file's bytes. Only a model that is opened
+// for predictions outlives a call, until Python releases its handle.
 package main
 
 var operations = map[string]operation{
@@ -11,7 +12,7 @@ var operations = map[string]operation{
 	"predict":        taking(predict),
 	"compare":        taking(compare),
 	"save":           taking(save),
-	"check_model":    taking(checkModel),
+	"open_model":     taking(openModel),
 	"glasso":         taking(graphicalLasso),
 	"save_precision": taking(savePrecision),
 	"sweep":          taking(runSweep),

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"runtime/cgo"
 
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
@@ -16,11 +17,6 @@ func (c *call) lendModel(model *labelled.Model) (array, error) {
 	var file bytes.Buffer
 	err := model.Write(&file)
 	return lend(&c.lent, file.Bytes()), err
-}
-
-func readModel(file *array) (*labelled.Model, error) {
-	content := valuesOf[byte](file)
-	return labelled.Read(bytes.NewReader(content), int64(len(content)))
 }
 
 type fileRequest struct {
@@ -38,18 +34,30 @@ func save(_ *call, r fileRequest) (any, error) {
 	return done{}, outfile.Model.Write(r.Path, r.write)
 }
 
-// checkModel refuses a file that is no model.
-func checkModel(_ *call, r fileRequest) (any, error) {
-	_, err := readModel(r.Content)
+type openedModel struct {
+	Handle     cgo.Handle      `json:"handle"`
+	Covariates []labelled.Term `json:"covariates"`
+}
+
+// openModel unpacks a model once, for all its predictions. It refuses a file that is no model.
+func openModel(_ *call, r fileRequest) (any, error) {
+	content := valuesOf[byte](r.Content)
+	model, err := labelled.Read(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		return nil, badinput.Errorf("%s: %w", r.Path, err)
 	}
-	return done{}, nil
+	return openedModel{cgo.NewHandle(predictor{model, model.Features()}), model.Covariates()}, nil
+}
+
+// A predictor is a model with its features, which would else be copied for each call.
+type predictor struct {
+	*labelled.Model
+	features labelled.Features
 }
 
 type predictRequest struct {
 	compute
-	Model         *array      `json:"model"`
+	Model         cgo.Handle  `json:"model"`
 	X             features    `json:"X"`
 	Missing       []string    `json:"missing"`
 	Covariates    []column    `json:"covariates"`
@@ -84,11 +92,8 @@ func noticesByIndex(p *labelled.Predictions) []string {
 }
 
 func predict(c *call, r predictRequest) (any, error) {
-	model, err := readModel(r.Model)
-	if err != nil {
-		return nil, err
-	}
-	x, _ := r.X.matrix().WithCodes(r.Missing, new(model.Features()))
+	model := r.Model.Value().(predictor)
+	x, _ := r.X.matrix().WithCodes(r.Missing, &model.features)
 	runner, err := c.runner(r.compute)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,7 @@ def _load() -> tuple[ctypes.CDLL, int]:
         (library.ridgeless_free, None, [pointer]),
         (library.ridgeless_answer, None, [handle, text]),
         (library.ridgeless_close, None, [handle]),
+        (library.ridgeless_release, None, [handle]),
     )
     for function, result, arguments in signatures:
         function.restype, function.argtypes = result, arguments
@@ -92,6 +93,13 @@ def call(operation: str, request: Message, *, respond: Respond | None = None) ->
         return event["result"]
     finally:
         _library().ridgeless_close(handle)
+
+
+def release(handle: int) -> None:
+    """Let go of an opened model. A forked process has nothing to let go of."""
+    library, process = _load()
+    if process == os.getpid():
+        library.ridgeless_release(handle)
 
 
 def warn(notice: str) -> None:

@@ -57,7 +57,8 @@ class LinearModel(Computing):
     series : bool
         The rows are in time order, so stretches of them are held out.
     quick : bool
-        In a regression, skip the held-out error unless the tuning gives it.
+        Skip the held-out error unless the tuning gives it. Intervals and probabilities come
+        from that error, and without it a label is that of the highest score.
     precision : "double" or "mixed"
         "mixed" multiplies in float32 where that hardly changes the answer.
     backend : str, optional
@@ -260,16 +261,17 @@ class LinearModel(Computing):
 
     def _predict(self, X: Data, covariates: Data, **extras: object) -> Any:
         check_is_fitted(self)
+        model = self._model  # which keeps its handle alive, should another thread fit meanwhile
         _names.check_rows(X=X, covariates=covariates)
         X, covariates = self._find_covariates(X, covariates)
         X = self._validate(X, reset=False, **_data.X_CHECKS)
         request = {
             **self._compute(),
             **extras,
-            "model": self._model.content,
+            "model": model.opened["handle"],
             "missing": _data.codes(self.missing),
             "X": _data.features(X),
-            "covariates": _data.covariates(covariates, self._model.covariates),
+            "covariates": _data.covariates(covariates, model.covariates),
         }
         with _data.naming_gaps(X, imputes=self.impute is not None, advice=_IMPUTE):
             return _engine.call("predict", request)

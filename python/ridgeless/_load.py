@@ -18,8 +18,8 @@ def load(path: _engine.FilePath) -> Ridge | Interpolator | Classifier:
 
     The file holds all that predicting needs, but no held-out results.
     """
-    model = ModelFile(np.frombuffer(Path(path).read_bytes(), np.uint8))
-    _engine.call("check_model", {"path": path, "content": model.content})
+    model = ModelFile(np.frombuffer(Path(path).read_bytes(), np.uint8), path)
+    _ = model.opened  # which refuses a file that is no model
     features, targets, settings = (model.meta[key] for key in ("features", "targets", "settings"))
     classifies = any("classes" in target for target in targets)
     if classifies and len(targets) > 1:

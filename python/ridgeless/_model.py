@@ -2,6 +2,7 @@
 
 import io
 import json
+import weakref
 import zipfile
 from functools import cached_property
 from typing import Any
@@ -9,12 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _engine
+
 
 class ModelFile:
     """The content of a file that `ridgeless predict` reads."""
 
-    def __init__(self, content: NDArray[np.uint8]) -> None:
+    def __init__(self, content: NDArray[np.uint8], path: _engine.FilePath = "the model") -> None:
         self.content = content
+        self._path = path
         self._arrays: dict[str, NDArray[np.float64]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -25,10 +29,17 @@ class ModelFile:
         """The features, targets and settings."""
         return json.loads(self._member("meta.json"))
 
+    @cached_property
+    def opened(self) -> Any:
+        """The "handle" of the engine's copy, which lasts as long as this, and its "covariates"."""
+        opened = _engine.call("open_model", {"path": self._path, "content": self.content})
+        weakref.finalize(self, _engine.release, opened["handle"])
+        return opened
+
     @property
     def covariates(self) -> Any:
         """The name of each covariate, and any levels."""
-        return self.meta.get("covariates", [])
+        return self.opened["covariates"] or []
 
     @property
     def classes(self) -> Any:
