@@ -3,6 +3,7 @@ package estimators
 import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/holdout"
+	"github.com/ridgeless/ridgeless/internal/fit/kernel"
 	"github.com/ridgeless/ridgeless/internal/fit/problem"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
@@ -68,7 +69,7 @@ func (e Estimator) CostWith(traits Traits, n, d, targets int) backend.Cost {
 	if r.TunedByRefits() {
 		cost = cost.With(holdout.TuningCost(r.Traits, r.Solver, n, d, targets))
 	}
-	return cost.With(r.EstimateCost(n, d)).With(e.reductionCost(n, d, targets)).With(e.covariateCost(traits, n, targets))
+	return cost.With(r.EstimateCost(n, d)).With(e.reductionCost(traits, n, d, targets)).With(e.covariateCost(traits, n, targets))
 }
 
 // copiesOfWeights counts those that a fit holds at once, with a share for the garbage collector.
@@ -107,17 +108,24 @@ func count(holds bool) float64 {
 }
 
 // reductionCost returns the work that a kernel, weights or bands add to a plain fit.
-func (e Estimator) reductionCost(n, d, targets int) (cost backend.Cost) {
+func (e Estimator) reductionCost(traits Traits, n, d, targets int) (cost backend.Cost) {
 	const gammas, stepsOfBands = 8, 20
 	rows, columns, order := float64(n), float64(d), float64(min(n, d))
 	plain := e
 	plain.Kernel, plain.Bands, plain.SampleWeights = Kernel{}, nil, nil
 	if e.Kernel.Kind != "" {
-		cost = plain.Cost(n, n, targets)
+		if e.factorsKernel(traits) {
+			const cubes, squares, copiesOfY = 2.0 / 3, 3, 8 // with the held-out error, and with copies or large folds
+			cost = backend.Cost{Flops: rows * rows * (cubes*rows + 2*columns), Transfer: 16 * rows * rows, Order: n}
+			cost.Memory = backend.Bytes(squares*rows*rows + copiesOfY*rows*float64(targets))
+		} else {
+			cost = plain.Cost(n, n, targets)
+			cost.Memory += backend.Bytes(6 * rows * rows)
+		}
 		if e.Kernel.Gamma == 0 {
 			cost = cost.Times(gammas)
 		}
-		cost.Memory += backend.Bytes(3*rows*columns + 6*rows*rows)
+		cost.Memory += backend.Bytes(3 * rows * columns)
 	}
 	if e.Bands != nil {
 		cost = plain.Cost(n, d, 1)
@@ -129,4 +137,11 @@ func (e Estimator) reductionCost(n, d, targets int) (cost backend.Cost) {
 		cost = cost.With(plain.Cost(n, d, targets))
 	}
 	return cost
+}
+
+// factorsKernel reports whether the settings alone show that one Cholesky factor will fit the kernel.
+// The diagonal of a polynomial one depends on the data.
+func (e Estimator) factorsKernel(traits Traits) bool {
+	hasUnitDiagonal := e.Kernel.Kind != kernel.Polynomial
+	return hasUnitDiagonal && problem.GivenLambda(e.rule()) > problem.LeastKernelLambda && e.SampleWeights == nil && !traits.Gaps
 }

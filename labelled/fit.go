@@ -23,7 +23,6 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	}
 	e = p.used.estimator(e)
 	e.Spelling = option.SpellingOf(ctx)
-	e.Quick = e.Quick && !needsCalibration(e, p.targets)
 	f, err := p.fitAndAssess(ctx, e)
 	if errors.Is(err, badinput.Err) {
 		_, badFeature := checkFeatures(ctx, p.x, options.Impute)
@@ -103,7 +102,7 @@ func (p problem) fitAndAssess(ctx context.Context, e estimators.Estimator) (f fi
 // addCovariatesAlone adds the errors of least squares on the covariates without the features. It
 // holds out what the whole fit's structure does, so that the two errors answer the same question.
 func (p problem) addCovariatesAlone(ctx context.Context, r *Report, e estimators.Estimator, found estimators.Structure) error {
-	if p.covariates == nil || r.HeldOut == nil {
+	if p.covariates == nil || r.HeldOut == nil || e.Quick {
 		return nil
 	}
 	alone := estimators.Estimator{Name: "zero", NoIntercept: e.NoIntercept, Structure: &found}

@@ -16,11 +16,6 @@ func givesLogOdds(e estimators.Estimator) bool {
 	return kind.LogOdds
 }
 
-// needsCalibration reports whether the labels of some target rest on held-out scores.
-func needsCalibration(e estimators.Estimator, targets []coded) bool {
-	return haveClasses(targets) && !givesLogOdds(e)
-}
-
 // ownOdds returns the calibration that leaves so many columns of scores as they are.
 func ownOdds(columns int) calibration {
 	return calibration{Slopes: slices.Repeat([]float64{1}, columns), Offsets: make([]float64, columns), Softmax: columns > 1}

@@ -284,11 +284,11 @@ func TestQuickGivesTheSameModelWithoutAnOverfittedError(t *testing.T) {
 		"a tuned penalty": {estimators.Estimator{}, true},
 		"components":      {estimators.Estimator{Name: "pcr"}, true},
 	} {
-		whole, ofWhole := mustFit(t, data, c.e, Options{})
+		whole, _ := mustFit(t, data, c.e, Options{})
 		c.e.Quick = true
 		quick, report := mustFit(t, data, c.e, Options{})
-		if !mat.EqualApprox(mustPredict(t, quick, data.X).Scores, mustPredict(t, whole, data.X).Scores, 1e-12) || report.Rank != ofWhole.Rank {
-			t.Errorf("%s: the predictions or the ranks differ", name)
+		if !mat.EqualApprox(mustPredict(t, quick, data.X).Scores, mustPredict(t, whole, data.X).Scores, 1e-12) {
+			t.Errorf("%s: the predictions differ", name)
 		}
 		if hasError := report.Targets[0].RMSE != nil; hasError != c.hasError || report.OuterFolds != "" {
 			t.Errorf("%s: an error is reported: %v, with the outer folds %q", name, hasError, report.OuterFolds)
@@ -296,13 +296,25 @@ func TestQuickGivesTheSameModelWithoutAnOverfittedError(t *testing.T) {
 	}
 }
 
-func TestQuickLeavesClassesTheirHeldOutScores(t *testing.T) {
+func TestQuickGivesClassesTheSameScoresAndLabelsByThose(t *testing.T) {
 	data := fromFile(t, "testdata/peak.npy", roles.Options{TargetFile: "testdata/peak-y.npy"})
 	n, _ := data.X.Dims()
 	data.Targets = []Target{{Name: "class", Labels: inTurn(n, 2)}}
-	e := tunedRBF
-	e.Quick = true
-	if _, report := mustFit(t, data, e, Options{}); report.OuterFolds != ForGamma {
-		t.Errorf("the outer folds are %q", report.OuterFolds)
+	for _, e := range []estimators.Estimator{tunedRBF, {Lambda: new(0.5)}, {Name: "svm", C: new(1.0)}} {
+		whole, _ := mustFit(t, data, e, Options{})
+		e.Quick = true
+		quick, report := mustFit(t, data, e, Options{})
+		if report.OuterFolds != "" || report.HeldOut != nil {
+			t.Errorf("%s: samples were held out, with the outer folds %q", Describe(e), report.OuterFolds)
+		}
+		predicted := mustPredict(t, quick, data.X)
+		check.Near(t, Describe(e), predicted.Scores, mustPredict(t, whole, data.X).Scores, 1e-9)
+		for i, label := range predicted.Targets[0].Labels {
+			if isSecond := label == quick.Outputs()[0].Classes[1]; isSecond != (predicted.Scores.At(i, 0) >= 0) {
+				t.Errorf("%s: the score %v has the label %s", Describe(e), predicted.Scores.At(i, 0), label)
+			}
+		}
+		_, err := quick.Probabilities(predicted.Scores)
+		check.Refused(t, err, "without Estimator.Quick")
 	}
 }

@@ -20,7 +20,7 @@ import (
 type Report struct {
 	N         int            `json:"n"`
 	D         int            `json:"d"`
-	Rank      int            `json:"rank"` // of X, centred if there is an intercept
+	Rank      int            `json:"rank"` // of X, centred if there is an intercept; -1 where the fit had no need of it
 	Estimator string         `json:"estimator"`
 	Solver    string         `json:"solver"`
 	Backend   string         `json:"backend"`
@@ -99,22 +99,25 @@ func (p problem) report(e estimators.Estimator, model *estimators.Model, outerFo
 	if p.givenFolds != nil || model.Folds > 0 && model.Structure.Reach == 0 {
 		r.LeftOut = "fold"
 	}
-	outputs := outputsOf(p.targets)
+	outputs, anyHeldOut := outputsOf(p.targets), hasResiduals(model)
 	columns, scores := model.Targets, mat.NewDense(r.N, countColumns(outputs), nil)
 	heldOut, groups := &Predictions{Scores: scores}, holdout.Join(p.groups, model.Structure.Repeats)
 	for k, own := range columnsOf(outputs, scores) {
 		target, ofTarget := p.targets[k], columns[:p.targets[k].Columns()]
 		columns, target.groups = columns[target.Columns():], groups
 		target.onOuterFolds, target.logOdds = outerFolds != "", givesLogOdds(e)
-		target.setHeldOut(own, ofTarget, fitsMean(e))
-		decided := target.heldOutDecisions(own)
-		heldOut.Targets = append(heldOut.Targets, target.target(decided))
-		report, notices := target.report(ofTarget, own, decided)
+		report := target.report(ofTarget[0])
 		report.Bands = bandChoices(e.Bands, ofTarget[0].BandLambdas)
 		if kind, _ := e.Kind(); kind.Tunes != "" {
 			report.Tuned = map[string]float64{kind.Tunes: ofTarget[0].Tuned}
 		}
-		r.Targets, r.Notices = append(r.Targets, report), append(r.Notices, notices...)
+		if anyHeldOut {
+			target.setHeldOut(own, ofTarget, fitsMean(e))
+			decided := target.heldOutDecisions(own)
+			heldOut.Targets = append(heldOut.Targets, target.target(decided))
+			r.Notices = append(r.Notices, target.addErrors(&report, ofTarget, own, decided)...)
+		}
+		r.Targets = append(r.Targets, report)
 	}
 	if slices.ContainsFunc(r.Targets, func(t TargetReport) bool { return t.HeldOut > 0 }) {
 		r.HeldOut = heldOut
@@ -122,23 +125,32 @@ func (p problem) report(e estimators.Estimator, model *estimators.Model, outerFo
 	return r
 }
 
-// report joins the reports on a target's columns, which share their tuning, with its held-out scores and what they stand for.
-func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []float64) (r TargetReport, notices []string) {
-	first := columns[0]
+func hasResiduals(model *estimators.Model) bool {
+	return slices.ContainsFunc(model.Targets, func(t estimators.Target) bool { return t.Residuals != nil })
+}
+
+// report returns a target's without its errors, given that of its first column. The columns share their tuning.
+func (c coded) report(first estimators.Target) (r TargetReport) {
 	r = TargetReport{Output: c.Output, N: len(c.measured().values)}
 	r.Choice = Choice{Lambda: ifNumber(first.Lambda), SNR: ifNumber(first.SNR), Gamma: ifNumber(first.Gamma), Threshold: ifNumber(first.Threshold)}
 	if c.logOdds {
 		r.calibration = ownOdds(c.Columns())
 	}
+	return r
+}
+
+// addErrors completes a target's report from those on its columns, its held-out scores and what they stand for.
+func (c coded) addErrors(r *TargetReport, columns []estimators.Target, scores *mat.Dense, decided []float64) (notices []string) {
 	a, ok := c.assess(scores)
 	if !ok {
-		return r, nil
+		return nil
 	}
+	first := columns[0]
 	r.HeldOut, r.Curve, r.calibration = len(a.values), jointCurve(columns), a.calibrate()
 	if c.Classes == nil {
 		r.RMSE, r.ConstantRMSE = ifNumber(first.RMSE()), ifNumber(estimators.Target{Residuals: first.Baseline, Weights: first.Weights}.RMSE())
 		r.R2, r.Correlation = a.agreement()
-		return r, nil
+		return nil
 	}
 	losses := lists.Pick(c.losses(decided), a.picked)
 	r.Error, r.BalancedError, r.AUC = new(mean(losses, a.weights)), new(a.balancedError(losses)), a.auc()
@@ -152,7 +164,7 @@ func (c coded) report(columns []estimators.Target, scores *mat.Dense, decided []
 		notices = []string{fmt.Sprintf("no held-out sample of the target %s is predicted to be %s: its error is %.3g, and that of always naming the commonest class %.3g",
 			phrase.Printable(c.Name), phrase.Abridge(never), *r.Error, *r.ConstantError)}
 	}
-	return r, notices
+	return notices
 }
 
 // jointCurve returns the RMSE of all the columns together, at each candidate.

@@ -26,8 +26,7 @@ func scalesColumns(e estimators.Estimator) bool {
 // under scales that were taken without it, as a new sample's are. It spares itself the pass
 // over x where no entry is far enough from its column's mean for that.
 func (p problem) oneUnitDecidesScales(ctx context.Context, e estimators.Estimator, f fitted) (bool, error) {
-	hasResiduals := slices.ContainsFunc(f.model.Targets, func(t estimators.Target) bool { return t.Residuals != nil })
-	if !hasResiduals || !scalesColumns(e) {
+	if !hasResiduals(f.model) || !scalesColumns(e) {
 		return false, nil
 	}
 	n, largestScore := p.samples(), 0.0

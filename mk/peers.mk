@@ -9,8 +9,10 @@ $(PEERS)/bin/python:
 
 .PHONY: bench-peers
 
-# OpenBLAS picks its own kernels and block sizes, whatever the shell says.
+# OpenBLAS picks its own kernels and block sizes, whatever the shell says. Without
+# PEERS_FLAGS, the rows of the Python package follow.
 bench-peers: | $(PEERS)/bin/python
 	go build -o build/ ./cmd/ridgeless
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PATH="$(abspath $(PEERS))/bin:$$PATH" \
 		python bench/peers/run.py --ridgeless build/ridgeless --wheat $(WHEAT) $(PEERS_FLAGS)
+	$(if $(PEERS_FLAGS),,$(MAKE) bench-python)

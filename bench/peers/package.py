@@ -1,15 +1,14 @@
-"""Time the Python package beside RidgeCV, on arrays in memory."""
+"""Time the Python package beside scikit-learn, on arrays in memory."""
 
-import re
 import warnings
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import ridgeless
 from sklearn.linear_model import RidgeCV
 
+import everyday
 import fits
 import timing
 from cell import Array
@@ -17,18 +16,6 @@ from contest import Contest
 from run import ROW, row
 
 ROUNDS = 11
-
-
-def memory_added(work: Callable[[], object]) -> int:
-    """Return by how many MiB the work raises the resident size, at its peak."""
-
-    def peak() -> int:
-        return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) >> 10
-
-    Path("/proc/self/clear_refs").write_text("5")  # lowers the peak to the present size
-    before = peak()
-    work()
-    return peak() - before
 
 
 def seconds(fit: Callable[[Array, Array], object], x: Array, y: Array) -> float:
@@ -47,7 +34,7 @@ def with_defaults(x: Array, y: Array) -> Contest:
 
 def contest(x: Array, y: Array) -> Contest:
     ours = ridgeless.Ridge(backend="cpu", progress=False)
-    our_memory = memory_added(lambda: ours.fit(x, y))
+    our_memory = everyday.memory_added(lambda: ours.fit(x, y))
     # The peer gets 30 points of ridgeless's longer grid, so that both reach the same answer.
     lambdas = ours.penalty_[0] * 10 ** (np.arange(-15, 15) / 4)
     theirs = RidgeCV(alphas=len(x) * lambdas, alpha_per_target=True)
@@ -78,6 +65,8 @@ def main() -> None:
     print(row(contest(small, target), ROUNDS))
     print(row(with_defaults(small, target), ROUNDS))
     print(row(contest(x, y), ROUNDS))
+    for one in everyday.contests():
+        print(row(one, ROUNDS), flush=True)
 
 
 if __name__ == "__main__":

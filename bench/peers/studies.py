@@ -70,15 +70,15 @@ def random_search(x: Array, y: Array, bands: list[slice], draws: int = 100) -> t
     return weights, offsets - means @ weights
 
 
-def banded(setup: Setup, targets: int, *options: str) -> Contest:
-    """Four bands, of which each target draws on two. The errors are those of new samples."""
-    n, fresh, edges = 400, 2000, [0, 40, 240, 940, 2000]
+def banded(setup: Setup, n: int, edges: list[int], targets: int, *options: str) -> Contest:
+    """Each target draws on two of the bands. The errors are those of new samples."""
+    fresh = 2000
     bands = [slice(first, end) for first, end in zip(edges, edges[1:], strict=False)]
     generator = np.random.default_rng(2)
     x = generator.standard_normal((n + fresh, edges[-1]))
     y = generator.standard_normal((n + fresh, targets))
     for k in range(targets):
-        for band in (bands[0], bands[1 + k % 3]):
+        for band in (bands[0], bands[1 + k % (len(bands) - 1)]):
             width = band.stop - band.start
             y[:, k] += x[:, band] @ generator.standard_normal(width) / np.sqrt(width)
     names = "X.npy", "y.npy", "ours.npz", "theirs.npz"
@@ -101,11 +101,13 @@ def banded(setup: Setup, targets: int, *options: str) -> Contest:
         np.testing.assert_array_less(a, 1.01 * b, "the bands predict worse than the peer's")
         return f"RMSE {a:.3f} and {b:.3f}"
 
-    work = " ".join([f"4 bands, {n} × {edges[-1]} × {targets}", *options])
+    work = " ".join([f"{len(bands)} bands, {n} × {edges[-1]} × {targets}", *options])
     return Contest(work, "NumPy", ours, lambda: timing.seconds(theirs), compare_answers, 3)
 
 
 def bands(setup: Setup) -> Iterator[Contest]:
+    edges = [0, 40, 240, 940, 2000]
     for targets in (1, 16):
-        yield banded(setup, targets)
-        yield banded(setup, targets, "--quick")
+        yield banded(setup, 400, edges, targets)
+        yield banded(setup, 400, edges, targets, "--quick")
+    yield banded(setup, 300, [0, 40, 200, 600], 100, "--quick")

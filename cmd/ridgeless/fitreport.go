@@ -18,15 +18,16 @@ import (
 func describeFit(data labelled.Data, result job.FitResult, modelFile string) string {
 	report := result.Report
 	var text strings.Builder
-	fmt.Fprintf(&text, `n          %d
-d          %d
-rank       %d
-features   %v
+	fmt.Fprintf(&text, "n          %d\nd          %d\n", report.N, report.D)
+	if report.Rank >= 0 {
+		fmt.Fprintf(&text, "rank       %d\n", report.Rank)
+	}
+	fmt.Fprintf(&text, `features   %v
 estimator  %s
 solver     %s
 model      %s
 
-`, report.N, report.D, report.Rank, data.Features, labelled.Describe(result.Estimator), report.Solver, modelFile)
+`, data.Features, labelled.Describe(result.Estimator), report.Solver, modelFile)
 	text.WriteString(describeTargets(report, data.SampleWeights != nil))
 	if slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return errorOnStretches(t) != nil }) {
 		text.WriteString(explainStretches(heldOutName(report)))

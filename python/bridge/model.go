@@ -46,7 +46,11 @@ func openModel(_ *call, r fileRequest) (any, error) {
 	if err != nil {
 		return nil, badinput.Errorf("%s: %w", r.Path, err)
 	}
-	return openedModel{cgo.NewHandle(predictor{model, model.Features()}), model.Covariates()}, nil
+	return opened(model), nil
+}
+
+func opened(model *labelled.Model) *openedModel {
+	return &openedModel{cgo.NewHandle(predictor{model, model.Features()}), model.Covariates()}
 }
 
 // A predictor is a model with its features, which would else be copied for each call.

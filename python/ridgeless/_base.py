@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, cast
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from . import _columns, _engine, _names
 from ._columns import Data
+from ._data import X_CHECKS
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -39,12 +41,22 @@ class Computing(BaseEstimator):
     def _validate(self, X: Data, *, reset: bool, **checks: Any) -> Data:
         """Return X as an array or a sparse matrix. Note its columns, or check them."""
         headings = _columns.headings(X)
-        X = validate_data(self, _columns.unmasked(X), reset=reset, **checks)
+        if not self._passes_unchanged(X, reset=reset, checks=checks):
+            X = validate_data(self, _columns.unmasked(X), reset=reset, **checks)
+        elif reset:
+            self.n_features_in_ = X.shape[1]
         if reset:
             self._headings = headings
         else:
             _names.check_columns(self._headings, headings)
         return X
+
+    def _passes_unchanged(self, X: Data, *, reset: bool, checks: dict[str, Any]) -> bool:
+        """Tell the usual array, on which scikit-learn's checks would outlast a small call."""
+        if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or X.size == 0:
+            return False
+        has_names = hasattr(self, "feature_names_in_")
+        return checks == X_CHECKS and not has_names and (reset or X.shape[1] == self.n_features_in_)
 
     def _feature_names(self) -> list[str] | None:
         return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None

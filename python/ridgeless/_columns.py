@@ -32,7 +32,9 @@ def columns(table: Data, stem: str) -> list[Column]:
     """Return the columns of a vector or a table. Those without a name are named after the stem."""
     if isinstance(table, pd.DataFrame):  # whose headings may repeat, which narwhals refuses
         return [columns(column, stem)[0] for _, column in table.items()]
-    frame = nw.from_native(table, eager_only=True, allow_series=True, pass_through=True)
+    frame = table
+    if not isinstance(table, np.ndarray):  # which narwhals is slow to pass through
+        frame = nw.from_native(table, eager_only=True, allow_series=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return [_column(series, stem) for series in frame.iter_columns()]
     if isinstance(frame, nw.Series):
@@ -63,7 +65,7 @@ def _column(series: Any, stem: str) -> Column:
 
 def is_frame(table: Data) -> bool:
     """Tell a data frame of any library."""
-    return nw.dependencies.is_into_dataframe(table)
+    return not isinstance(table, np.ndarray) and nw.dependencies.is_into_dataframe(table)
 
 
 def headings(table: Data) -> list[Any] | None:

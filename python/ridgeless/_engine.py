@@ -125,7 +125,10 @@ def compute(
 
 
 def _json(message: Message) -> bytes:
-    return json.dumps(_finite(message), default=_encode).encode()
+    try:
+        return _ENCODER.encode(message).encode()
+    except ValueError:  # which is rare, and spares most calls a walk through the message
+        return json.dumps(_finite(message), default=_encode).encode()
 
 
 def _finite(value: object) -> object:
@@ -161,12 +164,16 @@ def _decode(fields: dict[str, Any]) -> object:
     return array
 
 
+_ENCODER = json.JSONEncoder(default=_encode, allow_nan=False, check_circular=False)
+_DECODER = json.JSONDecoder(object_hook=_decode)
+
+
 def _next_event(handle: int) -> Any:
     text = _library().ridgeless_next(handle, _WAIT_MILLISECONDS)
     if text is None:
         return None
     try:
-        return json.loads(ctypes.string_at(text), object_hook=_decode)
+        return _DECODER.decode(ctypes.string_at(text).decode())
     finally:
         _library().ridgeless_free(text)
 

@@ -145,7 +145,8 @@ class LinearModel(Computing):
             self._add_targets(request, y)
             with _data.naming_gaps(X, imputes=self.impute is not None, advice=_IMPUTE):
                 result = _engine.call("fit", request)
-            self._model, self._report = ModelFile(result["model"]), result["report"]
+            self._model = ModelFile(result["model"], opened=result.get("opened"))
+            self._report = result["report"]
             self._curves, self._held_out = result["curves"], result["held_out"]
             self._learn_targets(y)
         return self
@@ -260,7 +261,8 @@ class LinearModel(Computing):
         return self._held_out
 
     def _predict(self, X: Data, covariates: Data, **extras: object) -> Any:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)  # which raises, and is too slow for every call
         model = self._model  # which keeps its handle alive, should another thread fit meanwhile
         _names.check_rows(X=X, covariates=covariates)
         X, covariates = self._find_covariates(X, covariates)

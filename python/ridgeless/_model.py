@@ -16,9 +16,13 @@ from . import _engine
 class ModelFile:
     """The content of a file that `ridgeless predict` reads."""
 
-    def __init__(self, content: NDArray[np.uint8], path: _engine.FilePath = "the model") -> None:
+    def __init__(
+        self, content: NDArray[np.uint8], path: _engine.FilePath = "the model", opened: Any = None
+    ) -> None:
         self.content = content
         self._path = path
+        if opened is not None:
+            self.opened = self._own(opened)
         self._arrays: dict[str, NDArray[np.float64]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -32,7 +36,9 @@ class ModelFile:
     @cached_property
     def opened(self) -> Any:
         """The "handle" of the engine's copy, which lasts as long as this, and its "covariates"."""
-        opened = _engine.call("open_model", {"path": self._path, "content": self.content})
+        return self._own(_engine.call("open_model", {"path": self._path, "content": self.content}))
+
+    def _own(self, opened: Any) -> Any:
         weakref.finalize(self, _engine.release, opened["handle"])
         return opened
 

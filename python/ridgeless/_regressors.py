@@ -13,6 +13,17 @@ from ._columns import Data
 from ._linear import LinearModel
 
 
+def _usual_r2(truth: NDArray[np.float64], predictions: NDArray[np.float64]) -> float | None:
+    """Return R² without scikit-learn's checks, which outlast a small fit, unless they matter."""
+    predictions = predictions.reshape(len(predictions), -1)
+    if truth.shape != predictions.shape:
+        return None
+    missed = ((truth - predictions) ** 2).sum(axis=0)
+    spread = ((truth - truth.mean(axis=0)) ** 2).sum(axis=0)
+    is_usual = np.isfinite(missed + spread).all() and spread.all()
+    return float((1 - missed / spread).mean()) if is_usual else None
+
+
 class Regressor(RegressorMixin, LinearModel):
     """What the models of numbers share."""
 
@@ -43,6 +54,8 @@ class Regressor(RegressorMixin, LinearModel):
         if named_once and by_name.keys() >= set(fitted):
             targets = [by_name[name] for name in fitted]
         truth = np.column_stack([_data.numbers(target)["values"] for target in targets])
+        if sample_weight is None and (usual := _usual_r2(truth, predictions)) is not None:
+            return usual
         return float(r2_score(truth, predictions, sample_weight=_data.weights(sample_weight)))
 
     @property

@@ -86,7 +86,7 @@ func (p Problem) checkTarget(k int) error {
 			continue
 		}
 		size, other = max(size, math.Abs(value)), other || math.Abs(value) != 1
-		if p.sampleWeight(row, k) > 0 {
+		if !other && p.sampleWeight(row, k) > 0 {
 			positive, negative = positive || value > 0, negative || value < 0
 		}
 	}

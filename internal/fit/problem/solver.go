@@ -41,11 +41,11 @@ func (f *Fit) bySolver(s *backend.Scope) (gram.Source, []float64, error) {
 	if found.Biases != nil {
 		floats.Add(offsets, found.Biases)
 	}
-	if f.Quick && f.Rule.Targets != rule.Numbers {
+	if f.Quick {
 		return found.Weights, offsets, nil
 	}
 	f.Report.Rank, err = f.rank(s, samples.X, products)
-	if err == nil && !f.Quick && !f.NoRefits && !f.Rule.TunedByRefits() {
+	if err == nil && !f.NoRefits && !f.Rule.TunedByRefits() {
 		err = f.validateByRefits(s, samples, found, values[0])
 	}
 	return found.Weights, offsets, err

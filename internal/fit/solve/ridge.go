@@ -1,6 +1,8 @@
 package solve
 
 import (
+	"math"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 )
@@ -39,10 +41,7 @@ func (d *Design) Ridge(s *backend.Scope, mu float64) *Ridge {
 	d.free.put(s, free, rowSet{end: d.samples}, d.samples)
 	s.Syrk(trace/float64(d.samples), free, free, 1, k) // which changes no fit, and spares K eigenvalues of 0
 	r := NewRidge(s, k, free, mu)
-	if r == nil || trace <= safeCondition*mu {
-		return r
-	}
-	if largest, least := extremeEigenvalues(s, r.l); largest <= safeCondition*least {
+	if r != nil && (trace <= safeCondition*mu || trace <= safeCondition*leastEigenvalue(s, r.l)) {
 		return r
 	}
 	return nil
@@ -53,21 +52,18 @@ func (d *Design) EigenvaluesExceed(share float64) bool {
 	return exceeds(d.s, d.Gram(), share*d.s.Trace(d.Gram())/float64(d.Rows()))
 }
 
-// extremeEigenvalues estimates those of L·Lᵀ.
-func extremeEigenvalues(s *backend.Scope, l backend.Matrix) (largest, least float64) {
+// leastEigenvalue estimates that of L·Lᵀ, within the small factor that a few steps of inverse iteration leave.
+func leastEigenvalue(s *backend.Scope, l backend.Matrix) float64 {
+	const steps = 3
 	t := s.Temp()
 	defer t.Release()
-	readings := NewReadings(t)
-	top := readings.topEigenvalue(l.Rows, func(v, out backend.Matrix) {
-		t.Copy(out, v)
-		t.Trmm(backend.Upper, l.T(), out)
-		t.Trmm(backend.Lower, l, out)
-	})
-	ofInverse := readings.topEigenvalue(l.Rows, func(v, out backend.Matrix) {
-		t.Copy(out, v)
-		t.CholeskySolve(l, out)
-	})
-	return top(), 1 / ofInverse()
+	v := t.New(l.Rows, 1)
+	t.Draw(backend.Gaussian, 0, 0, 0, v)
+	for range steps {
+		t.NormalizeColumns(v, v, 1)
+		t.CholeskySolve(l, v)
+	}
+	return 1 / math.Sqrt(t.Dot(v, v))
 }
 
 // Coefficients returns α and β, with a column for each of y.

@@ -31,8 +31,8 @@ func TallRidge(s *backend.Scope, x, shift, free, y backend.Matrix, mu float64) (
 		return backend.Matrix{}, false
 	}
 	t.ClearUpper(system)
-	largest, least := extremeEigenvalues(t, t.Div(system, lengths)) // with the columns at unit length, so that units do not matter
-	condition := max(largest, 1) / least
+	// With the columns at unit length their units do not matter, and no eigenvalue exceeds d.
+	condition := float64(d) / leastEigenvalue(t, t.Div(system, lengths))
 	if !(condition <= worstCondition) {
 		return backend.Matrix{}, false
 	}
