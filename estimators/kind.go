@@ -15,6 +15,7 @@ type Kind struct {
 	LogOdds                              bool   // its scores are log-odds, or those of a softmax for tied classes
 	Loss                                 string // what it is tuned by, unless that is the squared error
 	SampleWeights                        bool   // under its other settings: the SVM takes them with C
+	ScalesInFolds                        bool   // under its other settings, its own folds standardise the columns anew
 	Estimate                             string // the estimate of the covariance that it takes by default
 	Tunes                                string // the name of the setting in Target.Tuned, if it has one
 }
@@ -58,7 +59,9 @@ func (e Estimator) Kind() (Kind, bool) {
 	}
 	kind := kindOf(d)
 	kind.SampleWeights = kind.SampleWeights || kind.C && e.C != nil
-	kind.Kernel = e.rule().RotationInvariant
+	r := e.rule()
+	kind.Kernel = r.RotationInvariant
+	kind.ScalesInFolds = r.Solver != nil && r.Solver.ScalesInFolds
 	return kind, true
 }
 

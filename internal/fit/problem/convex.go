@@ -89,6 +89,9 @@ func (f *Fit) convexSamples(s *backend.Scope) (all rule.Samples, err error) {
 			all.Folds = f.Holdout.Folds()
 		}
 	}
+	if f.Standardize && f.Rule.Solver.ScalesInFolds && all.Folds != nil {
+		all.Deviations = f.deviationsWithout(s, all.Folds)
+	}
 	if f.Rule.Lambda == nil && all.Folds == nil {
 		return all, f.Holdout.CannotTune(f.Rule.Name, ": give its value")
 	}
@@ -130,7 +133,7 @@ func codeClasses(y [][]float64) bool {
 	return len(y) > 1 && !slices.ContainsFunc(sums, func(sum float64) bool { return sum != float64(2-len(y)) })
 }
 
-// tuneConvex returns the user's λ or else the best, and reports the held-out residuals there.
+// tuneConvex returns the user's λ or else the best, and reports the held-out residuals.
 func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path, targets []int) (_ float64, err error) {
 	var lambdas []float64
 	if f.Rule.Lambda != nil {
@@ -148,17 +151,19 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 	if err != nil {
 		return 0, err
 	}
-	best := tuning
+	heldOut := tuning.Nested
 	if f.Rule.Solver.OneStep && len(lambdas) > 1 { // whose scores along a path are rough
-		if best, err = samples.Tune(s, path.(rule.ConvexPath), f.Rule.Targets, lambdas[tuning.Best:][:1]); err != nil {
+		best, err := samples.Tune(s, path.(rule.ConvexPath), f.Rule.Targets, lambdas[tuning.Best:][:1])
+		if err != nil {
 			return 0, err
 		}
+		heldOut = best.Scores
 	}
 	if f.Holdout.Dealt {
 		f.Report.Folds = holdout.FewFolds
 	}
 	for k, target := range targets {
-		scores := mat.Col(nil, k, best.Scores)
+		scores := mat.Col(nil, k, heldOut)
 		if f.Rule.Targets == rule.Labels {
 			f.Holdout.RestoreLogOdds(scores)
 		}

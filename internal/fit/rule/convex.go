@@ -2,6 +2,7 @@ package rule
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -56,18 +57,34 @@ type Tuning struct {
 	Losses, Squares []float64
 	Best            int
 	Scores          *mat.Dense // held out, at the best value
+	// Nested has each fold's scores at the value that is best in the other folds. Unlike
+	// Scores they gain nothing from the choice, and they take no further fits.
+	Nested *mat.Dense
 }
 
 // Tune tries values from the simplest fit on. It stops once the held-out loss has clearly risen,
 // or where that of labels is so small that a smaller λ would only make the odds more extreme.
 func (samples Samples) Tune(s *backend.Scope, path ConvexPath, kind TargetKind, values []float64) (tuning Tuning, err error) {
 	const risen, saturated, rounding = 1.25, 1e-3, 1e-6 // the last is a share of the gain so far
+	leastOfOthers := slices.Repeat([]float64{math.Inf(1)}, len(samples.Folds))
 	err = path.HeldOut(s, values, func(scores *mat.Dense) bool {
-		loss, squares := samples.meanLosses(path, scores)
+		ofFolds, squares := samples.meanLosses(path, scores)
+		loss := floats.Sum(ofFolds)
 		tuning.Losses, tuning.Squares = append(tuning.Losses, loss), append(tuning.Squares, squares)
 		first, least := tuning.Losses[0], tuning.Losses[tuning.Best]
 		if tuning.Scores == nil || least-loss > rounding*(first-least) {
 			tuning.Best, tuning.Scores = len(tuning.Losses)-1, mat.DenseCopyOf(scores)
+		}
+		if tuning.Nested == nil {
+			tuning.Nested = mat.DenseCopyOf(scores)
+		}
+		for at, fold := range samples.Folds {
+			if ofOthers := loss - ofFolds[at]; ofOthers < (1-rounding)*leastOfOthers[at] {
+				leastOfOthers[at] = ofOthers
+				for _, row := range fold.Scored {
+					tuning.Nested.SetRow(row, scores.RawRowView(row))
+				}
+			}
 		}
 		isSaturated := kind == Labels && loss < saturated*first
 		return loss <= risen*least && !isSaturated
@@ -75,22 +92,28 @@ func (samples Samples) Tune(s *backend.Scope, path ConvexPath, kind TargetKind, 
 	return tuning, err
 }
 
-// meanLosses returns the weighted means of the path's loss and of the squared error, over the rows that have scores.
-func (samples Samples) meanLosses(path ConvexPath, scores *mat.Dense) (loss, squares float64) {
+// meanLosses returns the weighted means of the path's loss and of the squared error, over the rows
+// that have scores. The first comes as each fold's part of it.
+func (samples Samples) meanLosses(path ConvexPath, scores *mat.Dense) (ofFolds []float64, squares float64) {
+	ofFolds = make([]float64, len(samples.Folds))
 	y, total := make([]float64, len(samples.Y)), 0.0
-	for row := range samples.Y[0] {
-		own, weight := scores.RawRowView(row), 1.0
-		if math.IsNaN(own[0]) {
-			continue
+	for at, fold := range samples.Folds {
+		for _, row := range fold.Scored {
+			own, weight := scores.RawRowView(row), 1.0
+			if math.IsNaN(own[0]) {
+				continue
+			}
+			if samples.Weights != nil {
+				weight = samples.Weights[row]
+			}
+			for k, target := range samples.Y {
+				y[k] = target[row]
+				squares += weight * (y[k] - own[k]) * (y[k] - own[k])
+			}
+			ofFolds[at] += weight * path.Loss(y, own)
+			total += weight
 		}
-		if samples.Weights != nil {
-			weight = samples.Weights[row]
-		}
-		for k, target := range samples.Y {
-			y[k] = target[row]
-			squares += weight * (y[k] - own[k]) * (y[k] - own[k])
-		}
-		loss, total = loss+weight*path.Loss(y, own), total+weight
 	}
-	return loss / total, squares / total / float64(len(y))
+	floats.Scale(1/total, ofFolds)
+	return ofFolds, squares / total / float64(len(y))
 }

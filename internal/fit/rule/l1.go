@@ -17,7 +17,7 @@ import (
 
 // l1Solver returns the solver of a loss whose penalty has an L1 part.
 func l1Solver(lossName string, path func(*backend.Scope, Samples) (Path, error)) *Solver {
-	return &Solver{Path: path, Tunes: "lambda", Convex: true, LossName: lossName, Method: "active-set", Cost: l1Cost}
+	return &Solver{Path: path, Tunes: "lambda", Convex: true, ScalesInFolds: true, LossName: lossName, Method: "active-set", Cost: l1Cost}
 }
 
 // l1Cost counts a working set of a few times n columns, and the passes over the others.
@@ -45,7 +45,11 @@ type l1Path struct {
 }
 
 func newL1Path(s *backend.Scope, samples Samples, loss glm.Loss) (Path, error) {
-	problem := l1.Problem{X: samples.X, Free: samples.FreeColumns(), Weights: samples.Weights, Loss: loss, Ratio: samples.Settings.l1Ratio()}
+	problem := l1.Problem{
+		X: samples.X, Free: samples.FreeColumns(), Weights: samples.Weights,
+		Loss: loss, Ratio: samples.Settings.l1Ratio(),
+		Folds: samples.Folds, Deviations: samples.Deviations,
+	}
 	p := l1Path{samples: samples, solver: problem.Prepare(s), centers: make([]float64, len(samples.Y))}
 	for k, y := range samples.Y {
 		if samples.Intercept && loss == (glm.Squared{}) {
@@ -78,7 +82,7 @@ func (p l1Path) Loss(y, scores []float64) (sum float64) {
 }
 
 func (p l1Path) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat.Dense) bool) error {
-	return p.solver.HeldOut(s, p.parts, p.samples.Folds, lambdas, func(scores *mat.Dense) bool {
+	return p.solver.HeldOut(s, p.parts, lambdas, func(scores *mat.Dense) bool {
 		for row := range p.samples.Y[0] {
 			floats.Add(scores.RawRowView(row), p.centers)
 		}

@@ -28,6 +28,8 @@ type Solver struct {
 	Convex bool
 	// OneStep marks a convex one that can afford to hold out each row alone, by a step from the fit to all.
 	OneStep bool
+	// ScalesInFolds marks a convex one that standardises each fold anew, by [Samples.Deviations].
+	ScalesInFolds bool
 	// LossName names what a convex one is tuned by, unless that is the squared error.
 	LossName string
 
@@ -102,6 +104,8 @@ type Samples struct {
 	Weights  []float64  // of the samples, with a mean of 1
 	Classes  bool       // the targets code one set of classes: each row has +1 in one of them
 	Folds    []glm.Fold // in which the rows are held out
+	// Deviations has, for each fold, those of the standardised columns in the rows that it leaves in.
+	Deviations [][]float64
 
 	// InnerProducts returns X·Xᵀ. Then Combine returns cᵀ·X, for coefficients that
 	// sum to 0 if there is an intercept.

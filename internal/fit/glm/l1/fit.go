@@ -12,7 +12,9 @@ import (
 type coefficient struct {
 	column, score int
 	value         float64
-	sign          float64 // that the value must keep; 0 in a free column
+	// sign is the one that the value must keep, times the column's deviation in the fold. So the
+	// penalty is on sign·value. It is 0 in a free column.
+	sign float64
 }
 
 // A state is where a fit stands. Its lists of samples have all of one score, and then the next.
@@ -34,6 +36,7 @@ type fit struct {
 	state
 	y          Target
 	shares     []float64 // the samples' weights, which sum to 1
+	deviations []float64 // of the columns of X; may be nil
 	targetSize float64   // its root mean square
 
 	at                 stage
@@ -47,8 +50,8 @@ type fit struct {
 }
 
 // newFit returns the fit of a target without some rows.
-func (v *Solver) newFit(y Target, out []int) *fit {
-	f := &fit{Solver: v, y: y, shares: slices.Repeat([]float64{1}, v.n), curvatures: make([]float64, v.n*len(y))}
+func (v *Solver) newFit(y Target, out []int, deviations []float64) *fit {
+	f := &fit{Solver: v, y: y, deviations: deviations, shares: slices.Repeat([]float64{1}, v.n), curvatures: make([]float64, v.n*len(y))}
 	f.targetSize = floats.Norm(y[0], 2) / math.Sqrt(float64(v.n))
 	copy(f.shares, v.Weights)
 	for _, row := range out {
@@ -120,7 +123,7 @@ func (f *fit) lossGradient(p *path, c coefficient) float64 {
 
 // slope returns the derivative of the objective in a coefficient, within its sign.
 func (f *fit) slope(p *path, c coefficient) float64 {
-	return f.lossGradient(p, c) + f.at.lambda*c.sign*(f.Ratio+(1-f.Ratio)*math.Abs(c.value))
+	return f.lossGradient(p, c) + f.at.lambda*c.sign*(f.Ratio+(1-f.Ratio)*c.sign*c.value)
 }
 
 // breach returns a coefficient's distance from optimality, as a multiple of what is allowed.
@@ -128,7 +131,7 @@ func (f *fit) breach(p *path, c coefficient) float64 {
 	size := f.sizes[c.column]
 	scale := size * f.slopeSize
 	if c.sign != 0 {
-		scale = min(scale, f.at.lambda*f.Ratio)
+		scale = min(scale, f.at.lambda*f.Ratio*math.Abs(c.sign))
 	}
 	return math.Abs(f.slope(p, c)) / (f.at.tolerance*scale + size*f.rounding + math.SmallestNonzeroFloat64)
 }
@@ -164,32 +167,41 @@ func (f *fit) review(p *path) (optimal bool) {
 }
 
 // entering returns the coefficients outside the support that most break the optimality conditions.
+// Those that break them no more than the support does must wait, since a step there may mend that.
 func (f *fit) entering(p *path) (entering []coefficient) {
 	const leastAtOnce = 8
 	if f.at.closed {
 		return nil
 	}
-	// Under the lasso, a copy of a column adds nothing. It shows in an equal gradient.
-	taken, seen := make([]bool, len(f.gradient)), map[float32]bool{}
-	threshold := f.at.lambda * f.Ratio
-	key := func(c coefficient) float32 { return float32(math.Abs(f.lossGradient(p, c)) / threshold) }
+	taken, inside := make([]bool, len(f.gradient)), 0.0
 	for _, c := range f.support {
 		taken[c.score*len(p.columns)+p.places[c.column]] = true
 		if c.sign != 0 && f.breach(p, c) > 1 {
-			seen[key(c)] = true
+			inside = max(inside, math.Abs(f.slope(p, c)/c.sign))
 		}
 	}
-	for k, gradient := range f.gradient {
-		if taken[k] || math.Abs(gradient) <= threshold {
-			continue
+	threshold := f.at.lambda*f.Ratio + 2*inside
+	for place := f.free.Cols; place < len(p.columns); place++ {
+		column, deviation := p.columns[place], 1.0
+		if f.deviations != nil {
+			deviation = f.deviations[column-f.free.Cols]
 		}
-		c := coefficient{column: p.columns[k%len(p.columns)], score: k / len(p.columns), sign: -math.Copysign(1, gradient)}
-		isCopy := f.Ratio == 1 && seen[key(c)]
-		if !isCopy && f.breach(p, c) > 1 {
-			entering, seen[key(c)] = append(entering, c), true
+		for score := range f.y {
+			k := score*len(p.columns) + place
+			if math.Abs(f.gradient[k]) <= threshold*deviation || taken[k] || deviation == 0 {
+				continue
+			}
+			if c := (coefficient{column: column, score: score, sign: math.Copysign(deviation, -f.gradient[k])}); f.breach(p, c) > 1 {
+				entering = append(entering, c)
+			}
 		}
 	}
-	slices.SortStableFunc(entering, func(a, b coefficient) int { return cmp.Compare(key(b), key(a)) })
+
+	strength := func(c coefficient) float32 { return float32(math.Abs(f.lossGradient(p, c)/c.sign) / threshold) } // so that rounding breaks no tie
+	slices.SortStableFunc(entering, func(a, b coefficient) int { return cmp.Compare(strength(b), strength(a)) })
+	if f.Ratio == 1 { // a copy of a column adds nothing, and shows in an equal gradient
+		entering = slices.CompactFunc(entering, func(a, b coefficient) bool { return strength(a) == strength(b) })
+	}
 	return entering[:min(len(entering), leastAtOnce+len(f.support)/2)]
 }
 

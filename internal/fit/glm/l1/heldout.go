@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
-	"github.com/ridgeless/ridgeless/internal/fit/glm"
 )
 
 // stepsPerDecade is how finely a grid divides the penalties.
@@ -29,16 +28,20 @@ func Grid(top float64) (lambdas []float64) {
 // HeldOut shows visit, for each of the falling lambdas, the scores of each row when its fold is
 // left out: a column for each score of each target, with NaN where no fold scores the row.
 // It stops when visit returns false, or when no smaller penalty is worth trying.
-func (v *Solver) HeldOut(s *backend.Scope, targets []Target, folds []glm.Fold, lambdas []float64, visit func(*mat.Dense) bool) error {
+func (v *Solver) HeldOut(s *backend.Scope, targets []Target, lambdas []float64, visit func(*mat.Dense) bool) error {
 	t := s.Temp()
 	defer t.Release()
 	var fits []*fit
 	for _, y := range targets {
-		for _, fold := range folds {
-			fits = append(fits, v.newFit(y, fold.Out))
+		for k, fold := range v.Folds {
+			var deviations []float64
+			if v.Deviations != nil {
+				deviations = v.Deviations[k]
+			}
+			fits = append(fits, v.newFit(y, fold.Out, deviations))
 		}
 	}
-	search := search{path: v.newPath(t, fits...), targets: targets, folds: folds}
+	search := search{path: v.newPath(t, fits...), targets: targets}
 	if err := search.start(); err != nil {
 		return err
 	}
@@ -57,7 +60,6 @@ func (v *Solver) HeldOut(s *backend.Scope, targets []Target, folds []glm.Fold, l
 type search struct {
 	*path
 	targets []Target
-	folds   []glm.Fold
 
 	best      []float64 // the loss of each scored row, where their mean was least
 	sinceBest int       // penalties
@@ -68,8 +70,8 @@ func (h *search) heldOutScores(at checkpoint) *mat.Dense {
 	columns := each * len(h.targets)
 	scores := mat.NewDense(h.n, columns, slices.Repeat([]float64{math.NaN()}, h.n*columns))
 	for k, f := range at.fits {
-		first := k / len(h.folds) * each
-		for _, row := range h.folds[k%len(h.folds)].Scored {
+		first := k / len(h.Folds) * each
+		for _, row := range h.Folds[k%len(h.Folds)].Scored {
 			for score := range each {
 				scores.Set(row, first+score, f.scores[score*h.n+row])
 			}
@@ -81,7 +83,7 @@ func (h *search) heldOutScores(at checkpoint) *mat.Dense {
 // rowLosses returns the weighted loss of each scored row, as a mean over the targets.
 func (h *search) rowLosses(scores *mat.Dense) (losses []float64) {
 	y := make([]float64, len(h.targets[0]))
-	for _, fold := range h.folds {
+	for _, fold := range h.Folds {
 		for _, row := range fold.Scored {
 			loss := 0.0
 			for k, target := range h.targets {
@@ -118,7 +120,7 @@ func (h *search) isOver(at checkpoint, scores *mat.Dense) bool {
 		return true
 	}
 	rise, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(losses)), losses, h.best), nil)
-	hasRisen := h.sinceBest > stepsPerDecade/3 && rise > stat.StdErr(deviation, float64(len(losses)))
+	hasRisen := h.sinceBest >= stepsPerDecade/4 && rise > stat.StdErr(deviation, float64(len(losses)))
 	isUnpenalized := at.lambda < h.top/100 && penalty <= negligible*training
 	return (hasRisen || h.sinceBest >= stepsPerDecade || isUnpenalized) && !h.awaitsColumn(at)
 }

@@ -38,7 +38,7 @@ func (f *fit) renewHessian() {
 func (f *fit) diagonal(coefficients []coefficient) []float64 {
 	added := make([]float64, len(coefficients))
 	for k, c := range coefficients {
-		added[k] = f.hessian.damping*f.sizes[c.column]*f.sizes[c.column] + math.Abs(c.sign)*f.hessian.ridge
+		added[k] = f.hessian.damping*f.sizes[c.column]*f.sizes[c.column] + c.sign*c.sign*f.hessian.ridge
 	}
 	return added
 }

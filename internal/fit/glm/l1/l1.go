@@ -25,6 +25,10 @@ type Problem struct {
 	Weights []float64  // of the samples; nil if they count alike
 	Loss    glm.Loss
 	Ratio   float64 // ρ
+
+	Folds []glm.Fold // for [Solver.HeldOut]
+	// Deviations, unless nil, has what each fold divides each column by. One with 0 is left out.
+	Deviations [][]float64
 }
 
 // A Solver is a [Problem] whose columns have been read. It numbers them with the free ones first.
@@ -82,7 +86,7 @@ type Path struct{ path *path }
 
 // Path returns that of a target, which lasts as long as s.
 func (v *Solver) Path(s *backend.Scope, y Target) (Path, error) {
-	p := v.newPath(s, v.newFit(y, nil))
+	p := v.newPath(s, v.newFit(y, nil, nil))
 	return Path{p}, p.start()
 }
 

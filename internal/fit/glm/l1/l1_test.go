@@ -203,8 +203,9 @@ func TestHeldOutScoresAreThoseOfRealRefits(t *testing.T) {
 	for _, classes := range []int{0, 2, 3} {
 		st := newStudy(3, check.Gaussian(3, n, 300), classes)
 		st.Weights = lists.Map(lists.Positions(n), func(i int) float64 { return 0.5 + float64(i%2) })
+		st.Folds = folds
 		s, lambdas, visits := check.Scope(t), []float64{0.3, 0.2, 0.1}, 0
-		check.OK(t, st.prepare(s).HeldOut(s, []Target{st.y}, folds, lambdas, func(got *mat.Dense) bool {
+		check.OK(t, st.prepare(s).HeldOut(s, []Target{st.y}, lambdas, func(got *mat.Dense) bool {
 			lambda := lambdas[visits]
 			visits++
 			for _, fold := range folds {

@@ -12,9 +12,10 @@ import (
 // A path takes some fits along the same penalties, on one working set of columns.
 type path struct {
 	*Solver
-	s    *backend.Scope
-	fits []*fit
-	top  float64 // the least λ at which all their weights are 0
+	s          *backend.Scope
+	fits       []*fit
+	deviations backend.Matrix // of the columns of X, with a row for each score of each fit; may be empty
+	top        float64        // the least λ at which all their weights are 0
 
 	columns []int          // of the working set, ascending, from the free ones on
 	places  []int          // of each column in the working set, or −1
@@ -33,7 +34,8 @@ type stage struct {
 type checkpoint struct {
 	stage
 	fits []state
-	// gradients has the largest magnitude of the loss's gradient in each column, over the fits and their scores.
+	// gradients has the largest magnitude of the loss's gradient in each column, over the fits and their
+	// scores. It is that of the column divided by its deviation.
 	gradients []float64
 }
 
@@ -43,19 +45,25 @@ const leastShareOfTop = 1e-10
 func (v *Solver) newPath(s *backend.Scope, fits ...*fit) *path {
 	p := &path{Solver: v, s: s, fits: fits, room: s.Temp(), places: slices.Repeat([]int{-1}, len(v.sizes))}
 	s.Defer(p.room.Release)
+	var deviations []float64
+	for _, f := range fits {
+		deviations = append(deviations, slices.Repeat(f.deviations, len(f.y))...)
+	}
+	p.deviations = s.Clone(s.FromValues(v.d, len(deviations)/v.d, deviations).T())
 	p.setColumns(lists.Positions(v.free.Cols))
 	return p
 }
 
 // start fits the free columns alone, and finds the top.
 func (p *path) start() error {
+	const margin = 1 + 1e-9 // so that rounding leaves no weight at the top
 	points, err := p.solveAll([]stage{{tolerance: finalTolerance}})
 	if err != nil {
 		return err
 	}
 	for j, gradient := range points[0].gradients {
 		if gradient > p.sizes[j]*points[0].rounding() && p.places[j] < 0 {
-			p.top = max(p.top, gradient/p.Ratio)
+			p.top = max(p.top, margin*gradient/p.Ratio)
 		}
 	}
 	p.chooseColumns(points, 0)
@@ -162,6 +170,9 @@ func (p *path) solveAll(stages []stage) ([]checkpoint, error) {
 		out := largest.RowRange(p.free.Cols+first, p.free.Cols+first+panel.Cols)
 		for k := range stages {
 			own := panel.RowRange(k*each, (k+1)*each)
+			if !p.deviations.Empty() {
+				own = u.Div(own, p.deviations.ColRange(first, first+panel.Cols))
+			}
 			u.Reduce(backend.AbsMax, own, own, out.Col(k).T())
 		}
 	})
@@ -198,7 +209,7 @@ func (p *path) holdsOutside(c checkpoint) bool {
 // chooseColumns makes the working set of the columns in use, and those that were nearest to
 // entering at some checkpoints. It takes more after each failure in a row.
 func (p *path) chooseColumns(points []checkpoint, failures int) {
-	const leastSpare = 64
+	const leastSpare = 128
 	nearness := make([]float32, len(p.sizes)) // so that rounding breaks no tie
 	for _, c := range points {
 		scale := 1 / cmp.Or(slices.Max(c.gradients), 1)
@@ -215,7 +226,7 @@ func (p *path) chooseColumns(points []checkpoint, failures int) {
 			}
 		}
 	}
-	count := min((2*used+leastSpare)<<failures, len(nearness))
+	count := min((used+used/2+leastSpare)<<failures, len(nearness))
 	least := slices.Sorted(slices.Values(nearness))[len(nearness)-count]
 	var columns []int
 	for j, near := range nearness {
