@@ -9,6 +9,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/margin"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
@@ -83,7 +84,7 @@ func (r *runner) accept(record *store.Record, result *store.Result) *slot {
 	if s == nil || record.Repeat >= len(s.states) || s.states[record.Repeat].settled() {
 		return nil
 	}
-	if r.settings.Details != nil && !record.Detailed {
+	if asked := r.settings.Details; asked != nil && (!record.Detailed || model.LacksDetails(asked, outcomeOf(result), record.Revision)) {
 		return nil
 	}
 	current := record.Revision >= model.Revision
@@ -195,7 +196,8 @@ func resultOf(method string, o risk.Outcome) store.Result {
 		result.SetMeasure(measure.Name, value)
 	}
 	if o.Err != nil {
-		result.Error, result.Retry = o.Err.Error(), !errors.Is(o.Err, margin.ErrNotSeparable)
+		hasNoFit := errors.Is(o.Err, margin.ErrNotSeparable) || errors.Is(o.Err, rule.ErrSeparable)
+		result.Error, result.Retry = o.Err.Error(), !hasNoFit
 	}
 	return result
 }

@@ -18,6 +18,7 @@ import glasso
 import kernels
 import logistic
 import narrow
+import paths
 import shapes
 import spectra
 import studies
@@ -44,6 +45,7 @@ GROUPS = {
     "svm-file": fits.svm_from_files,
     "logistic": logistic.wide,
     "logistic-tables": logistic.tables,
+    "paths": paths.curves,
     "gaps": studies.gaps,
     "bands": studies.bands,
     "glasso-dense": glasso.dense,

@@ -33,16 +33,9 @@ func (doc *document) newCell(v Values) (Cell, error) {
 		v[columnOf("risk")] = risk
 		delete(v, "risk")
 	}
-	unkeyed := []string{"gamma", "sampler", "repeats"}
-	if inner.Precision != model.Mixed { // the keys of stored trials in double say nothing of it
-		unkeyed = append(unkeyed, "precision")
-	}
-	if v[model.PriorLength] != model.FixedLength { // nor do those of a random length
-		unkeyed = append(unkeyed, model.PriorLength)
-	}
 	return Cell{
 		Cell: inner, Seed: v["seed"].(int64), Repeats: v.Count("repeats"), Values: v, Formulas: formulas,
-		Key: doc.keyOf(v, order, unkeyed...), fromGamma: fromGamma, order: order,
+		Key: doc.keyOf(v, order, "gamma", "sampler", "repeats"), fromGamma: fromGamma, order: order,
 	}, nil
 }
 
@@ -88,6 +81,9 @@ func (doc *document) newMethod(cell *Cell, v Values) (m Method, err error) {
 	return m, err
 }
 
+// implied are the values that a stored trial has under the keys that it does not name.
+var implied = Values{"precision": "double", model.PriorLength: "random", "svm.lambda": 0.0}
+
 // keyOf spells out values for the store, with the hash of a file in place of its
 // path. Stores outlive releases, so this spelling must never change.
 func (doc *document) keyOf(v Values, order string, except ...string) string {
@@ -99,7 +95,7 @@ func (doc *document) keyOf(v Values, order string, except ...string) string {
 		case keys.Table(name) == samplesTable: // that hash tells how the file was read too
 		case file != nil:
 			parts = append(parts, name+"="+file.hash)
-		case !slices.Contains(except, name):
+		case !slices.Contains(except, name) && v[name] != implied[name]:
 			parts = append(parts, fmt.Sprintf("%s=%v", name, v[name]))
 		}
 	}

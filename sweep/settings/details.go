@@ -1,7 +1,7 @@
 package settings
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
@@ -19,11 +19,19 @@ func (s *Settings) readDetails() error {
 			s.Details = append(s.Details, name)
 		}
 	}
-	if slices.Contains(s.Details, "margin") && !s.has("model", model.Mixture) {
-		return errors.New("the column margin belongs to the mixture model")
+	for _, name := range s.Details {
+		if !s.HasMeasure(name) {
+			return fmt.Errorf("the column %s belongs to the %s model", name, listOf(model.ModelsWith[name], "or"))
+		}
 	}
 	for i := range s.Cells {
-		s.Cells[i].Detailed = s.Details != nil
+		s.Cells[i].Detailed, s.Cells[i].Separable = s.Details != nil, slices.Contains(s.Details, model.Separable)
 	}
 	return nil
+}
+
+// HasMeasure reports whether the model of some cell has a measure.
+func (s *Settings) HasMeasure(name string) bool {
+	models := model.ModelsWith[name]
+	return models == nil || slices.ContainsFunc(s.Cells, func(cell Cell) bool { return slices.Contains(models, cell.Model) })
 }

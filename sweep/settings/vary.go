@@ -23,6 +23,7 @@ func (s *Settings) Vary(cell *Cell, method *Method, key string, number float64) 
 		options[key] = value
 	} else {
 		varied, err := s.resolved.newCell(cell.given(key, value))
+		varied.Separable = cell.Separable
 		if err != nil || method.Formulas == nil {
 			return &varied, method, err
 		}

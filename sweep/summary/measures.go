@@ -15,9 +15,8 @@ import (
 type Measure struct {
 	Name   string
 	In     func(*risk.Outcome) *float64
-	Model  string // the tables have the column only for this model; if empty, for all
-	OfDraw bool   // it stands even where the method fails
-	Median bool   // a row has its median, since one trial may be infinite
+	OfDraw bool // it stands even where the method fails
+	Median bool // a row has its median, since one trial may be infinite
 }
 
 // Measures lists them all. An entry makes a measure stored, averaged, a column
@@ -28,11 +27,16 @@ var Measures = []Measure{
 	{Name: "bias", In: func(o *risk.Outcome) *float64 { return &o.Bias }},
 	{Name: "variance", In: func(o *risk.Outcome) *float64 { return &o.Variance }},
 	{Name: "tuned", In: func(o *risk.Outcome) *float64 { return &o.Tuned }, Median: true},
-	{Name: "risk_se", In: func(o *risk.Outcome) *float64 { return &o.RiskSE }, Model: model.Mixture},
-	{Name: "proliferation", In: func(o *risk.Outcome) *float64 { return &o.Proliferation }, Model: model.Mixture, OfDraw: true},
+	{Name: "risk_se", In: func(o *risk.Outcome) *float64 { return &o.RiskSE }},
+	{Name: "proliferation", In: func(o *risk.Outcome) *float64 { return &o.Proliferation }, OfDraw: true},
 	{Name: "norm", In: func(o *risk.Outcome) *float64 { return &o.Norm }},
 	{Name: "train_error", In: func(o *risk.Outcome) *float64 { return &o.TrainError }},
-	{Name: "margin", In: func(o *risk.Outcome) *float64 { return &o.Margin }, Model: model.Mixture},
+	{Name: "margin", In: func(o *risk.Outcome) *float64 { return &o.Margin }},
+	{Name: "overlap", In: func(o *risk.Outcome) *float64 { return &o.Overlap }},
+	{Name: "log_loss", In: func(o *risk.Outcome) *float64 { return &o.LogLoss }},
+	{Name: "separable", In: func(o *risk.Outcome) *float64 { return &o.Separable }, OfDraw: true},
+	{Name: "nonzeros", In: func(o *risk.Outcome) *float64 { return &o.Nonzeros }},
+	{Name: "recovered", In: func(o *risk.Outcome) *float64 { return &o.Recovered }},
 }
 
 // measureIndex returns the place of a column in Measures, or -1.
@@ -79,7 +83,7 @@ func (r *Row) place(column string) int {
 func withMeasures(columns []string, s *settings.Settings) []string {
 	for _, m := range Measures {
 		unasked := slices.Contains(model.Details, m.Name) && !slices.Contains(s.Details, m.Name)
-		if !unasked && !slices.Contains(columns, m.Name) && (m.Model == "" || hasModel(s, m.Model)) {
+		if !unasked && !slices.Contains(columns, m.Name) && s.HasMeasure(m.Name) {
 			columns = append(columns, m.Name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
 
@@ -167,5 +168,10 @@ func Columns(s *settings.Settings) []string {
 		columns = append(columns, "proliferation", "minimax_exponent")
 	}
 	columns = withMeasures(append(columns, "tuned", "on_bound"), s)
-	return append(columns, "theory_norm", "theory_train_error", "kappa", "df1", "df2")
+	for _, measure := range lists.Distinct(append([]string{"norm", "train_error"}, s.Details...)) {
+		if model.HasLimit(measure) {
+			columns = append(columns, "theory_"+measure)
+		}
+	}
+	return append(columns, "kappa", "df1", "df2")
 }

@@ -142,6 +142,12 @@ func (c Classification) BestPenalty(loss Loss, negative bool) float64 {
 	return BestPenalty(c.center, c.n, negative, func(lambda float64) float64 { return -c.Fit(loss, lambda).Margin })
 }
 
+// LeastLogLoss returns the λ at which the logistic loss is least on new samples, as cross-validation finds it.
+func (c Classification) LeastLogLoss() float64 {
+	c.center = coarse(c.center)
+	return BestPenalty(c.center, c.n, false, func(lambda float64) float64 { return c.Fit(Logistic, lambda).LogLoss })
+}
+
 // along returns vᵀ(Σ + κ)⁻¹v, vᵀΣ(Σ + κ)⁻²v and vᵀ(Σ + κ)⁻²v. They give m, q and ‖w‖² for a = 1.
 func (c Classification) along(f fixedPoint) (ofM, ofQ, ofNorm float64) {
 	inverse := func(t float64) float64 { return 1 / (t + f.kappa) }

@@ -32,10 +32,10 @@ func TuningCost(traits rule.Traits, solver *rule.Solver, n, d, targets int) back
 	return solve.Cost(n, d, 1).Plus(solver.Cost(n, d, targets)).With(ofPoints).Times(FewFolds)
 }
 
-// RuleCost returns the work of [FitRule], with its passes over X.
+// RuleCost returns the work of a fit in a sweep, with its passes over X and any call of [Tune].
 func RuleCost(traits rule.Traits, solver *rule.Solver, choice rule.Choice, n, d, targets int) backend.Cost {
 	cost := solve.Cost(n, d, 1).With(solver.Cost(n, d, targets))
-	if solver.Path == nil || choice.By == rule.Given {
+	if solver.Path == nil || !choice.Validates() {
 		return cost
 	}
 	return cost.With(TuningCost(traits, solver, n, d, targets))

@@ -13,7 +13,7 @@ func init() {
 	add(Definition{
 		Name:    "average",
 		Summary: "the difference of the class means",
-		For:     Data | Mixture,
+		For:     Data | Mixture | Teacher,
 		Traits:  Traits{Targets: Labels, RotationInvariant: true},
 		Solver: &Solver{
 			Fit: func(s *backend.Scope, samples Samples) (Solution, error) {

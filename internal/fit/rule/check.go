@@ -52,8 +52,8 @@ func (d *Definition) checkStages() error {
 		return errors.New("only the linear model has true weights to start from")
 	case d.For&Data != 0 && !hasHeldOutFormula(stages):
 		return errors.New("on data, stages must be a penalty with at most one interpolation after it: give a solver")
-	case d.For&Mixture != 0 && !isPlainRidge(stages):
-		return errors.New("in a mixture, stages must be ridge or min-norm: give a solver")
+	case d.For&(Mixture|Teacher) != 0 && !isPlainRidge(stages):
+		return errors.New("on simulated labels, stages must be ridge or min-norm: give a solver")
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ func isPlainRidge(stages []Stage) bool {
 }
 
 func (d *Definition) checkSolver(solver *Solver) error {
-	places := Data | Mixture
+	places := Data | Mixture | Teacher
 	if d.Targets == Numbers {
 		places = Data | Linear
 	}
@@ -88,10 +88,10 @@ func (d *Definition) checkSolver(solver *Solver) error {
 		return errors.New("a solver gets no prior, snr or true weights")
 	case d.Takes.Covariance && d.Targets != Labels:
 		return errors.New("only a solver of labels gets a covariance")
-	case d.For&Mixture != 0 && solver.Path != nil && (d.Takes.Covariance || solver.Unsigned):
-		return errors.New("in a mixture, a path gets no covariance, and must tell the classes apart")
+	case d.For&(Mixture|Teacher) != 0 && solver.Path != nil && (d.Takes.Covariance || solver.Unsigned):
+		return errors.New("on simulated labels, a path gets no covariance, and must tell the classes apart")
 	case d.For&^places != 0:
-		return errors.New("in a sweep, a solver of labels runs in the mixture model, and one of numbers in the linear model")
+		return errors.New("in a sweep, a solver of labels runs in the mixture and teacher models, and one of numbers in the linear model")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/glm"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
@@ -18,10 +20,22 @@ func init() {
 	add(Definition{
 		Name:    "huber",
 		Summary: "ridge with a loss that is linear beyond a threshold, for targets with outliers",
-		For:     Data,
+		For:     Data | Linear,
 		Traits:  Traits{Targets: Numbers, Takes: Options{Lambda: true, Threshold: true}, RotationInvariant: true},
 		Solver:  newtonSolver("Huber loss", newHuberPath, huberCost),
+		Limits:  Limits{Regression: huberLimit},
+		Keys:    []keys.Key{penaltyKey("huber").WithDefault("oracle"), keys.Real("huber.threshold").WithDefault(1.345)},
+		Read:    readHuber,
 	})
+}
+
+func readHuber(k *Known, files keys.Files) error {
+	threshold := k.Options.Number("huber.threshold")
+	if threshold <= 0 {
+		return fmt.Errorf("huber.threshold must be above 0, but is %v", threshold)
+	}
+	k.Settings.Threshold = &threshold
+	return readPenalty(k, files)
 }
 
 func huberCost(n, d, targets int) backend.Cost { return glm.Cost(n, d, 1).Times(float64(targets)) }

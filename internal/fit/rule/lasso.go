@@ -17,28 +17,26 @@ func init() {
 		For:     Data | Linear,
 		Traits:  Traits{Targets: Numbers, Takes: Options{Lambda: true, L1Ratio: true}},
 		Solver:  l1Solver("", lassoPath),
+		Limits:  Limits{Regression: lassoLimit},
 		Keys: []keys.Key{
-			keys.Real("lasso.lambda").Or("cv").WithDefault("cv"),
+			penaltyKey("lasso").WithDefault("oracle"),
 			keys.Real("lasso.l1_ratio").WithDefault(1.0),
 		},
 		Read: readLasso,
 	})
 }
 
-func readLasso(k *Known, _ keys.Files) error {
-	choosers := map[string]Chooser{"": Given, "cv": Holdout}
-	k.Lambda = Choice{Value: k.Options.Number("lasso.lambda"), By: choosers[k.Options.Word("lasso.lambda")]}
+func readLasso(k *Known, files keys.Files) error {
+	err := readPenalty(k, files)
 	ratio := k.Options.Number("lasso.l1_ratio")
 	k.Settings.L1Ratio = &ratio
 	switch {
-	case k.Lambda.Value < 0:
-		return fmt.Errorf("lasso.lambda must not be negative, but is %v", k.Lambda.Value)
 	case !(0 < ratio && ratio <= 1):
 		return fmt.Errorf("lasso.l1_ratio must be above 0 and at most 1, but is %v", ratio)
 	case k.Lambda == Choice{} && ratio < 1:
 		return fmt.Errorf("lasso.lambda must be above 0 where lasso.l1_ratio is below 1")
 	}
-	return nil
+	return err
 }
 
 func lassoPath(s *backend.Scope, samples Samples) (Path, error) {

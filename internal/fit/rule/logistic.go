@@ -3,16 +3,20 @@ package rule
 import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/glm"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
 )
 
 func init() {
 	add(Definition{
 		Name:    "logistic",
 		Summary: "logistic regression with a penalty on ‖w‖², multinomial for more than two classes",
-		For:     Data,
+		For:     Data | Mixture | Teacher,
 		Traits:  Traits{Targets: Labels, Takes: Options{Lambda: true, L1Ratio: true}, RotationInvariant: true},
 		Solver:  newtonSolver("log loss", logisticPath, glm.Cost),
+		Limits:  Limits{Classifier: logisticLimit},
 		L1:      l1Solver("log loss", sparseLogisticPath),
+		Keys:    []keys.Key{penaltyKey("logistic").WithDefault("oracle")},
+		Read:    readPenalty,
 	})
 }
 

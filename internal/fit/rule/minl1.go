@@ -9,6 +9,7 @@ func init() {
 		For:     Linear,
 		Traits:  Traits{Targets: Numbers},
 		Solver:  &Solver{Fit: leastL1Norm, Method: "active-set", Cost: l1Cost},
+		Limits:  Limits{Regression: lassoLimit},
 	})
 }
 

@@ -4,7 +4,7 @@ func init() {
 	add(Definition{
 		Name:    "min-norm",
 		Summary: "the exact fit with the smallest weights",
-		For:     Data | Linear | RandomFeatures | Mixture | Subsets | Kernel,
+		For:     Data | Linear | RandomFeatures | Mixture | Teacher | Subsets | Kernel,
 		Traits:  Traits{Targets: Numbers, RotationInvariant: true},
 		Stages:  func(Known) []Stage { return []Stage{{Identity, Interpolate}} },
 		Suits:   func(Study) bool { return true },

@@ -6,7 +6,7 @@ func init() {
 	add(Definition{
 		Name:    "ridge",
 		Summary: "least squares with a penalty on ‖w‖²",
-		For:     Data | Linear | RandomFeatures | Mixture | Subsets | Kernel,
+		For:     Data | Linear | RandomFeatures | Mixture | Teacher | Subsets | Kernel,
 		Traits:  Traits{Targets: Numbers, Takes: Options{Lambda: true}, RotationInvariant: true},
 		Stages:  func(k Known) []Stage { return []Stage{{Identity, RidgeAt(k.Lambda)}} },
 		Keys: []keys.Key{

@@ -27,8 +27,13 @@ type Definition struct {
 	Soft *Solver
 	// L1 takes the place of Solver when the penalty has an L1 part, which no rotation keeps.
 	L1 *Solver
+	// Penalized takes the place of Solver in a sweep whose λ is not 0.
+	Penalized *Solver
 	// FromTruth starts the stages at w* in place of 0, as only a simulation can.
 	FromTruth bool
+
+	// Limits are those of a solver that has a penalty.
+	Limits Limits
 
 	// Keys are its options in a sweep, and Read changes what is known by their values.
 	Keys []keys.Key
@@ -71,6 +76,7 @@ const (
 	Linear
 	RandomFeatures
 	Mixture
+	Teacher
 	Subsets // of the rows of a file
 	Kernel  // on the sphere
 )

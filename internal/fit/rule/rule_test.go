@@ -71,7 +71,9 @@ func TestEveryDefinition(t *testing.T) {
 		for _, definition := range rule.All(kind.Estimators) {
 			t.Run(kind.Name+"/"+definition.Name, func(t *testing.T) {
 				text := fmt.Sprintf("model = %q\nn = %d\nd = %d\nestimators = [%q]\nridge.lambda = 0.1\nlasso.lambda = 0.1\ndescent.preconditioner = 'covariance'\n", kind.Name, n, d, definition.Name)
+				text += "logistic.lambda = 0.1\nhuber = {lambda = 0.1, threshold = 0.5}\n"
 				text += map[string]string{
+					model.Teacher:        "covariance = 'ar1:rho=0.5'\nlink = 'logit'\nflip = 0.1",
 					model.Linear:         "risk = 'realized'\nsignal = 2\ncovariance = 'ar1:rho=0.5'\nprior = 'ar1:rho=-0.3'\nempirical.covariance = 'diagonal'",
 					model.RandomFeatures: "width = 40",
 					model.Mixture:        "covariance = 'ar1:rho=0.5'\ncenter.norm = 4",
@@ -91,6 +93,11 @@ func TestEveryDefinition(t *testing.T) {
 					check.Number(t, "the error rate", outcome.Risk, math.Erfc(margin/math.Sqrt2)/2, 1e-9)
 					return
 				}
+				if kind.Name == model.Teacher { // whose signal is 1
+					cosine := check.Mul(w.T(), sigma, data["w"]).At(0, 0) / math.Sqrt(check.Mul(w.T(), sigma, w).At(0, 0))
+					check.Number(t, "the error rate", outcome.Risk, math.Acos(cosine)/math.Pi, 1e-9)
+					return
+				}
 				missed := check.Add(w, -1, data["w"])
 				check.Number(t, "the excess risk", outcome.Excess, check.Mul(missed.T(), sigma, missed).At(0, 0), 1e-9)
 			})
@@ -104,6 +111,9 @@ func knowing(definition *rule.Definition, kind model.Kind) estimators.Estimator 
 	estimates := definition.Estimate != "" && kind.Name == model.Linear
 	if takes.Lambda {
 		e.Lambda = new(0.1)
+	}
+	if takes.Threshold {
+		e.Threshold = new(0.5)
 	}
 	if takes.SNR && !estimates {
 		e.SNR = new(2.0)

@@ -19,14 +19,16 @@ func softMarginCost(n, d, targets int) backend.Cost {
 	return step.Times(steps * float64(targets)).Plus(backend.Cost{Memory: backend.Bytes(4 * rows * order), Order: int(order)})
 }
 
-func softMargin(s *backend.Scope, samples Samples) (Solution, error) {
-	n, d := samples.X.Dims()
-	var products margin.Products
-	if isTall(n, d) {
-		products = margin.ProductsOfRows(s, gram.Whole(s, samples.X), samples.Intercept)
-	} else {
-		products = margin.WholeProducts(s, samples.InnerProducts(), samples.Intercept)
+// productsOf returns the inner products of some samples, in the form that is cheaper to solve with.
+func productsOf(s *backend.Scope, samples Samples) margin.Products {
+	if isTall(samples.X.Dims()) {
+		return margin.ProductsOfRows(s, gram.Whole(s, samples.X), samples.Intercept)
 	}
+	return margin.WholeProducts(s, samples.InnerProducts(), samples.Intercept)
+}
+
+func softMargin(s *backend.Scope, samples Samples) (Solution, error) {
+	products := productsOf(s, samples)
 	found, _, err := separateEach(s, samples, func(target int, labels []float64) (margin.Margin, error) {
 		return margin.SoftSVM(s, products, labels, samples.Costs[target])
 	})

@@ -6,13 +6,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/option"
-	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 func init() {
@@ -20,7 +20,7 @@ func init() {
 	add(Definition{
 		Name:    "svm",
 		Summary: "the widest margin between two classes that do not overlap",
-		For:     Data | Mixture,
+		For:     Data | Mixture | Teacher,
 		Traits:  Traits{Targets: Labels, RotationInvariant: true},
 		Solver: &Solver{
 			Fit:               widestMargin,
@@ -29,9 +29,12 @@ func init() {
 			Refines:           true,
 			HasMargin:         true,
 			Cost:              hardMarginCost,
-			Limit:             theory.Classification.HardMargin,
 		},
-		Soft: &Solver{Fit: softMargin, Method: "interior-point", UsesInnerProducts: true, HasMargin: true, Cost: softMarginCost},
+		Soft:      &Solver{Fit: softMargin, Method: "interior-point", UsesInnerProducts: true, HasMargin: true, Cost: softMarginCost},
+		Penalized: hingeSolver,
+		Limits:    Limits{Classifier: hingeLimit},
+		Keys:      []keys.Key{penaltyKey("svm")}, // without a default, so that only a sweep that sets it has its column
+		Read:      readPenalty,
 		// Beyond 2d samples, classes are seldom separable.
 		Suits: func(s Study) bool { return s.Classes && s.N <= max(2*s.D, tallest) },
 	})

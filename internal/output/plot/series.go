@@ -42,6 +42,9 @@ func (l *layout) lineStyle(series Series) draw.LineStyle {
 	if series.Dotted {
 		return draw.LineStyle{Color: k.colour(), Width: 0.9, Dashes: []vg.Length{1.2, 1.6}}
 	}
+	if l.Z != nil { // the first colour would be lost among the tiles
+		return draw.LineStyle{Color: palette[1], Width: 2}
+	}
 	pattern := int(k) / len(palette)
 	if !slices.ContainsFunc(l.legend, func(s Series) bool { return len(s.Points) > 0 }) {
 		pattern += int(k)

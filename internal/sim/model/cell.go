@@ -42,7 +42,7 @@ type Inputs struct {
 }
 
 // Kinds lists the models. The first is the default.
-var Kinds = []Kind{linearKind, randomFeaturesKind, mixtureKind, dataKind, kernelKind}
+var Kinds = []Kind{linearKind, randomFeaturesKind, mixtureKind, teacherKind, dataKind, kernelKind}
 
 // KindOf returns the model of a name in [Kinds].
 func KindOf(name string) Kind {
@@ -68,6 +68,7 @@ type Cell struct {
 	Sampler    string // "auto", or the key of a [population.Scheme] to take where it serves
 	Precision  string // [Mixed], or anything else for float64
 	Detailed   bool   // its outcomes have the [Details] too
+	Separable  bool   // the dearest of those is among them
 	Population Population
 
 	catalog *Catalog // from which it takes its covariances and its sampler

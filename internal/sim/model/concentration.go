@@ -11,6 +11,8 @@ import (
 // its place. With so many, that is wrong by a few per cent.
 const manyTerms = 16.0
 
+const gaussianKurtosis = 3
+
 // concentration returns Σ f²/(Σ f)² over the eigenvalues, which is 1/k for k equal terms.
 func concentration(sp covariance.Spectrum, f func(t float64) float64) float64 {
 	total := sp.Sum(f)

@@ -74,7 +74,7 @@ func (m *randomFeatures) draw(s *backend.Scope, draw Draw) (data dataset, theta 
 		key:     key,
 		x:       gram.Resident(onSphere(s, key.Derive("X"), c.N, c.D)),
 		weights: gram.Scale(math.Sqrt(m.Signal/float64(c.D)), gram.DrawnRow(key.Derive("w"), c.D)),
-		xi:      drawNoise(s, key, c.N, m.Noise),
+		xi:      m.DrawNoise(s, key.Derive("noise"), c.N, 1, 1),
 		shared:  draw.Shared,
 	}, onSphere(s, key.Derive("Theta"), m.Width, c.D)
 }

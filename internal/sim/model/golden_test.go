@@ -132,7 +132,7 @@ func TestGoldenMixture(t *testing.T) {
 		cell := mixtureCell(len(c.X), len(c.Theta), covariance.Given(check.Rows(c.Sigma...)), "file", floats.Norm(c.Theta, 2))
 		cell.Center.Vector = c.Theta
 		b := newBench(t, cell, named(c.Lambda, slices.Sorted(maps.Keys(c.Estimators))...)...)
-		data := risk.Mixture{X: resident(b.s, check.Rows(c.X...)), Center: resident(b.s, check.Rows(c.Theta)), Labels: b.s.FromVector(c.Labels)}
+		data := risk.Labelled{X: resident(b.s, check.Rows(c.X...)), Center: resident(b.s, check.Rows(c.Theta)), Labels: b.s.FromVector(c.Labels)}
 		outcomes, err := b.Model.(*mixture).fit(b.s, data, nil, b.plan())
 		check.OK(t, err)
 		for k, o := range outcomes {

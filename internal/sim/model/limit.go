@@ -11,6 +11,8 @@ import (
 type Limit struct {
 	Risk, Excess, Bias, Variance float64
 	Norm, TrainError             float64
+	Overlap, LogLoss, Separable  float64
+	Nonzeros, Recovered          float64
 	Tuned                        float64 // the λ that a search finds
 
 	theory.Freedom
@@ -25,6 +27,11 @@ var limitFields = map[string]func(*Limit) *float64{
 	"variance":    func(l *Limit) *float64 { return &l.Variance },
 	"norm":        func(l *Limit) *float64 { return &l.Norm },
 	"train_error": func(l *Limit) *float64 { return &l.TrainError },
+	"overlap":     func(l *Limit) *float64 { return &l.Overlap },
+	"log_loss":    func(l *Limit) *float64 { return &l.LogLoss },
+	"separable":   func(l *Limit) *float64 { return &l.Separable },
+	"nonzeros":    func(l *Limit) *float64 { return &l.Nonzeros },
+	"recovered":   func(l *Limit) *float64 { return &l.Recovered },
 	"tuned":       func(l *Limit) *float64 { return &l.Tuned },
 }
 
@@ -59,9 +66,10 @@ func limitOf(excess theory.Excess, noise float64, w theory.Estimate) Limit {
 // limitOfClassifier returns the limit of a method that comes to w at λ.
 func limitOfClassifier(m plan.Method, w theory.Classifier, lambda float64) Limit {
 	l := NoLimit()
-	if m.First().Filter.Searches() && !math.IsNaN(w.Risk) {
+	if m.Choice().Searches() && !math.IsNaN(w.Risk) {
 		l.Tuned = lambda
 	}
 	l.Risk, l.Norm, l.TrainError, l.Freedom = w.Risk, w.Norm, w.TrainError, w.Freedom
+	l.Overlap, l.LogLoss = w.Overlap, w.LogLoss
 	return l
 }

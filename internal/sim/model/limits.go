@@ -56,11 +56,29 @@ func (l *linear) methodLimits(s *backend.Scope) (func(plan.Method) (Limit, float
 		goal.best = func(bool) float64 { return l.mu(s, risk.PosteriorMean) / float64(l.cell.N) }
 	}
 	return func(m plan.Method) (Limit, float64) {
+		if m.Limits.Regression != nil {
+			return l.solverLimit(limits, m), 0
+		}
 		if m.IsRidge() || m.FitsNothing() {
 			return searchable(goal, limits.RidgeEstimate, l.Risk).of(m, l.Noise)
 		}
 		return limitOf(l.excessLimit(s, limits, m), l.Noise, l.estimateLimit(s, limits, m)), 0
 	}, nil
+}
+
+// solverLimit returns the limit of a method that is not linear in y, and so has no bias and variance.
+func (l *linear) solverLimit(limits theory.Linear, m plan.Method) Limit {
+	w, lambda := m.Limits.Regression(rule.Regression{
+		Sparse:     theory.Sparse{Linear: limits, Fraction: l.density(l.cell.D), Fixed: l.Weights != nil},
+		NoiseTails: l.NoiseTails,
+		Diagonal:   l.pair.Sigma.IsDiagonal() && l.pair.Phi.IsDiagonal(),
+	}, m.Settings, m.Choice())
+	limit := limitOf(unknown, l.Noise, w.Estimate)
+	limit.Risk, limit.Excess, limit.Nonzeros, limit.Recovered = l.Noise+w.Excess, w.Excess, w.Nonzeros, w.Recovered
+	if m.Choice().Searches() && !math.IsNaN(w.Excess) {
+		limit.Tuned = lambda
+	}
+	return limit
 }
 
 // estimateLimit returns what is known beside the risk, for any method but ridge.
@@ -82,13 +100,11 @@ func (l *linear) estimateLimit(s *backend.Scope, limits theory.Linear, m plan.Me
 // limits returns the teacher's model. It has no spectra where those are out of reach.
 func (l *linear) limits(s *backend.Scope) (limits theory.Linear, err error) {
 	limits = theory.Linear{N: l.cell.N, D: l.cell.D, Scale: l.scale(s), Noise: l.Noise}
-	if l.Weights == nil {
-		limits.Sigma, limits.Product, err = l.pair.Spectra(s)
-		return limits, err
+	if l.Weights != nil {
+		limits.Scale = 1
 	}
-	along := l.pair.Sigma.Along(s, l.Weights)
-	limits.Scale, limits.Sigma, limits.Product = 1, along, along // the estimators take Φ = I
-	return limits, s.Err()
+	limits.Sigma, limits.Product, err = l.spectra(s, l.pair)
+	return limits, err
 }
 
 // excessLimit returns the closed form that belongs to the shape of a method's stages, for any but ridge.

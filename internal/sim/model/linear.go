@@ -13,7 +13,6 @@ import (
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
-	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
@@ -23,8 +22,8 @@ const Linear = "linear"
 var linearKind = Kind{
 	Name: Linear,
 	Keys: slices.Concat(
-		[]keys.Key{signalKey, noiseKey}, population.DesignKeys, []keys.Key{riskKey},
-		population.CovarianceKeys, priorKeys(), studentKeys,
+		[]keys.Key{signalKey, noiseKey, noiseTailsKey}, population.DesignKeys, []keys.Key{riskKey},
+		population.CovarianceKeys, priorKeys(), []keys.Key{keys.Choice("prior.normalize", "none", "norm", "signal"), lengthKey}, studentKeys,
 	),
 	Size: "d", Base: "n",
 	Estimators: rule.Linear,
@@ -35,10 +34,9 @@ var linearKind = Kind{
 type linearSettings struct {
 	population.Rows
 	risk.Response
-	Prior       covariance.Spec
+	weightPrior
 	Normalize   string
-	FixedLength bool      // of each draw of w*
-	Weights     []float64 // w*, if it is given
+	FixedLength bool // of each draw of w*
 	Student     student
 }
 
@@ -49,10 +47,9 @@ func readLinear(v keys.Values, inputs Inputs) (Population, error) {
 	}
 	settings := linearSettings{Rows: rows, Response: readResponse(v), Normalize: v.Word("prior.normalize")}
 	settings.Student = student{v.Word("features.kind"), v.Count(StudentSize)}
-	if v.Word("prior.kind") == givenWeights {
-		err = settings.readWeights(v, inputs.Files)
-	} else {
-		settings.Prior, err = v.Spec("prior", inputs.Files)
+	settings.weightPrior, err = readPrior(v, inputs.Files)
+	if settings.Weights != nil {
+		err = settings.adoptWeights(v)
 	}
 	if err != nil {
 		return nil, err
@@ -78,11 +75,8 @@ type linear struct {
 }
 
 func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
-	if err := checkResponse(settings.Response); err != nil {
+	if err := cmp.Or(checkResponse(settings.Response), settings.checkPrior(cell.D)); err != nil {
 		return nil, err
-	}
-	if settings.Weights != nil && len(settings.Weights) != cell.D {
-		return nil, badinput.Errorf("prior.path has %d weights, but d = %d", len(settings.Weights), cell.D)
 	}
 	sigma, test, err := cell.catalog.covariancesOf(s, settings.Rows, cell.D)
 	if err != nil {
@@ -103,8 +97,10 @@ func (settings linearSettings) prepare(s *backend.Scope, cell Cell, methods []pl
 		return nil, err
 	}
 	l.roughPower = sync.OnceValue(l.boundPower)
-	needsX := l.Weights != nil || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
-	needs := population.Needs{X: needsX, Leading: slices.ContainsFunc(methods, seesLeading), Test: test, Seen: l.Student.Count, Scheme: cell.Sampler}
+	needs := l.needs(sigma == covariance.Identity && !l.Shifted() && l.seesAll())
+	needs.X = needs.X || l.Student.Kind == projection || slices.ContainsFunc(methods, l.needsX)
+	needs.Leading = slices.ContainsFunc(methods, seesLeading)
+	needs.Test, needs.Seen, needs.Scheme = test, l.Student.Count, cell.Sampler
 	needs.Norms = cell.Detailed && slices.ContainsFunc(methods, l.leavesIdentity)
 	l.useSampler(needs)
 	if l.FixedLength && !l.keepsLength() {
@@ -194,15 +190,15 @@ func (l *linear) mu(s *backend.Scope, st rule.Stage) float64 {
 
 func (l *linear) draw(s *backend.Scope, sm population.Sampler, draw Draw) dataset {
 	key := l.cell.key(draw, sm.Key)
-	weights := gram.Host(1, l.cell.D, l.Weights)
+	weights := l.drawWeights(s, sm, key, l.cell.D)
 	if l.Weights == nil {
-		weights = l.scaledWeights(s, sm.Vector(s, key.Derive("w")))
+		weights = l.scaledWeights(s, weights)
 	}
 	return dataset{
 		key:     key,
 		x:       share(s, draw.Shared, "X", func(s *backend.Scope) gram.Source { return gram.Cached(s, l.DrawRows(s, sm, key)) }),
 		weights: gram.Cached(s, weights),
-		xi:      drawNoise(s, key, l.cell.N, l.Noise),
+		xi:      l.DrawNoise(s, key.Derive("noise"), l.cell.N, 1, 1),
 		shared:  draw.Shared,
 	}
 }

@@ -14,20 +14,36 @@ import (
 
 func (m *mixture) Theory(s *backend.Scope, methods []plan.Method) (Theory, error) {
 	center := m.centerSpectrum(s)
-	limit := classifierLimits(theory.Mixture{N: m.N, Center: center, Flip: m.Flip}.Classification(), center, m.N)
 	onAxes := sync.OnceValue(func() float64 { return m.centerOnAxes(s) })
-	t := m.cell.describe(m.pair.Sigma, methods, func(method plan.Method) (Limit, float64) {
-		if center == nil || m.HeavyTailed() || m.Shifted() {
-			return NoLimit(), method.First().Filter.Value
-		}
-		w, lambda := limit(method)
-		if math.Abs(w.Margin) > 0 && m.scoreConcentration(center, w.Kappa, w.Margin, onAxes) > 1/manyTerms {
-			return NoLimit(), lambda
-		}
-		return limitOfClassifier(method, w, lambda), lambda
-	})
+	problem := theory.Mixture{N: m.N, Center: center, Flip: m.flip}.Classification()
+	t := m.limits(problem, center, methods, func(w theory.Classifier) float64 { return m.scoreConcentration(center, w.Kappa, w.Margin, onAxes) })
 	t.MinimaxExponent = theory.MinimaxExponent(m.pair.Sigma.Spectrum(m.cell.D), m.cell.N, m.Center.Norm)
 	return t, s.Err()
+}
+
+// limits returns the theory of a problem on a spectrum, which may be nil. It leaves out a limit whose
+// concentration says that it rests on few random terms.
+func (m *labelled) limits(problem theory.Classification, sp covariance.Spectrum, methods []plan.Method, concentration func(theory.Classifier) float64) Theory {
+	fit, separable := classifierLimits(problem, sp, m.N), math.NaN()
+	known := sp != nil && !m.HeavyTailed() && !m.Shifted()
+	if known && m.cell.Separable {
+		separable = 0
+		if problem.Separable() {
+			separable = 1
+		}
+	}
+	return m.cell.describe(m.pair.Sigma, methods, func(method plan.Method) (Limit, float64) {
+		if !known {
+			return NoLimit(), method.First().Filter.Value
+		}
+		w, lambda := fit(method)
+		if math.Abs(w.Margin) > 0 && concentration(w) > 1/manyTerms {
+			w = theory.NoClassifier()
+		}
+		limit := limitOfClassifier(method, w, lambda)
+		limit.Separable = separable
+		return limit, lambda
+	})
 }
 
 // classifierLimits returns the function that gives a method's limit on n samples of a spectrum,
@@ -44,6 +60,8 @@ func classifierLimits(problem theory.Classification, sp covariance.Spectrum, n i
 		switch {
 		case m.Solver != nil && m.Solver.Limit != nil:
 			return m.Solver.Limit(problem), lambda
+		case m.Limits.Classifier != nil:
+			return m.Limits.Classifier(problem, m.Choice())
 		case holds && m.IsOracle():
 			lambda = best(filter.Negative)
 		case holds && filter.Validates():
@@ -74,7 +92,6 @@ func (m *mixture) scoreConcentration(center covariance.Spectrum, kappa, margin f
 	if ofCenter == 0 {
 		return ofNoise
 	}
-	const gaussianKurtosis = 3
 	within, random := 0.0, m.Center.Direction == "random"
 	switch bounded := m.Distribution != backend.Gaussian; {
 	case bounded && random:

@@ -43,10 +43,6 @@ func SamplerKey(m Model) string {
 	return m.SamplerName()
 }
 
-// Details names the measures that take further passes over X, and so are found only in
-// a cell that is Detailed. The last is a mixture's alone.
-var Details = []string{"norm", "train_error", "margin"}
-
 // A Draw picks one data set of a cell.
 type Draw struct {
 	Seed   int64

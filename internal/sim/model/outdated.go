@@ -18,8 +18,9 @@ import (
 //   - a list of quantiles longer than d lost its largest values;
 //   - nothing checked whether rounding had decided a risk.
 //
-// Before revision 2, the data model put copies of one row on both sides of a split.
-const Revision = 2
+// Before revision 2, the data model put copies of one row on both sides of a split. Before
+// revision 3, a Detailed cell had fewer details.
+const Revision = 3
 
 // roundingLimits say where rounding may have moved an unchecked risk by a thousandth:
 // below a share of the signal, or above a condition of the Gram matrix.

@@ -38,7 +38,7 @@ func (l *linear) keepsDigits(step plan.Step, o risk.Outcome) bool {
 }
 
 // keepsDigits gives up on a tiny error rate, which magnifies the error of the margin by its square.
-func (*mixture) keepsDigits(_ plan.Step, o risk.Outcome) bool {
+func (*labelled) keepsDigits(_ plan.Step, o risk.Outcome) bool {
 	const leastRate = 1e-6
 	return o.Risk >= leastRate
 }

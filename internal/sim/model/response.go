@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
@@ -15,23 +14,21 @@ import (
 )
 
 var (
-	signalKey = keys.Real("signal").WithDefault(1.0)
-	noiseKey  = keys.Real("noise").WithDefault(1.0)
-	riskKey   = keys.Choice("risk", risk.Expected, risk.Conditional, risk.Realized)
+	signalKey     = keys.Real("signal").WithDefault(1.0)
+	noiseKey      = keys.Real("noise").WithDefault(1.0)
+	noiseTailsKey = keys.Real("noise_tails")
+	riskKey       = keys.Choice("risk", risk.Expected, risk.Conditional, risk.Realized)
 )
 
 func readResponse(v keys.Values) risk.Response {
-	return risk.Response{Signal: v.Number("signal"), Noise: v.Number("noise"), Risk: v.Word("risk")}
+	return risk.Response{Signal: v.Number("signal"), Noise: v.Number("noise"), NoiseTails: v.Number("noise_tails"), Risk: v.Word("risk")}
 }
 
 func checkResponse(r risk.Response) error {
+	if r.NoiseTails != 0 && r.NoiseTails <= 2 {
+		return population.Impossible("noise_tails must be above 2, for the noise to have a variance, and is %v", r.NoiseTails)
+	}
 	return cmp.Or(checkSize("signal", r.Signal), checkSize("noise", r.Noise))
-}
-
-func drawNoise(s *backend.Scope, key backend.Key, n int, variance float64) backend.Matrix {
-	xi := population.Random(s, backend.Gaussian, key.Derive("noise"), n, 1)
-	s.Scale(xi, math.Sqrt(variance))
-	return xi
 }
 
 // A dataset is one draw of a regression: X, w* as one row, and ξ.

@@ -25,7 +25,7 @@ type exact struct {
 func exactOf(b bench) exact {
 	data := b.data()
 	sigma, phi := dense(b.t, b.cell)
-	xi := b.s.ToGonum(drawNoise(b.s, b.cell.key(Draw{Seed: 1}, "direct"), b.cell.N, b.cell.Noise))
+	xi := b.s.ToGonum(risk.Response{Noise: b.cell.Noise}.DrawNoise(b.s, b.cell.key(Draw{Seed: 1}, "direct").Derive("noise"), b.cell.N, 1, 1))
 	e := exact{testCell: b.cell, x: widen(data["X"]), w: widen(data["w"]), xi: widen(xi), sigma: widen(sigma), phi: widen(phi)}
 	e.y = e.xi.plus(number(1), e.x.times(e.w))
 	e.plain, e.white, e.fits = widen(identity(e.D)), e.sigma.inverse(), new(memo.Map[[2]any, precise])

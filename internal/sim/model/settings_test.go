@@ -30,7 +30,8 @@ type testCell struct {
 func (c testCell) cell() Cell {
 	rows, y := population.Rows{Design: c.Design, Covariance: c.Covariance}, risk.Response{Signal: c.Signal, Noise: c.Noise, Risk: c.Risk}
 	populations := map[string]Population{
-		Linear:         linearSettings{Rows: rows, Response: y, Prior: c.Prior, Normalize: c.Normalize},
+		Linear:         linearSettings{Rows: rows, Response: y, weightPrior: weightPrior{Prior: c.Prior}, Normalize: c.Normalize},
+		Teacher:        teacherSettings{Rows: rows, weightPrior: weightPrior{Prior: c.Prior}, Signal: c.Signal},
 		RandomFeatures: featureSettings{y, c.Width, c.Activation},
 		Mixture:        mixtureSettings{Rows: rows, Center: c.Center},
 	}
@@ -86,6 +87,7 @@ func (m testMethod) values() keys.Values {
 		"empirical.alpha": m.Alpha, "empirical.covariance": m.Covariance, "empirical.cv": m.CV,
 		"descent.preconditioner": m.Preconditioner, "descent.start": m.Start, "descent.method": m.Iteration,
 		"sgd.step": 0.5, "pcr.components": "cv",
+		"lasso.lambda": m.Lambda, "lasso.l1_ratio": 1.0, "logistic.lambda": m.Lambda, "huber.lambda": m.Lambda, "huber.threshold": 1.0,
 	}
 	if m.Tune != "" {
 		v["ridge.lambda"] = m.Tune

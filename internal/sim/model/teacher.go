@@ -1,117 +1,148 @@
 package model
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
-// givenWeights is the kind of prior that is w* itself.
-const givenWeights = "vector"
+// Teacher is the name of the model whose labels depend on ⟨w*, x⟩.
+const Teacher = "teacher"
 
-func priorKeys() []keys.Key {
-	list := keys.Prior("prior")
-	list[0] = list[0].Or(givenWeights)
-	return append(list, keys.File("prior.path").Needed().When("prior.kind", givenWeights), keys.Choice("prior.normalize", "none", "norm", "signal"), lengthKey)
+const logit = "logit"
+
+var teacherKind = Kind{
+	Name: Teacher,
+	Keys: slices.Concat(
+		[]keys.Key{keys.Choice("link", "sign", logit), signalKey},
+		population.DesignKeys, population.CovarianceKeys, priorKeys(), []keys.Key{flipKey},
+	),
+	Size: "d", Base: "n",
+	Estimators: rule.Teacher,
+	Usual:      []string{"average", "ridge", "logistic"},
+	read:       readTeacher,
 }
 
-// readWeights reads a given w*. Estimators know only its length: to them Φ = I and r² = ‖w*‖².
-func (settings *linearSettings) readWeights(v keys.Values, files keys.Files) (err error) {
-	switch {
-	case v["signal"] != nil && settings.Signal != 1:
-		return errors.New(`signal does not go with prior.kind = "vector", which is w* itself, unscaled`)
-	case settings.Normalize != "none":
-		return errors.New(`prior.normalize does not go with prior.kind = "vector", which is w* itself, unscaled`)
-	}
-	delete(v, "signal")
-	settings.Weights, err = files.Vector(v.Word("prior.path"))
+type teacherSettings struct {
+	population.Rows
+	weightPrior
+	Signal float64 // w*ᵀΣw*
+	Logit  bool    // the label is 1 with the chance 1/(1 + exp(−⟨w*, x⟩)). Otherwise it is the sign of ⟨w*, x⟩
+	Flip   float64
+}
+
+func readTeacher(v keys.Values, inputs Inputs) (Population, error) {
+	rows, err := population.ReadRows(v, inputs.Files)
 	if err != nil {
-		return fmt.Errorf("prior.path: %w", err)
+		return nil, err
 	}
-	settings.Prior, settings.Signal = covariance.Spec{}, floats.Dot(settings.Weights, settings.Weights)
-	if settings.Risk == risk.Expected { // there is no w* to average over
-		settings.Risk = risk.Conditional
+	prior, err := readPrior(v, inputs.Files)
+	return teacherSettings{rows, prior, v.Number("signal"), v.Word("link") == logit, v.Number("flip")}, err
+}
+
+// teacher is a cell of that model.
+type teacher struct {
+	*labelled
+	settings teacherSettings
+}
+
+func (settings teacherSettings) prepare(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
+	if err := cmp.Or(checkSize("signal", settings.Signal), settings.checkPrior(cell.D)); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// PriorLength is the key that scales each draw of w* to its root mean square length, where it is [FixedLength].
-const PriorLength, FixedLength = "prior.length", "fixed"
-
-// lengthKey has no default, so that only a sweep that sets it has its column.
-var lengthKey = keys.Key{Name: PriorLength}.Or("random", FixedLength)
-
-// readLength reads whether w* has a fixed length.
-func (settings *linearSettings) readLength(v keys.Values) error {
-	if v[PriorLength] != nil && v.Word("prior.kind") == givenWeights {
-		return errors.New(`prior.length does not go with prior.kind = "vector", which is w* itself, unscaled`)
+	common, err := newLabelled(s, cell, settings.Rows, settings.Flip, methods)
+	if err != nil {
+		return nil, err
 	}
-	settings.FixedLength = v.Word(PriorLength) == FixedLength
-	if settings.FixedLength && !settings.priorIsProjector() && settings.Risk == risk.Expected {
-		settings.Risk, v["risk"] = risk.Conditional, risk.Conditional // the formula for the mean over w* no longer holds
+	m := &teacher{common, settings}
+	if m.pair.Phi, err = cell.catalog.prior(s, settings.Prior, cell.D, m.pair.Sigma); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// priorIsProjector reports whether w* is uniform in its direction, within a subspace. Only
-// then does a fixed length leave its covariance as it is.
-func (settings linearSettings) priorIsProjector() bool {
-	return slices.Contains([]string{"", "identity", "eigen"}, settings.Prior.Kind)
-}
-
-// priorConcentration is 1/k for a Φ of k equal eigenvalues.
-func (l *linear) priorConcentration() float64 {
-	return concentration(l.pair.Phi.Spectrum(l.cell.D), itself)
-}
-
-// lengthDistortsPrior reports whether a fixed length takes the covariance of w* far from Φ.
-func (l *linear) lengthDistortsPrior() bool {
-	return l.FixedLength && !l.priorIsProjector() && l.priorConcentration() > 1/manyTerms
-}
-
-// keepsLength reports whether a vector has the same length in the coordinates drawn as in the cell's own.
-func (l *linear) keepsLength() bool {
-	if l.Name != population.Steps || l.pair.Phi == covariance.Identity {
-		return true
+	if settings.Signal == 0 || m.unscaledPower(s) == 0 {
+		return nil, population.Impossible("w*ᵀΣw* is 0, so the teacher has no sign to disagree with: flip = 0.5 gives labels that are noise")
 	}
-	return !l.AveragesPrior() && !l.pair.Sigma.Singular()
+	m.useSampler(settings.needs(m.pair.Sigma == covariance.Identity && !m.Shifted()), methods)
+	m.draw = m.drawTeacher
+	return m, nil
 }
 
-// meanSquaredLength returns E‖w*‖².
-func (l *linear) meanSquaredLength(s *backend.Scope) float64 {
-	return l.scale(s) * l.trace(s, covariance.Identity, l.pair.Phi)
-}
-
-// scaledWeights returns w*, given a Gaussian vector of covariance Φ.
-func (l *linear) scaledWeights(s *backend.Scope, gaussian gram.Source) gram.Source {
-	if !l.FixedLength {
-		return gram.Scale(math.Sqrt(l.scale(s)), gaussian)
+// unscaledPower is 0 where Σ sees nothing of the prior.
+func (m *teacher) unscaledPower(s *backend.Scope) float64 {
+	if given := m.settings.Weights; given != nil {
+		return risk.SquaredLengths(s, m.pair.Sigma, gram.Host(1, m.cell.D, given))[0]
 	}
-	return gram.Scale(math.Sqrt(l.meanSquaredLength(s)/risk.SquaredLengths(s, covariance.Identity, gaussian)[0]), gaussian)
+	if !m.pair.Sigma.Singular() && !m.pair.Phi.Singular() { // which spares the trace of a large file
+		return 1
+	}
+	return m.pair.Trace(s)
 }
 
-// ofFixedLength returns the truth of several w* times a factor, given Gaussian rows of covariance Φ.
-// Their parts beyond the coordinates drawn count in their lengths, so those are drawn too.
-func (d linearDraw) ofFixedLength(gaussians gram.Source, factor float64) risk.Truth {
-	lengths := gram.RowDots(d.s, gram.Pair{A: gaussians, B: gaussians})[0]
-	factors, beyond := make([]float64, len(lengths)), 0.0
-	for k, drawn := range lengths {
-		whole, tested := d.DrawBeyond(d.key.Derive(fmt.Sprint("beyond ", k)), drawn)
-		factors[k] = factor * math.Sqrt(d.meanSquaredLength(d.s)/whole)
-		beyond += factors[k] * factors[k] * tested
+func (m *teacher) featuresKey() any { return m.rows }
+
+func (*teacher) Outdated(plan.Method, risk.Outcome, int) bool { return false }
+
+func (m *teacher) drawTeacher(s *backend.Scope, sm population.Sampler, draw Draw) risk.Labelled {
+	key, p := m.cell.key(draw, sm.Key), m.settings.Signal
+	x := share(s, draw.Shared, "X", func(s *backend.Scope) gram.Source { return gram.Cached(s, m.DrawRows(s, sm, key)) })
+	unscaled := m.settings.drawWeights(s, sm, key, m.cell.D)
+	weights := gram.Cached(s, gram.Scale(math.Sqrt(p/risk.SquaredLengths(s, sm.Sigma, unscaled)[0]), unscaled))
+	scores := gram.Product(s, x, weights)
+	if m.settings.Logit {
+		noiseKey := key.Derive("noise")
+		s.AddScaled(scores, 1, s.FromVector(lists.Generate(m.N, func(i int) float64 {
+			chance := population.Lot(noiseKey, i)
+			return math.Log(chance / (1 - chance))
+		})))
 	}
-	t := d.truthOf(gram.Left(d.s.FromGonum(mat.NewDiagDense(len(factors), factors)), gaussians))
-	t.Floor = beyond
-	return t
+	return risk.Labelled{Key: key, X: x, Center: weights, Labels: s.Signs(scores), Teacher: true, Logit: m.settings.Logit}
+}
+
+func (m *teacher) Theory(s *backend.Scope, methods []plan.Method) (Theory, error) {
+	sp, _, err := m.settings.spectra(s, m.pair)
+	if err != nil {
+		return Theory{}, err
+	}
+	problem := theory.Teacher{N: m.N, Sigma: sp, Signal: m.settings.Signal, Logit: m.settings.Logit, Flip: m.flip}
+	return m.limits(problem.Classification(), sp, methods, func(w theory.Classifier) float64 { return m.angleConcentration(sp, w.Kappa) }), s.Err()
+}
+
+// angleConcentration is 1/k where the angle between w and w* rests on k random terms: those of the
+// noise in w, or those of w* that a fit at the effective penalty κ finds or misses. Under a bounded
+// design the scores are Gaussian only if w* has many terms itself.
+func (m *teacher) angleConcentration(sp covariance.Spectrum, kappa float64) float64 {
+	found := func(t float64) float64 { return theory.Share(t, kappa) }
+	if math.IsInf(kappa, 1) {
+		found = itself
+	}
+	most := concentration(sp, func(t float64) float64 { return math.Pow(found(t), 2) })
+
+	power := slices.Clone(sp) // of ⟨w*, x⟩ along each eigenvector
+	for k := range power {
+		power[k].Signal *= power[k].Value
+	}
+	ofSignal := func(f func(float64) float64, scaled bool) float64 {
+		if total := power.Signal(f); total > 0 {
+			return typicalTerm(power, f, scaled) / total / m.settings.density(m.cell.D)
+		}
+		return 0
+	}
+	if m.settings.Weights == nil {
+		missed := func(t float64) float64 { return math.Pow(1-theory.Share(t, kappa), 2) }
+		most = max(most, ofSignal(found, true), ofSignal(missed, true))
+	}
+	if m.Distribution != backend.Gaussian {
+		most = max(most, gaussianKurtosis*ofSignal(one, false))
+	}
+	return most
 }

@@ -154,13 +154,31 @@ func (c *Counter) Step(step Step) {
 
 func (c *Counter) realize(m Method) {
 	if m.Solver != nil {
-		c.Add(holdout.RuleCost(m.Traits, m.Solver, m.setting, c.n, c.d, 1))
+		c.follow(m)
 		return
 	}
 	entries := float64(c.n) * float64(c.d)
 	c.Add(backend.Cost{Flops: 2 * c.Side * entries, Transfer: 8 * entries})
 	if c.Once("copy") {
 		c.Hold(3 * entries)
+	}
+}
+
+// follow counts a fit along a path. Those after the first start near their minimum, and hold no more than their weights.
+func (c *Counter) follow(m Method) {
+	const ofWarmStart, fitsOfOracle = 0.3, 25
+	warm := m.Solver.Cost(c.n, c.d, 1).Times(ofWarmStart)
+	warm.Memory = backend.Bytes(float64(c.n))
+	if c.Once(m.path) {
+		c.Add(holdout.RuleCost(m.Traits, m.Solver, m.setting, c.n, c.d, 1))
+	} else {
+		c.Add(warm)
+	}
+	if m.IsOracle() {
+		c.Add(warm.Times(fitsOfOracle))
+	}
+	if m.setting.Searches() && m.Solver.OneStep { // for its grid
+		c.Spectrum(covariance.Identity)
 	}
 }
 

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
@@ -18,10 +20,12 @@ type Method struct {
 	Stages    []rule.Stage
 	FromTruth bool // the stages start at w*
 	Solver    *rule.Solver
+	Settings  rule.Settings // of the solver, beside the one that its path follows
+	Limits    rule.Limits
 
-	staged   bool          // it is defined by its stages, even if those are none
-	setting  rule.Choice   // of the solver's path
-	settings rule.Settings // its others
+	staged  bool        // it is defined by its stages, even if those are none
+	setting rule.Choice // of the solver's path
+	path    string      // spells all that the methods along one path have in common
 }
 
 // NewMethod returns an estimator under the values of its keys.
@@ -33,7 +37,15 @@ func NewMethod(d *rule.Definition, v keys.Values, files keys.Files) (Method, err
 			return Method{}, err
 		}
 	}
-	m := Method{Estimator: d.Name, Traits: d.Traits, FromTruth: d.FromTruth, Solver: d.Solver, setting: known.Lambda, settings: known.Settings}
+	m := Method{Estimator: d.Name, Traits: d.Traits, FromTruth: d.FromTruth, Solver: d.Solver, setting: known.Lambda, Settings: known.Settings, Limits: d.Limits}
+	if d.Penalized != nil && m.setting != (rule.Choice{}) {
+		m.Solver = d.Penalized
+	}
+	if m.Solver != nil {
+		others := maps.Clone(v)
+		delete(others, d.Name+"."+m.Solver.Tunes)
+		m.path = fmt.Sprint(others, m.setting.By, m.Solver.Tunes)
+	}
 	if d.Stages != nil {
 		m.Stages, m.staged = d.Stages(known), true
 	}
@@ -58,8 +70,16 @@ func (m Method) Estimates() (estimates []estimate.Options) {
 // the cell asks for.
 func (m Method) AlwaysRealized() bool { return !m.staged || m.Iterates() }
 
+// Choice returns how the method gets its penalty, or the other setting that it may tune.
+func (m Method) Choice() rule.Choice {
+	if m.Solver != nil {
+		return m.setting
+	}
+	return m.First().Filter.Choice
+}
+
 // IsOracle reports whether the method takes the penalty of least risk.
-func (m Method) IsOracle() bool { return m.First().Filter.By == rule.Oracle }
+func (m Method) IsOracle() bool { return m.Choice().By == rule.Oracle }
 
 // Uses reports whether one of the method's metrics has a role.
 func (m Method) Uses(role rule.Role) bool {
@@ -76,11 +96,7 @@ func (m Method) NeedsX() bool {
 }
 
 // Validates reports whether the method tunes a setting by holding samples out.
-func (m Method) Validates() bool { return m.First().Filter.Validates() || m.tunesBySolver() }
-
-func (m Method) tunesBySolver() bool {
-	return m.Solver != nil && m.Solver.Path != nil && m.setting.By != rule.Given
-}
+func (m Method) Validates() bool { return m.Choice().Validates() }
 
 // NeedsInverse reports whether the method uses the inverse of the true Σ.
 func (m Method) NeedsInverse() bool {

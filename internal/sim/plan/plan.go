@@ -23,7 +23,7 @@ const (
 	OnPath                 // apply one filter, from a spectrum that all filters share
 	Tuned                  // tune the first stage on each y
 	Conjugate              // stop conjugate gradients early
-	Separate               // give the labels to a solver, with all that the mixture knows
+	Separate               // give the labels to a solver, with all that the model knows
 
 	// These are the linear model's alone.
 	FromTruth      // start at w*, and fit only the noise
@@ -92,6 +92,7 @@ type Plan struct {
 
 	ofGrams backend.Cost // the part of Cost that draws X and sums the Gram matrices
 	runs    [][]int      // the steps that each run of conjugate gradients serves
+	paths   [][]int      // those that each path of a solver serves
 	mixed   *Plan        // of the steps that are first tried in float32, or nil
 	float32 bool         // this is such a plan
 	places  []int        // of these steps in the whole plan
@@ -118,7 +119,7 @@ func Plain(methods []Method, kind string) *Plan {
 // part returns the plan of the steps that are kept.
 func part(steps []Step, keep func(place int) bool) *Plan {
 	p := new(Plan)
-	var conjugate []int
+	var conjugate, solved []int
 	for place, step := range steps {
 		if !keep(place) {
 			continue
@@ -126,12 +127,16 @@ func part(steps []Step, keep func(place int) bool) *Plan {
 		if step.Route == Conjugate {
 			conjugate = append(conjugate, len(p.Steps))
 		}
+		if step.Route == Realize && step.Solver != nil {
+			solved = append(solved, len(p.Steps))
+		}
 		p.Steps = append(p.Steps, step)
 		p.Grams = append(p.Grams, step.Grams...)
 		p.places = append(p.places, place)
 	}
 	p.Grams = lists.Distinct(p.Grams)
 	p.runs = lists.GroupBy(conjugate, func(k int) string { return p.Steps[k].start() })
+	p.paths = lists.GroupBy(solved, func(k int) string { return p.Steps[k].path })
 	return p
 }
 

@@ -17,6 +17,14 @@ func (p *Plan) Regress(s *backend.Scope, r *risk.Regression) ([]risk.Outcome, er
 	for _, run := range p.runs {
 		p.iterate(r, run, outcomes)
 	}
+	for _, places := range p.paths {
+		t := s.Temp()
+		for k, found := range p.follow(t, r, places) {
+			found.OnAxes = p.Steps[places[k]].NeedsX()
+			outcomes[places[k]] = r.Realize(found)
+		}
+		t.Release()
+	}
 	pending := make([]risk.Pending, len(p.Steps))
 	for k, step := range p.Steps {
 		if s.Err() != nil {
@@ -26,8 +34,6 @@ func (p *Plan) Regress(s *backend.Scope, r *risk.Regression) ([]risk.Outcome, er
 		case Realize:
 			if step.Fit != nil {
 				outcomes[k] = r.Call(step.Fit.call)
-			} else {
-				outcomes[k] = r.Realize(step.fit)
 			}
 		case Solve:
 			pending[k] = r.Solve(step.Stages)
@@ -65,20 +71,23 @@ func (p *Plan) iterate(r *risk.Regression, run []int, outcomes []risk.Outcome) {
 	}
 }
 
-// Classify takes each step on one draw of the mixture.
+// Classify takes each step on one draw with labels.
 func (p *Plan) Classify(s *backend.Scope, c *risk.Classification) ([]risk.Outcome, error) {
 	classifiers := make([]risk.Classifier, len(p.Steps))
+	for _, places := range p.paths {
+		for k, found := range p.follow(s, c, places) {
+			classifiers[places[k]] = c.Realize(found)
+		}
+	}
 	for k, step := range p.Steps {
 		switch step.Route {
 		case Realize:
 			if step.Fit != nil {
 				classifiers[k] = c.Call(step.Fit.call)
-			} else {
-				classifiers[k] = c.Realize(step.fit)
 			}
 		case Separate:
 			classifiers[k] = c.Separate(step.Solver)
-		case Solve: // the only stages of a mixture are those of min-norm and ridge
+		case Solve: // the only stages here are those of min-norm and ridge
 			classifiers[k] = c.Interpolate()
 		case OnPath:
 			classifiers[k] = c.Ridge(step.First().Filter)

@@ -15,6 +15,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
@@ -90,14 +91,15 @@ func (rows Rows) DrawRows(s *backend.Scope, sm Sampler, key backend.Key) gram.So
 	if !rows.HeavyTailed() {
 		return light
 	}
-	factors, tailKey := make([]float64, sm.N), key.Derive("tails")
-	for i := range factors {
-		factors[i] = math.Sqrt(rows.Tails-2) / chiOfDegrees(tailKey, i, rows.Tails)
-	}
-	column := s.FromVector(factors)
+	column := s.FromVector(StudentFactors(key.Derive("tails"), sm.N, rows.Tails))
 	return gram.Derive(light, sm.N, func(t *backend.Scope, j0, j1 int) backend.Matrix {
 		return t.Hadamard(light.Columns(t, j0, j1), column)
 	})
+}
+
+// StudentFactors returns those that turn standard Gaussians into Student's variables of the variance 1.
+func StudentFactors(key backend.Key, count int, degrees float64) []float64 {
+	return lists.Generate(count, func(i int) float64 { return math.Sqrt(degrees-2) / chiOfDegrees(key, i, degrees) })
 }
 
 // Tail returns the chance that a Gaussian or student-t row exceeds so many standard

@@ -25,6 +25,7 @@ func Names() []string {
 		"descent",
 		"misspecified", "negative-ridge", "covariate-shift", "scaling-laws", "early-stopping", "label-noise", "multiple-descent",
 		"mixture-large-rank", "mixture-spiked", "mixture-small-rank", "mixture-robust", "proliferation",
+		"logistic-inflation", "separability", "max-margin", "flipped-losses", "lasso-path", "exact-recovery", "heavy-noise",
 		"million-features",
 	}
 }

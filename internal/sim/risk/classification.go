@@ -17,39 +17,46 @@ import (
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
-// A Mixture is one draw of the model x = η·θ + noise, with labels η = ±1.
-type Mixture struct {
+// Labelled is one draw of a model with labels ±1: the mixture x = η·θ + noise, or a teacher.
+type Labelled struct {
 	Key       backend.Key
-	X, Center gram.Source    // θ is one row
+	X, Center gram.Source    // θ or the teacher's w* is one row
 	Labels    backend.Matrix // those that the estimators see
 
-	Rows     population.Rows
-	Sampler  population.Sampler
-	Detailed bool // outcomes have a norm, a training error and a margin too
+	Teacher, Logit bool
+	Flip           float64
+
+	Rows      population.Rows
+	Sampler   population.Sampler
+	Detailed  bool // outcomes have a norm, a training error, a margin, an overlap and a log loss too
+	Separable bool // they also say whether the samples are separable
 }
 
-// A Classification fits classifiers to one draw of the mixture, and gives their error rates.
+// A Classification fits classifiers to one draw, and gives their error rates.
 type Classification struct {
-	Mixture
+	Labelled
 	Design       *solve.Design
 	s            *backend.Scope
 	samples      rule.Samples
 	proliferates bool // every sample is a support vector
+
+	// The signal of some weights is their product with aim, which is θ or Σ·w*.
+	aim   gram.Source
+	power func() float64 // the signal of the center itself
 }
 
 // NewClassification takes the design of the draw's X, and keeps its results in s.
-func NewClassification(s *backend.Scope, draw Mixture, design *solve.Design) *Classification {
-	c := &Classification{Mixture: draw, Design: design, s: s}
-	n, d := draw.X.Dims()
-	labels := s.Values(draw.Labels)
-	c.samples = rule.SamplesOf(s, draw.X, [][]float64{labels})
+func NewClassification(s *backend.Scope, draw Labelled, design *solve.Design) *Classification {
+	c := &Classification{Labelled: draw, Design: design, s: s, aim: draw.Center}
+	if draw.Teacher {
+		c.aim = gram.Cached(s, draw.Sampler.TestSigma.Times(s, draw.Center))
+	}
+	c.power = sync.OnceValue(func() float64 { return gram.RowDots(s, gram.Pair{A: draw.Center, B: c.aim})[0][0] })
+	c.samples = samplesOf(s, draw.X, draw.Labels, design)
 	c.samples.Center, c.samples.UpToFactor = draw.Center, !draw.Detailed
 	c.samples.Covariance = func(func() gram.Source) (covariance.Matrix, error) { return draw.Sampler.Sigma, nil }
-	c.samples.InnerProducts = sync.OnceValue(c.samples.InnerProducts)
-	if d > n {
-		c.samples.InnerProducts = func() backend.Matrix { return design.Gram() }
-	}
-	c.proliferates = d >= n && margin.Proliferates(s, c.samples.InnerProducts(), labels)
+	n, d := draw.X.Dims()
+	c.proliferates = d >= n && margin.Proliferates(s, c.samples.InnerProducts(), c.samples.Y[0])
 	if c.proliferates {
 		c.samples.Interpolant = c.interpolant
 	}
@@ -66,14 +73,6 @@ type Classifier struct {
 
 func classifierOf(weights gram.Source, err error) Classifier {
 	return Classifier{weights: weights, factor: 1, outcome: Failed(err)}
-}
-
-// Realize returns the classifier whose weights a function fits to the labels.
-func (c *Classification) Realize(fit Fitter) Classifier {
-	weights, tuned, err := fit(c.s, c.X, c.Labels)
-	found := classifierOf(weights, err)
-	found.outcome = found.outcome.tunedTo(tuned)
-	return found
 }
 
 // Separate returns the classifier that a solver finds.
@@ -155,9 +154,9 @@ func (c *Classification) widestMargin(sp *solve.Spectrum, choice rule.Choice) fl
 func (c *Classification) moments(s *backend.Scope, sp *solve.Spectrum) (second backend.Matrix, centers, labels []float64) {
 	y := c.Design.Reduce(s, c.Labels)
 	if sp.Rank() == 0 || TermRounding*sp.Values[0] < Tolerance*sp.Values[sp.Rank()-1] {
-		return sp.Project(s, c.Sampler.TestSigma), s.Values(sp.Along(s, c.Center)), s.Values(s.Mul(sp.Frame(), y))
+		return sp.Project(s, c.Sampler.TestSigma), s.Values(sp.Along(s, c.aim)), s.Values(s.Mul(sp.Frame(), y))
 	}
 	interpolants := Geometry{}.interpolants(s, sp)
 	second = covariance.Grams(s, interpolants, covariance.Product(c.Sampler.TestSigma))[0]
-	return second, s.Values(gram.Product(s, interpolants, c.Center)), s.Values(s.Mul(sp.U.T(), y))
+	return second, s.Values(gram.Product(s, interpolants, c.aim)), s.Values(s.Mul(sp.U.T(), y))
 }

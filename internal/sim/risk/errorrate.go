@@ -1,13 +1,18 @@
 package risk
 
 import (
+	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
+	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
 // Score returns the outcome of each classifier.
@@ -23,30 +28,50 @@ func (c *Classification) Score(classifiers []Classifier) (outcomes []Outcome) {
 	if c.Detailed {
 		c.setDetails(fitted)
 	}
+	separable := math.NaN()
+	if c.Separable {
+		separable = indicator(c.isSeparable(fitted))
+	}
 	for _, found := range classifiers {
-		found.outcome.Proliferation = 0
-		if c.proliferates {
-			found.outcome.Proliferation = 1
-		}
+		found.outcome.Proliferation, found.outcome.Separable = indicator(c.proliferates), separable
 		outcomes = append(outcomes, found.outcome)
 	}
 	return outcomes
 }
 
-// setErrorRates takes one pass over X. The rates are exact under Gaussian or student-t
-// noise. Any other noise takes a second pass, with a fresh test sample.
+// isSeparable looks for the hard margin, unless a classifier has already separated the samples.
+func (c *Classification) isSeparable(classifiers []*Classifier) bool {
+	if c.proliferates || slices.ContainsFunc(classifiers, func(found *Classifier) bool { return found.outcome.Margin > 0 }) {
+		return true
+	}
+	t := c.s.Temp()
+	defer t.Release()
+	_, err := rule.Default("svm").Solver.Fit(t, c.samples)
+	return !errors.Is(err, margin.ErrNotSeparable)
+}
+
+// unit returns the square of the scale of a signal. With it, a teacher's signal over its spread is a cosine.
+func (c *Classification) unit() float64 {
+	if c.Teacher {
+		return c.power()
+	}
+	return 1
+}
+
+// setErrorRates takes one pass over X. The rates are exact under a Gaussian or student-t
+// design. Any other takes a second pass, with a fresh test sample.
 func (c *Classification) setErrorRates(classifiers []*Classifier) {
 	var pairs []gram.Pair
 	roots := make([]gram.Source, len(classifiers))
 	for k, found := range classifiers {
 		roots[k] = gram.Cached(c.s, c.Sampler.TestSigma.Root(c.s, found.weights))
-		pairs = append(pairs, gram.Pair{A: found.weights, B: c.Center}, gram.Pair{A: roots[k], B: roots[k]})
+		pairs = append(pairs, gram.Pair{A: found.weights, B: c.aim}, gram.Pair{A: roots[k], B: roots[k]})
 	}
 	dots := gram.RowDots(c.s, pairs...)
-	exact := c.Sampler.Distribution == backend.Gaussian
-	var noise []float64
+	exact, samples := c.Sampler.Distribution == backend.Gaussian, TestSamples(c.Sampler.D)
+	var scores []float64
 	if !exact {
-		noise = c.s.Values(c.testNoise(roots))
+		scores = c.testScores(roots)
 	}
 	for k, found := range classifiers {
 		signal, spread := dots[2*k][0], math.Sqrt(dots[2*k+1][0])
@@ -56,13 +81,45 @@ func (c *Classification) setErrorRates(classifiers []*Classifier) {
 		switch {
 		case spread == 0 && signal == 0:
 			found.outcome.Risk = 0.5
+		case exact && c.Teacher:
+			found.outcome.Risk = math.Acos(min(max(signal/spread/math.Sqrt(c.power()), -1), 1)) / math.Pi
 		case exact:
 			found.outcome.Risk = c.Rows.Tail(signal / spread)
+		case c.Teacher:
+			found.outcome.Risk, found.outcome.RiskSE = errorRate(scores[k*samples:][:samples], 0, spread)
 		default:
-			samples := TestSamples(c.Sampler.D)
-			found.outcome.Risk, found.outcome.RiskSE = errorRate(noise[k*samples:][:samples], signal, spread)
+			found.outcome.Risk, found.outcome.RiskSE = errorRate(scores[k*samples:][:samples], signal, spread)
+		}
+		if c.Detailed {
+			c.setOverlap(&found.outcome, found.factor*signal, found.factor*spread)
 		}
 	}
+}
+
+// setOverlap also sets the log loss, which is known only under a Gaussian design.
+func (c *Classification) setOverlap(o *Outcome, signal, spread float64) {
+	o.Overlap = signal / c.power()
+	if c.Sampler.Distribution != backend.Gaussian || c.Rows.HeavyTailed() {
+		return
+	}
+	center := covariance.Spectrum{{Value: 1, Count: 1, Signal: c.power()}} // a new sample's score depends on no more
+	problem := theory.Mixture{Center: center, Flip: c.Flip}.Classification()
+	if c.Teacher {
+		problem = theory.Teacher{Sigma: center, Signal: c.power(), Logit: c.Logit, Flip: c.Flip}.Classification()
+	}
+	o.LogLoss = problem.Score(o.Overlap, spread*spread).LogLoss
+}
+
+// testScores returns the scores of a fresh sample under each classifier in turn. Those of a teacher's
+// sample are times its signs, and those of a mixture are of the noise alone.
+func (c *Classification) testScores(roots []gram.Source) []float64 {
+	if !c.Teacher {
+		return c.s.Values(c.testNoise(roots))
+	}
+	all := c.testNoise(append(roots, c.Sampler.TestSigma.Root(c.s, c.Center)))
+	scores := all.ColRange(0, len(roots))
+	c.s.MultiplyBy(scores, c.s.Signs(all.Col(len(roots))))
+	return c.s.Values(scores)
 }
 
 // TestSamples returns the size of a test sample, which shrinks as each row gets dearer.

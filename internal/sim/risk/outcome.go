@@ -14,12 +14,17 @@ type Outcome struct {
 	Bias, Variance float64
 	RiskSE         float64 // where the risk was measured on a test sample
 	Tuned          float64 // the λ or δ chosen
-	Proliferation  float64 // for the mixture: 1 if every sample is a support vector, else 0
+	Proliferation  float64 // for a classifier: 1 if every sample is a support vector, else 0
 
 	// These exist only in a trial that is Detailed.
 	Norm       float64 // of the weights, as a root mean square
 	TrainError float64 // the mean squared residual; for a classifier, the share of wrong labels
 	Margin     float64 // for a classifier: the least of label·⟨w, x⟩/‖w‖ over the samples
+	Overlap    float64 // for a classifier: w*ᵀΣw/w*ᵀΣw*, or ⟨θ, w⟩/‖θ‖² in a mixture
+	LogLoss    float64 // for a classifier, on a new label that is as noisy as those of the training
+	Separable  float64 // 1 if some w gives every training label, else 0. It must be asked for by itself
+	Nonzeros   float64 // of weights that were fitted to X itself
+	Recovered  float64 // for a regression: 1 if the weights are w*, else 0
 
 	Own map[string]float64 // the measures that a user's function has returned
 
@@ -29,7 +34,10 @@ type Outcome struct {
 // Blank returns the outcome in which no value exists.
 func Blank() Outcome {
 	nan := math.NaN()
-	return Outcome{Risk: nan, Excess: nan, Bias: nan, Variance: nan, RiskSE: nan, Tuned: nan, Proliferation: nan, Norm: nan, TrainError: nan, Margin: nan}
+	return Outcome{
+		Risk: nan, Excess: nan, Bias: nan, Variance: nan, RiskSE: nan, Tuned: nan, Proliferation: nan,
+		Norm: nan, TrainError: nan, Margin: nan, Overlap: nan, LogLoss: nan, Separable: nan, Nonzeros: nan, Recovered: nan,
+	}
 }
 
 // Failed returns the outcome of a method that has no result.

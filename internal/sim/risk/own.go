@@ -53,9 +53,7 @@ func (r *Regression) Call(f Function) Outcome {
 	case err != nil:
 		return Failed(err)
 	case answer.Weights != nil:
-		outcome = r.Realize(func(*backend.Scope, gram.Source, backend.Matrix) (gram.Source, float64, error) {
-			return answer.Weights, math.NaN(), nil
-		})
+		outcome = r.Realize(Fitted{Weights: answer.Weights, Tuned: math.NaN(), OnAxes: true})
 	default:
 		outcome = r.scoreMap(t, answer)
 	}

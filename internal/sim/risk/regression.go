@@ -9,6 +9,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/util/memo"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
@@ -23,7 +24,18 @@ const (
 // A Response is the settings of y = X·w* + ξ, and of how a fit to it is scored.
 type Response struct {
 	Signal, Noise float64
+	NoiseTails    float64 // the degrees of freedom of Student noise, or 0 for Gaussian noise
 	Risk          string
+}
+
+// DrawNoise returns so many columns ξ of n entries, times a factor.
+func (r Response) DrawNoise(s *backend.Scope, key backend.Key, n, columns int, factor float64) backend.Matrix {
+	xi := population.Random(s, backend.Gaussian, key, n, columns)
+	s.Scale(xi, factor*math.Sqrt(r.Noise))
+	if r.NoiseTails != 0 {
+		s.MultiplyBy(xi, s.FromValues(n, columns, population.StudentFactors(key.Derive("tails"), n*columns, r.NoiseTails)))
+	}
+	return xi
 }
 
 // Penalty returns the μ of a filter whose λ or δ is given, or is the true one.
@@ -141,24 +153,6 @@ func (r *Regression) leastSquares(stages []rule.Stage) (last rule.Stage, found b
 	return last, g.Determined(g.Metric)
 }
 
-// Realize scores the weights that a function fits to the one y drawn.
-func (r *Regression) Realize(fit Fitter) Outcome {
-	t := r.s.Temp()
-	defer t.Release()
-	truth := r.realized()
-	weights, tuned, err := fit(t, r.Features, truth.Targets)
-	if err != nil {
-		return Failed(err)
-	}
-	scored := r.draw.Geometry(rule.Identity).scored(t, weights)
-	outcome := r.outcomeOrFailure(truth.errors(t, scored)[0])
-	return r.withDetailsOf(outcome.withoutParts().tunedTo(tuned), weights)
-}
-
-// A Fitter returns a row of weights for the column y, and the setting that it tuned or NaN.
-// It need not be linear in y.
-type Fitter func(s *backend.Scope, x gram.Source, y backend.Matrix) (weights gram.Source, tuned float64, err error)
-
 // geometry returns where a stage fits.
 func (r *Regression) geometry(st rule.Stage) (Geometry, error) {
 	metric := st.Simplest().Metric
@@ -224,5 +218,9 @@ func (r *Regression) outcome(excess theory.Excess) Outcome {
 func (r *Regression) total(excess float64) Outcome {
 	o := Blank()
 	o.Risk, o.Excess = r.Noise+excess, excess
+	if r.Detailed {
+		const exact = 1e-10 // of the signal's variance, which leaves an iterative solver five digits
+		o.Recovered = indicator(r.Noise == 0 && excess <= exact*r.Power)
+	}
 	return o
 }

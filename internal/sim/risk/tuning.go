@@ -123,8 +123,7 @@ func (r *Regression) drawSeveral() Truth {
 		return r.realized()
 	}
 	factor := 1 / math.Sqrt(SeveralTargets)
-	xi := population.Random(r.s, backend.Gaussian, r.Key.Derive("several noises"), r.n, SeveralTargets)
-	r.s.Scale(xi, factor*math.Sqrt(r.Noise))
+	xi := r.DrawNoise(r.s, r.Key.Derive("several noises"), r.n, SeveralTargets, factor)
 	return r.draw.SampleWeights(SeveralTargets, factor).with(r.s, xi)
 }
 

@@ -110,8 +110,8 @@ func (a *arrangement) seriesName(r *summary.Row) string {
 }
 
 // allOf reports whether the rows are all of one model.
-func allOf(rows []*summary.Row, model string) bool {
-	return lists.All(rows, func(r *summary.Row) bool { return r.Cell.Model == model })
+func allOf(rows []*summary.Row, models ...string) bool {
+	return lists.All(rows, func(r *summary.Row) bool { return slices.Contains(models, r.Cell.Model) })
 }
 
 type group struct {

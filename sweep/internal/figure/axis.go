@@ -16,7 +16,9 @@ import (
 // symbols stand for columns in legends and the titles of panels.
 var symbols = map[string]string{
 	"gamma": "γ", "width": "N", "signal": "r²", "noise": "σ²", "covariance.kind": "Σ", "prior.kind": "Φ", "covariance.rho": "ρ",
-	"ridge.lambda": "λ", "empirical.alpha": "α", "empirical.covariance": "Σ", "empirical.cv": "cv", "optimal.snr": "δ",
+	"ridge.lambda": "λ", "logistic.lambda": "λ", "svm.lambda": "λ", "lasso.lambda": "λ", "huber.lambda": "λ",
+	"lasso.l1_ratio": "ρ", "huber.threshold": "c", "noise_tails": "ν",
+	"empirical.alpha": "α", "empirical.covariance": "Σ", "empirical.cv": "cv", "optimal.snr": "δ",
 	"descent.preconditioner": "preconditioner", "descent.start": "start", "descent.method": "method", "descent.steps": "steps",
 	"descent.step": "step", "descent.time": "t", "sgd.step": "step", "sgd.average": "averaged", "ridge.negative": "negative",
 	"tails": "ν", "features.count": "p", "test.covariance.kind": "Σ₀", "test.covariance.rho": "ρ₀", "data.target": "target",
@@ -36,6 +38,10 @@ var labels = map[string]string{
 	"descent.step":  "Step of descent", "descent.time": "Time of gradient flow, t", "sgd.step": "Step of SGD, in 1/tr Σ",
 	"tails": "Degrees of freedom, ν", "features.count": "Features of the student, p", "flip": "Share of flipped labels",
 	"test.covariance.rho": "Correlation in the test, ρ₀", "test.covariance.weak": "Variance of the weak features in the test",
+	"logistic.lambda": "Penalty, λ", "svm.lambda": "Penalty, λ", "lasso.lambda": "Penalty, λ", "huber.lambda": "Penalty, λ",
+	"huber.threshold": "Threshold of Huber's loss, c", "noise_tails": "Degrees of freedom of the noise, ν",
+	"overlap": "Overlap with the truth", "log_loss": "Log loss", "separable": "Share of separable draws",
+	"nonzeros": "Weights that are not 0", "recovered": "Share of exact recoveries",
 	"norm": "Norm of the weights", "train_error": "Training error", "margin": "Margin on the samples",
 }
 
@@ -44,7 +50,7 @@ func (a *arrangement) axis(column string) plot.Axis {
 	measure, _ := summary.LimitColumn(column)
 	axis := plot.Axis{Label: cmp.Or(labels[measure], column)}
 	switch {
-	case measure == "risk" && allOf(a.rows, model.Mixture):
+	case measure == "risk" && allOf(a.rows, model.WithLabels...):
 		axis.Label = "Error rate"
 	case measure == "risk" && allOf(a.rows, model.Data):
 		axis.Label = "Mean squared test error"

@@ -45,7 +45,8 @@ func (a *arrangement) onMap(row *summary.Row) bool {
 	return hasX && hasY
 }
 
-func (a *arrangement) heatMap(z string, asked request, mostPanels int, remarks *notes) plot.Figure {
+func (p *Plotter) heatMap(z string, asked request, mostPanels int, remarks *notes) plot.Figure {
+	a := p.arrangement
 	f := plot.Figure{X: a.settingAxis(a.x, requestOfX(a.table.Settings.Plot)), Y: a.settingAxis(a.up, requestOfY(a.table.Settings.Plot))}
 	var rows []*summary.Row
 	for _, row := range a.rows {
@@ -66,10 +67,14 @@ func (a *arrangement) heatMap(z string, asked request, mostPanels int, remarks *
 				remarks.add("Blank: no value")
 			}
 		}
-		f.Panels = append(f.Panels, plot.Panel{Title: g.name, Tiles: tiles})
+		panel := plot.Panel{Title: g.name, Tiles: tiles}
+		if line := p.boundary(g.rows, z, f); len(line) > 1 {
+			panel.Series = []plot.Series{{Name: "threshold in theory", Line: line}}
+		}
+		f.Panels = append(f.Panels, panel)
 	}
 	slices.Sort(values)
-	colours := asked.applyTo(a.axis(z), !allOf(rows, model.Mixture) && isWide(values))
+	colours := asked.applyTo(a.axis(z), !allOf(rows, model.WithLabels...) && isWide(values))
 	f.Z = &colours
 	if a.showsLimits(z) {
 		remarks.add("Limits in theory")

@@ -18,7 +18,7 @@ const (
 
 // lines returns the plot of a column against x.
 func (p *Plotter) lines(y string, asked request, mostPanels int, remarks *notes) plot.Figure {
-	isRate := allOf(p.rows, model.Mixture)
+	isRate := allOf(p.rows, model.WithLabels...)
 	f := plot.Figure{X: p.settingAxis(p.x, requestOfX(p.table.Settings.Plot)), Y: asked.applyTo(p.axis(y), !isRate && isWide(p.numbers(y)))}
 	f.Y.Ceiling = p.ceiling(y)
 	f.Y.Whole = isRate // whose peak is at most a half
