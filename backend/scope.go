@@ -13,7 +13,6 @@ type Scope struct {
 	Stream
 	owned    []Buffer
 	deferred []func()
-	few      [4]Buffer // the first room of owned, which is all that most scopes need
 }
 
 // NewScope returns an empty scope on a stream.
@@ -99,9 +98,6 @@ func (s *Scope) Values(m Matrix) []float64 {
 func (s *Scope) ToGonum(m Matrix) *mat.Dense { return mat.NewDense(m.Rows, m.Cols, s.Values(m.T())) }
 
 func (s *Scope) own(buffer Buffer) Buffer {
-	if s.owned == nil {
-		s.owned = s.few[:0]
-	}
 	s.owned = append(s.owned, buffer)
 	return buffer
 }
