@@ -79,7 +79,7 @@ func (c *computation) runTasks(ctx context.Context, tasks []task) (again []task,
 // runTask runs the trials of a task that are not saved yet, until one fails. It saves each as it
 // ends, but a brief task saves them all when it stops, for whatever reason.
 func (c *computation) runTask(s *backend.Scope, t *task, place schedule.Place) error {
-	left, brief := t.trials[t.saved:], schedule.Work(t.cost) < 2*briefWork
+	left := t.trials[t.saved:]
 	unsaved := make([]store.Record, 0, len(left))
 	kept := s.Temp()
 	defer func() {
@@ -99,7 +99,7 @@ func (c *computation) runTask(s *backend.Scope, t *task, place schedule.Place) e
 			return err
 		}
 		unsaved = append(unsaved, next.record(schedule.Done[[]risk.Outcome]{Place: place, Value: outcomes, Seconds: time.Since(began).Seconds()}))
-		if !brief {
+		if !t.brief {
 			err, unsaved = c.save(t, unsaved), unsaved[:0]
 		}
 		if err != nil {

@@ -1,10 +1,13 @@
 package sweep_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -27,6 +30,8 @@ func TestCellsThatShareXHaveTheBitsThatEachHasAlone(t *testing.T) {
 		"stepped":         {"noise", "0.5 1", "covariance=spiked:spikes=3,strength=9 d=1e6"},
 		"prior":           {"prior.rho", "0.2 0.5 0.8", "prior.kind=ar1 " + all},
 		"stepped prior":   {"prior.spikes", "1 2", "covariance=identity prior.kind=spiked prior.strength=5 d=1000"},
+		"same steps":      {"prior.strength", "3 5", "covariance=spiked:spikes=3,strength=9 prior.kind=spiked prior.spikes=2 d=1e6 " + all},
+		"stepped test":    {"test.covariance.strength", "2 9 20", "covariance=spiked:spikes=3,strength=9 test.covariance.kind=spiked test.covariance.spikes=3 d=1e6"},
 		"test covariance": {"test.covariance.rho", "0.1 0.5 0.9", "test.covariance.kind=ar1"},
 		"tails":           {"tails", "3 5", "design=student-t"},
 		"estimate":        {"noise", "0.5 1", "estimators='empirical' empirical.covariance=['glasso','ledoit-wolf'] d=20"},
@@ -39,7 +44,7 @@ func TestCellsThatShareXHaveTheBitsThatEachHasAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			trialsAt := func(values string) []row {
-				overrides := slices.Concat([]string{"repeats=2"}, strings.Fields(c.overrides), []string{fmt.Sprintf("%s=[%s]", c.key, values)})
+				overrides := slices.Concat([]string{"repeats=2", "plot.x=n"}, strings.Fields(c.overrides), []string{fmt.Sprintf("%s=[%s]", c.key, values)})
 				return rows(t, fresh(t, small, overrides...), "trials.csv")
 			}
 			together, count := trialsAt(strings.ReplaceAll(c.values, " ", ",")), 0
@@ -88,5 +93,21 @@ func TestAnInterruptKeepsTheCellsOfADrawThatHaveEnded(t *testing.T) {
 	}
 	if result := run(t, o, small, overrides...); result.Computed != 3 {
 		t.Errorf("%d trials were left, want 3", result.Computed)
+	}
+}
+
+// A kill gives no chance to save, and nobody knows how long a user's function takes.
+func TestEachTrialOfAnOwnEstimatorIsSavedBeforeTheNextStarts(t *testing.T) {
+	o := sweep.Options{Out: t.TempDir(), Compute: auto.Options{Threads: 1}}
+	var saved []int
+	o.Estimators = []sweep.Estimator{{Name: "watcher", Fit: func(x *mat.Dense, y []float64) ([]float64, error) {
+		logs, _ := filepath.Glob(filepath.Join(o.Out, "trials.store", "*"))
+		lines, err := os.ReadFile(logs[0])
+		saved = append(saved, bytes.Count(lines, []byte("\n")))
+		return make([]float64, 4), err
+	}}}
+	run(t, o, "n = 2\nd = 4\nrepeats = 2\nnoise = [1, 2]")
+	if !slices.Equal(saved, []int{0, 1, 2, 3}) {
+		t.Errorf("the trials saw %v saved before them", saved)
 	}
 }

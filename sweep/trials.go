@@ -3,7 +3,6 @@ package sweep
 import (
 	"cmp"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -23,7 +22,12 @@ type trial struct {
 
 // sharesWith reports whether two trials draw the same features.
 func (t trial) sharesWith(other trial) bool {
-	return t.repeat == other.repeat && t.cell.features == other.cell.features
+	return other.cell != nil && t.repeat == other.repeat && t.cell.features == other.cell.features
+}
+
+// callsUser reports whether a trial has a user's function, which may take any time.
+func (t trial) callsUser() bool {
+	return slices.ContainsFunc(t.plan.Steps, func(step plan.Step) bool { return step.Fit != nil })
 }
 
 // A series is the trials of some cells that draw the same features, and the repeats
@@ -107,7 +111,7 @@ func (r *runner) pending(shard Shard) iter.Seq[trial] {
 				t = t.cell.trial(t.repeat, methods, partial[t.cell])
 				partial[t.cell] = t
 			}
-			if first.cell != nil && t.sharesWith(first) {
+			if t.sharesWith(first) {
 				t.cost = t.plan.CostAfter(first.plan)
 			} else {
 				first, t.cost = t, t.plan.Cost
@@ -163,11 +167,19 @@ func workloadOf(trials iter.Seq[trial]) (w workload) {
 type task struct {
 	trials []trial
 	cost   backend.Cost
-	saved  int // of the trials
+	work   float64
+	brief  bool // it takes a few milliseconds at most
+	saved  int  // of the trials
 }
 
-// briefWork takes a core a few milliseconds.
-const briefWork = 1 << 27
+// add appends a trial, and reports whether the task has enough work now.
+func (k *task) add(t trial) (full bool) {
+	const enough = 1 << 27 // a few milliseconds of a core
+	k.trials, k.cost = append(k.trials, t), k.cost.Plus(t.cost)
+	k.work += schedule.Work(t.cost)
+	k.brief = k.brief && k.work < 2*enough && !t.callsUser()
+	return k.work >= enough || !k.brief
+}
 
 // batches gives the tasks of a few thousand trials at a time.
 func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
@@ -175,22 +187,25 @@ func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
 	return func(yield func([]task) bool) {
 		var batch []task
 		var first trial // of the draw
-		count, work := 0, math.Inf(1)
+		count, full := 0, true
 		for t := range trials {
-			if first.cell != nil && t.sharesWith(first) {
+			follows := t.sharesWith(first)
+			if follows {
 				t.cost.Memory += first.cost.Memory
-			} else if first = t; work >= briefWork {
+			} else {
+				first = t
+			}
+			if full && !follows {
 				if count >= batchSize {
 					if !yield(batch) {
 						return
 					}
 					batch, count = nil, 0
 				}
-				batch, work = append(batch, task{}), 0
+				batch = append(batch, task{brief: true})
 			}
-			last := &batch[len(batch)-1]
-			last.trials, last.cost = append(last.trials, t), last.cost.Plus(t.cost)
-			count, work = count+1, work+schedule.Work(t.cost)
+			full = batch[len(batch)-1].add(t)
+			count++
 		}
 		yield(batch)
 	}

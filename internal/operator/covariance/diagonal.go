@@ -7,6 +7,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A diagonal family aligns with the coordinates.
@@ -43,7 +44,14 @@ type curve struct {
 	ascending bool
 }
 
-func newCurve(d int, at func(j int) float64) Matrix { return Matrix{&curve{d, at, at(0) < at(d-1)}, 1} }
+func newCurve(d int, at func(j int) float64) Matrix {
+	const mostListed = 512 // entries, for which the function would take long beside a trial's products
+	if d <= mostListed {
+		entries := lists.Map(lists.Positions(d), at)
+		at = func(j int) float64 { return entries[j] }
+	}
+	return Matrix{&curve{d, at, at(0) < at(d-1)}, 1}
+}
 
 func (c *curve) times(_ *backend.Scope, x gram.Source, power float64) gram.Source {
 	return timesDiagonal(x, Matrix{c, power})

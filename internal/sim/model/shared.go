@@ -67,7 +67,7 @@ type Catalog struct {
 type covarianceKey struct {
 	role, spec string
 	d          int
-	beside     covariance.Matrix // the Σ of a prior
+	beside     covariance.Matrix // the Σ that it is made from
 }
 
 type samplerKey struct {
@@ -108,21 +108,22 @@ func (c *Catalog) sampler(rows population.Rows, n int, pair covariance.Pair, nee
 	others := needs
 	others.Test = covariance.Identity
 	key := samplerKey{rows.Design, fmt.Sprint(others), n, pair, needs.Test}
-	sampler, _ := c.samplers.Get(key, func() (*population.Sampler, error) { return new(rows.NewSampler(n, pair, needs)), nil })
+	sampler, _ := c.samplers.Get(key, func() (*population.Sampler, error) {
+		sm := rows.NewSampler(n, pair, needs)
+		if sm.Name == population.Gram { // whose rows are the same under any Φ or test that has the same groups
+			sm.ReplaceSigma(c.first(covarianceKey{"drawn", sm.Layout(), pair.D, pair.Sigma}, sm.Sigma))
+		}
+		return &sm, nil
+	})
 	return sampler
 }
 
 // A rowsKey tells apart the rows that a draw gives different cells.
 type rowsKey struct {
-	text    string
-	sigma   covariance.Matrix
-	sampler *population.Sampler // nil for the direct one, whose rows depend on Σ alone
+	text  string
+	sigma covariance.Matrix
 }
 
 func (c Cell) rowsKey(rows population.Rows, sampler *population.Sampler) rowsKey {
-	key := rowsKey{text: fmt.Sprint(c.key(Draw{}, sampler.Key), rows.Tails), sigma: sampler.Sigma}
-	if sampler.Name != population.Direct {
-		key.sampler = sampler
-	}
-	return key
+	return rowsKey{fmt.Sprintln(c.key(Draw{}, sampler.Key), rows.Tails, sampler.Layout()), sampler.Sigma}
 }

@@ -1,6 +1,7 @@
 package population
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -152,6 +153,23 @@ func (sm *Sampler) addSteps(pair covariance.Pair, needs Needs) {
 		sm.Phi = covariance.Spliced(phi...)
 	}
 	sm.index, sm.TestSigma = profile.Index, sm.Sigma
+}
+
+// Layout spells the groups. With the scheme and Σ, they decide the rows that a key names.
+func (sm Sampler) Layout() string {
+	var text []byte
+	for _, g := range sm.groups {
+		text = fmt.Appendln(text, g.Count, g.columns, g.varied)
+	}
+	return string(text)
+}
+
+// ReplaceSigma puts an equal matrix in the place of Σ.
+func (sm *Sampler) ReplaceSigma(equal covariance.Matrix) {
+	if sm.TestSigma == sm.Sigma {
+		sm.TestSigma = equal
+	}
+	sm.Sigma = equal
 }
 
 // UndrawnTrace returns the part of tr ΣΦ, for the Σ of the test, that lies beyond the coordinates drawn.
