@@ -78,7 +78,7 @@ type Estimator struct {
 	// Logistic regression fits such a coding as one multinomial model.
 	Ties []int
 	// Quick skips what only the report needs: the leave-one-out residuals where
-	// nothing is tuned, and the rank under a classifier.
+	// nothing is tuned, and the rank. The weights stay the same.
 	Quick bool
 	// NoRefits skips only the held-out residuals that take refits and tune nothing, for a caller with folds of its own.
 	NoRefits bool

@@ -28,7 +28,7 @@ def test_a_quick_fit_predicts_alike_and_reports_no_error(model: Ridge | Interpol
 def test_a_quick_classifier_has_labels_and_no_probabilities() -> None:
     X = np.random.default_rng(1).standard_normal((40, 60))
     y = np.where(X[:, 0] > 0, "high", "low")
-    model = Classifier(penalty=0.01, quick=True).fit(X, y)
+    model = Classifier(penalty=0.01, quick=True, probability=True).fit(X, y)
     np.testing.assert_allclose(model.coef_, Classifier(penalty=0.01).fit(X, y).coef_, atol=1e-12)
     assert model.predict(X).tolist() == y.tolist()
     with pytest.raises(ValueError, match="without quick"):
