@@ -156,7 +156,7 @@ func TestNormsAndTrainingErrorsReachTheirLimits(t *testing.T) {
 	}
 	const stepped, ridge = "d = 300\ncovariance = 'strong-weak:strong=2,weak=0.3'\n", "estimators = ['ridge']\nridge.lambda = [0.2, 'oracle']\n"
 	for settings, repeats := range map[string]int{
-		stepped + "estimators = ['min-norm', 'bayes', 'ridge', 'zero']\nridge.lambda = [-0.002, 0.2]": 4,
+		stepped + "estimators = ['min-norm', 'bayes', 'ridge', 'zero']\nridge.lambda = [-0.002, 0.2]": 20,
 		stepped + ridge + "test.covariance = 'identity'":                                              2,
 		stepped + ridge + "features = { kind = 'first', count = 100 }":                                2,
 		stepped + ridge + "features = { kind = 'projection', count = 250 }":                           3,
