@@ -107,7 +107,7 @@ func TestInterruptAtAnyPoint(t *testing.T) {
 
 func TestMemoryDoesNotHoldX(t *testing.T) {
 	const n, d = 100, 20_000
-	for _, e := range []estimators.Estimator{{}, {Name: "optimal", Covariance: ar1(0.5), Standardize: true}, {Name: "svm"}, {Name: "lda", Quick: true}} {
+	for _, e := range []estimators.Estimator{{}, {Name: "optimal", Covariance: ar1(0.5), Standardize: true}, {Name: "svm"}, {Name: "lda", Quick: true}, {Name: "logistic"}, {Name: "huber"}} {
 		b := check.Backend(t)
 		_, labels := check.Mixture(1, n, 1, 0)
 		check.OK(t, backend.Run(t.Context(), b, 0, func(s *backend.Scope) error {
@@ -140,7 +140,7 @@ func TestCostCoversThePeak(t *testing.T) {
 
 func TestUsualFitReadsXTwice(t *testing.T) {
 	x, y := uneven(30)
-	for _, name := range []string{"ridge", "min-norm", "svm"} {
+	for _, name := range []string{"ridge", "min-norm", "svm", "logistic", "huber"} {
 		s, read := check.Scope(t), 0
 		_, err := estimators.Estimator{Name: name, Quick: true}.FitSource(s, gram.Narrow(gram.New(12, 30, func(u *backend.Scope, j0, j1 int) backend.Matrix {
 			read += j1 - j0

@@ -6,7 +6,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
-	"github.com/ridgeless/ridgeless/internal/fit/glm"
 )
 
 // The scores of logistic regression are log-odds already, so its labels and probabilities need no held-out scores.
@@ -45,16 +44,4 @@ func (c coded) scorePerMean(mean float64) float64 {
 		return 1 / (1 + mean)
 	}
 	return 2 / (1 - mean*mean)
-}
-
-func (a assessment) logLoss() float64 {
-	var loss glm.Loss = glm.Logistic{}
-	if a.Columns() > 1 {
-		loss = glm.Multinomial{}
-	}
-	y, losses := targetMatrix(a.coded), make([]float64, len(a.values))
-	for i := range losses {
-		losses[i] = loss.Value(y.RawRowView(i), a.scores.RawRowView(i))
-	}
-	return mean(losses, a.weights)
 }

@@ -53,8 +53,6 @@ type TargetReport struct {
 	R2          *float64 `json:"loo_r2,omitempty"`
 	Correlation *float64 `json:"loo_correlation,omitempty"`
 	AUC         *float64 `json:"loo_auc,omitempty"`
-	// LogLoss is the mean of −log p of each sample's own class, under logistic regression.
-	LogLoss *float64 `json:"loo_log_loss,omitempty"`
 	// The same errors of the constant: the mean of the other samples, or the commonest class.
 	ConstantRMSE  *float64 `json:"constant_rmse,omitempty"`
 	ConstantError *float64 `json:"constant_error,omitempty"`
@@ -154,9 +152,6 @@ func (c coded) addErrors(r *TargetReport, columns []estimators.Target, scores *m
 	}
 	losses := lists.Pick(c.losses(decided), a.picked)
 	r.Error, r.BalancedError, r.AUC = new(mean(losses, a.weights)), new(a.balancedError(losses)), a.auc()
-	if c.logOdds {
-		r.LogLoss = new(a.logLoss())
-	}
 	commonest := slices.Max(slices.Collect(maps.Values(a.classTotals())))
 	r.ConstantError = new(1 - commonest/floats.Sum(a.weights))
 

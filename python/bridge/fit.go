@@ -19,11 +19,12 @@ type fitResult struct {
 	Model   array            `json:"model"`
 	Report  *labelled.Report `json:"report"`
 	HeldOut *predictions     `json:"held_out"`
-	Curves  []array          `json:"curves"` // for each target, rows of a candidate and its error
+	Curves  []array          `json:"curves"` // for each target, rows of a candidate, its RMSE, and any loss that tuned it
 }
 
 func fit(c *call, r fitRequest) (any, error) {
-	if kind, _ := (estimators.Estimator{Name: r.Estimator}).Kind(); kind.Classifier && !r.Classify {
+	kind, _ := estimators.Estimator{Name: r.Estimator}.Kind()
+	if kind.Classifier && !r.Classify {
 		return nil, badinput.Errorf("%s takes only labels: use %v", r.Estimator, option.Classify)
 	}
 	runner, err := c.runner(r.compute)
@@ -37,12 +38,16 @@ func fit(c *call, r fitRequest) (any, error) {
 		return nil, err
 	}
 	result := fitResult{Report: fitted.Report}
+	width := 2
+	if kind.Loss != "" {
+		width++
+	}
 	for _, target := range result.Report.Targets {
 		var points []float64
 		for _, candidate := range target.Curve {
-			points = append(points, candidate.Value, candidate.RMSE)
+			points = append(points, []float64{candidate.Value, candidate.RMSE, candidate.Loss}[:width]...)
 		}
-		result.Curves = append(result.Curves, lend(&c.lent, points, len(target.Curve), 2))
+		result.Curves = append(result.Curves, lend(&c.lent, points, len(target.Curve), width))
 	}
 	if heldOut := result.Report.HeldOut; heldOut != nil {
 		result.HeldOut = c.lendPredictions(heldOut)

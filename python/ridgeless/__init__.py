@@ -3,13 +3,13 @@
 from importlib.metadata import version as _version
 
 from ._checks import expected_failed_checks
-from ._classifier import Classifier
+from ._classifier import Classifier, Logistic
 from ._compare import compare
 from ._engine import RidgelessWarning
 from ._functions import Trial
 from ._glasso import GraphicalLasso
 from ._load import load
-from ._regressors import Interpolator, Ridge
+from ._regressors import Huber, Interpolator, Ridge
 from ._sweeps import Simulation, SweepResult, simulate, sweep, theory
 
 __version__ = _version("ridgeless")
@@ -17,7 +17,9 @@ __version__ = _version("ridgeless")
 __all__ = [
     "Classifier",
     "GraphicalLasso",
+    "Huber",
     "Interpolator",
+    "Logistic",
     "Ridge",
     "RidgelessWarning",
     "Simulation",

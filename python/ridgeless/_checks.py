@@ -97,6 +97,7 @@ def _why_weights_are_no_repeats(model: Any) -> str | None:
     """Say why a sample of weight 2 may not act as the same sample twice, if it may not."""
     kernel = model.kernel or ""
     fixed_distances = "gamma" in kernel and not kernel.startswith("polynomial")
+    tuned = getattr(model, "penalty", 0) is None
     reasons = {
         "column scales ignore the weights": model.standardize,
         "a kernel's centre and its range of gamma ignore the weights": kernel
@@ -105,6 +106,11 @@ def _why_weights_are_no_repeats(model: Any) -> str | None:
         "the penalty that snr stands for follows the number of rows": model.snr is not None,
         "independent=True holds the copies of a row out one at a time": model.independent,
         "without its samples of weight 0, the check's series is too short": model.series,
-        "the calibration counts rows": getattr(model, "probability", False),
+        "the calibration counts rows": getattr(model, "probability", False)
+        and model.method != "logistic",
+        "the penalties that are tried ignore the weights": tuned
+        and model.method in ("logistic", "huber"),
+        "the search for the threshold ends near its answer, and not at it": model.method == "huber"
+        and getattr(model, "threshold", None) is None,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

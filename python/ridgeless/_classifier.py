@@ -140,6 +140,26 @@ class Classifier(ClassifierMixin, LinearModel):
         return self._report["targets"][0]["classes"]
 
 
+@dataclass(eq=False, repr=False)
+class Logistic(Classifier):
+    """Logistic regression, which minimises the mean log loss plus λ‖w‖²/2.
+
+    It is multinomial for more than two classes, and `predict_proba` gives its own probabilities.
+
+    Parameters
+    ----------
+    penalty : float, optional
+        λ, which is scikit-learn's 1/(n·C). None tunes it by the held-out log loss.
+    class_weight : "balanced" or dict, optional
+        Weigh all classes the same, or each label as the dict says.
+    """
+
+    penalty: float | None = None
+    _: KW_ONLY
+    method: str = "logistic"
+    probability: bool = True
+
+
 def _as_numbers_if_distinct(labels: NDArray[np.str_]) -> Any:
     """Read the labels of a text file as pandas would, unless two would become one."""
     try:

@@ -209,14 +209,18 @@ class LinearModel(Computing):
 
     @property
     def curve_(self) -> pd.DataFrame:
-        """The held-out RMSE of each target at each `value` that tuning tried."""
+        """The held-out RMSE of each target at each `value` that tuning tried.
+
+        Logistic and Huber regression are tuned by their own `loss`, which is a further column.
+        """
         check_is_fitted(self)
         rows = [
-            (target["name"], value, rmse)
+            (target["name"], *candidate)
             for target, curve in zip(self._report["targets"], self._curves, strict=False)
-            for value, rmse in curve
+            for candidate in curve
         ]
-        return pd.DataFrame(rows, columns=["target", "value", "rmse"])
+        width = len(rows[0]) if rows else 3
+        return pd.DataFrame(rows, columns=["target", "value", "rmse", "loss"][:width])
 
     def _file_content(self) -> NDArray[np.uint8]:
         return self._model.content

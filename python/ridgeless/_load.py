@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from . import _engine
-from ._classifier import Classifier
+from ._classifier import Classifier, Logistic
 from ._linear import LinearModel
 from ._model import ModelFile
-from ._regressors import Interpolator, Ridge
+from ._regressors import Huber, Interpolator, Ridge
 
 
-def load(path: _engine.FilePath) -> Ridge | Interpolator | Classifier:
+def load(path: _engine.FilePath) -> Ridge | Interpolator | Huber | Classifier:
     """Read a model that `save` or `ridgeless fit` wrote.
 
     The file holds all that predicting needs, but no held-out results.
@@ -24,9 +24,7 @@ def load(path: _engine.FilePath) -> Ridge | Interpolator | Classifier:
     classifies = any("classes" in target for target in targets)
     if classifies and len(targets) > 1:
         raise ValueError(f"{path} has classes among several targets: use `ridgeless predict`")
-    shrinks = settings["estimator"] in ("ridge", "bayes") or "tuned" in settings["choices"][0]
-    kind = Classifier if classifies else Ridge if shrinks else Interpolator
-    estimator: Ridge | Interpolator | Classifier = kind(
+    estimator = _class_of(settings, classifies=classifies)(
         method=settings["estimator"],
         covariance=settings.get("covariance"),
         prior=settings.get("prior"),
@@ -45,12 +43,23 @@ def load(path: _engine.FilePath) -> Ridge | Interpolator | Classifier:
     return estimator
 
 
+def _class_of(
+    settings: Any, *, classifies: bool
+) -> type[Ridge | Interpolator | Huber | Classifier]:
+    method = settings["estimator"]
+    if classifies:
+        return Logistic if method == "logistic" else Classifier
+    if method == "huber":
+        return Huber
+    shrinks = method in ("ridge", "bayes") or "tuned" in settings["choices"][0]
+    return Ridge if shrinks else Interpolator
+
+
 def _restore_study(estimator: LinearModel, meta: Any) -> None:
     """Set the parameters that only some models' files have."""
     settings = meta["settings"]
-    estimator.set_params(
-        **{key: settings[key] for key in ("cost", "class_weight") if key in settings}
-    )
+    given = {"cost", "threshold", "class_weight"} & settings.keys() & estimator.get_params().keys()
+    estimator.set_params(**{key: settings[key] for key in given})
     if codes := meta["features"].get("missing"):
         numbers = pd.to_numeric(np.array(codes), errors="coerce")  # an array holds no words
         estimator.missing = numbers[~np.isnan(numbers)].tolist()

@@ -114,3 +114,26 @@ class Interpolator(Regressor):
     """
 
     method: str = "min-norm"
+
+
+@dataclass(eq=False, repr=False)
+class Huber(Regressor):
+    """Huber regression, for targets with outliers. It minimises the mean loss plus λ‖w‖²/2.
+
+    Parameters
+    ----------
+    penalty : float, optional
+        λ. None tunes it for each target by the held-out loss.
+    threshold : float, optional
+        The size of a residual, in the units of y, beyond which the loss is linear in place of
+        r²/2. None chooses one that suits each target's held-out residuals.
+    """
+
+    penalty: float | None = None
+    _: KW_ONLY
+    method: str = "huber"
+
+    @property
+    def threshold_(self) -> Any:
+        """The threshold of each target, whether given or chosen."""
+        return self._reported("threshold")

@@ -6,7 +6,15 @@ from typing import Any
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from ridgeless import Classifier, GraphicalLasso, Interpolator, Ridge, expected_failed_checks
+from ridgeless import (
+    Classifier,
+    GraphicalLasso,
+    Huber,
+    Interpolator,
+    Logistic,
+    Ridge,
+    expected_failed_checks,
+)
 
 AR1 = "ar1:rho=0.5"
 WITHOUT_EXCEPTIONS = [
@@ -23,6 +31,7 @@ WITHOUT_EXCEPTIONS = [
     Interpolator("descent"),
     Classifier(),
     Classifier("min-norm", class_weight="balanced"),
+    Logistic(0.01),
     GraphicalLasso(),
 ]
 WITH_EXCEPTIONS = [
@@ -35,6 +44,8 @@ WITH_EXCEPTIONS = [
     Classifier("average"),
     Classifier(probability=True),
     Classifier(class_weight={0: 1, 1: 2}),
+    Logistic(),
+    Huber(),
     GraphicalLasso(assume_centered=True),
     GraphicalLasso(covariance="precomputed"),
 ]

@@ -1,0 +1,45 @@
+package glm
+
+import (
+	"errors"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+
+	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/test/check"
+)
+
+func TestDerivativesAreThoseOfTheLosses(t *testing.T) {
+	for loss, y := range map[Loss][]float64{Squared{}: {0.3}, Huber{1}: {0.3}, Logistic{}: {-1}, Multinomial{}: {-1, 1, -1}} {
+		k := len(y)
+		for seed := range 20 {
+			z := check.Scale(2, check.Gaussian(seed, 1, k)).RawRowView(0)
+			slopes, h := make([]float64, k), curvatures{make([]float64, k), k}
+			loss.Derivatives(y, z, slopes, h.values)
+			value := func(z []float64) float64 { return loss.Value(y, z) }
+			check.Close(t, "the slopes", slopes, fd.Gradient(nil, value, z, &fd.Settings{Formula: fd.Central}), 1e-6)
+
+			hessian := check.Entries(k, k, func(a, b int) float64 { return h.entry(0, a, b) })
+			want := check.Scale(0, hessian)
+			fd.Jacobian(want, func(slopes, z []float64) { loss.Derivatives(y, z, slopes, make([]float64, k)) }, z, &fd.JacobianSettings{Formula: fd.Central})
+			check.Near(t, "the Hessian", hessian, want, 1e-6)
+		}
+	}
+}
+
+// absolute is |y − z|, whose slopes vanish nowhere.
+type absolute struct{ Squared }
+
+func (absolute) Derivatives(y, z, slope, curvature []float64) {
+	slope[0], curvature[0] = math.Copysign(1, z[0]-y[0]), 1
+}
+
+func TestAFitThatDoesNotConvergeFails(t *testing.T) {
+	s := check.Scope(t)
+	features := NewFeatures(s, Columns{N: 2, D: 5, InnerProducts: func() backend.Matrix { return s.Identity(2) }})
+	if _, err := features.Path(Targets{Loss: absolute{}, Y: check.Column(1, 2)}).At(s, 0.01); !errors.Is(err, ErrNotOptimal) {
+		t.Errorf("got the error %v", err)
+	}
+}
