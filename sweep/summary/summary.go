@@ -116,28 +116,36 @@ func (r *Row) Value(column string) any {
 		if r.repeats == 0 { // as in a table of limits alone
 			return r.Limit.Tuned
 		}
-	case "kappa":
-		return r.Limit.Kappa
-	case "df1":
-		return r.Limit.DF1
-	case "df2":
-		return r.Limit.DF2
-	case "k_star":
-		return r.Limit.KStar
-	case "effective_rank":
-		return r.EffectiveRank
-	case "effective_rank_squared":
-		return r.EffectiveRankSquared
-	case "minimax_exponent":
-		return r.MinimaxExponent
 	}
 	if r.place(column) >= 0 {
 		return r.Mean(column).Value
 	}
-	if measure, isLimit := LimitColumn(column); isLimit {
-		return r.Limit.Of(measure)
+	if value, known := r.inTheory(column); known {
+		return value
 	}
 	return r.Parameter(column)
+}
+
+// inTheory returns the row's entry in a column that needs no trials, and whether it is such a column.
+func (r *Row) inTheory(column string) (float64, bool) {
+	switch column {
+	case "kappa":
+		return r.Limit.Kappa, true
+	case "df1":
+		return r.Limit.DF1, true
+	case "df2":
+		return r.Limit.DF2, true
+	case "k_star":
+		return r.Limit.KStar, true
+	case "effective_rank":
+		return r.EffectiveRank, true
+	case "effective_rank_squared":
+		return r.EffectiveRankSquared, true
+	case "minimax_exponent":
+		return r.MinimaxExponent, true
+	}
+	measure, isLimit := LimitColumn(column)
+	return r.Limit.Of(measure), isLimit
 }
 
 // LimitColumn reports whether a column holds the limit of a measure. If so it returns that

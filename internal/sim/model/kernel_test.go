@@ -36,7 +36,7 @@ func sphereRule(order int) (points *mat.Dense, weights []float64) {
 	return check.Scale(math.Sqrt(3), points), weights
 }
 
-func TestAKernelsRiskIsItsErrorOverTheSphere(t *testing.T) {
+func TestKernelsAreExactOnTheirDraw(t *testing.T) {
 	const n, power = 12, 2.0
 	// The covariance of the target, in Legendre's polynomials.
 	target := func(u float64) float64 { return 0.25 + u + 0.5*(3*u*u-1)/2 + 0.25*(5*u*u*u-3*u)/2 }
