@@ -17,6 +17,7 @@ type Formula struct {
 	Second   *solve.Spectrum // interpolates what the first leaves; may be nil
 	Y        *mat.Dense      // a column for each target
 	Centered backend.Matrix  // Y less its means, if there is an intercept
+	Explains bool            // find the share of each target's variance that the features explain
 }
 
 // ByFormula returns each target's outcome over some penalties, which ascend. Targets that
@@ -40,6 +41,11 @@ func (h Scheme) ByFormula(s *backend.Scope, f Formula, penalties []float64, ties
 		o.Residuals = h.scored(f.Y.ColView(k), residuals[k])
 		if h.Relations != nil && o.Residuals != nil && o.Errors[o.Best] > 0 { // the curve goes through the error reported
 			floats.Scale(meanLoss(nil, nil, o.Residuals)/o.Errors[o.Best], o.Errors)
+		}
+	}
+	if f.Explains && len(penalties) > 1 {
+		for k, share := range validation.ExplainedShares(t, penalties) {
+			outcomes[k].Explained = &share
 		}
 	}
 	return outcomes, nil

@@ -200,6 +200,8 @@ type Outcome struct {
 	// Residuals are those at the best value, with NaN for a row that no fold scores. They
 	// are nil where rounding has left no answer.
 	Residuals []float64
+	// Explained is the share of the variance that the features explain, if a [Formula] asks for it.
+	Explained *float64
 }
 
 // BestValues returns the value of the grid that each outcome chose.

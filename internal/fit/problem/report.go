@@ -33,6 +33,9 @@ type Target struct {
 	// Tuned is the value of any other setting that the rule tunes, such as a number of
 	// components, and NaN for a rule that has none.
 	Tuned float64
+	// Explained is the share of the variance that the features explain, by REML. It is NaN
+	// unless the λ of ridge was tuned.
+	Explained float64
 	// BandLambdas takes the place of Lambda under bands: the λ of each, and then that of
 	// any columns in none.
 	BandLambdas []float64
@@ -71,7 +74,7 @@ func (t Target) RMSE() float64 {
 }
 
 func newReport(name string, targets int) Report {
-	blank := Target{Lambda: math.NaN(), SNR: math.NaN(), Gamma: math.NaN(), Threshold: math.NaN(), Tuned: math.NaN()}
+	blank := Target{Lambda: math.NaN(), SNR: math.NaN(), Gamma: math.NaN(), Threshold: math.NaN(), Tuned: math.NaN(), Explained: math.NaN()}
 	return Report{Estimator: name, Rank: -1, Targets: slices.Repeat([]Target{blank}, targets)}
 }
 
@@ -93,6 +96,9 @@ func (f *Fit) reportOutcomes(outcomes []holdout.Outcome, values []float64) {
 		f.Report.Folds = holdout.FewFolds
 	}
 	for k, outcome := range outcomes {
+		if outcome.Explained != nil {
+			f.Report.Targets[k].Explained = *outcome.Explained
+		}
 		if outcome.Residuals == nil {
 			continue
 		}

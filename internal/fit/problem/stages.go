@@ -132,6 +132,7 @@ func (f *Fit) choosePenalties(s *backend.Scope, p plan, formula holdout.Formula)
 			settings = append(settings, f.setting(p, mu))
 		}
 	}
+	formula.Explains = p.filter.Kind == rule.Ridge && !f.Quick
 	outcomes, err := f.Holdout.ByFormula(s, formula, grid, f.Ties)
 	f.reportOutcomes(outcomes, settings)
 	return holdout.BestValues(outcomes, grid), err

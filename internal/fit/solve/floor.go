@@ -18,6 +18,7 @@ import (
 type floor struct {
 	likelihoods [][]float64 // L, for each target and penalty
 	directions  []float64   // (Σ r_i)²/Σ r_i², the degrees of freedom of the error at each penalty
+	zeros       float64     // how many of the eigenvalues are 0
 }
 
 // SetFloor makes Tune respect a floor under the penalties, which ascend.
@@ -38,9 +39,9 @@ func (v *Validation) SetFloor(s *backend.Scope, mus []float64, copies int) {
 	if !st.exact {
 		t.AddScaled(sums, 1, t.ColumnSquares(st.outside()).Broadcast(sums.Rows, sums.Cols))
 	}
-	v.floor = &floor{slices.Collect(slices.Chunk(t.Values(sums), len(mus))), make([]float64, len(mus))}
-
 	zeros := float64(max(st.design.Freedom()-st.Rank()-copies, 0))
+	v.floor = &floor{slices.Collect(slices.Chunk(t.Values(sums), len(mus))), make([]float64, len(mus)), zeros}
+
 	m := zeros + float64(st.Rank())
 	for k, mu := range mus {
 		logs, sum, squares := 0.0, zeros, zeros
