@@ -28,9 +28,9 @@ const format = 4
 // oldestFormat returns the first version that holds the model, so that as many
 // releases as can read it rightly do. Version 2 adds codes for missing values,
 // covariates and kernels. Version 3 adds labels that the odds decide, and samples without a prediction.
-// Version 4 adds the probabilities of multinomial regression.
+// Version 4 adds the probabilities of multinomial regression, and features made of levels.
 func (m *Model) oldestFormat() int {
-	if slices.ContainsFunc(m.calibrations, func(c calibration) bool { return c.Softmax }) {
+	if m.features.Sources != nil || slices.ContainsFunc(m.calibrations, func(c calibration) bool { return c.Softmax }) {
 		return 4
 	}
 	if m.nullVectors.Dense != nil || slices.ContainsFunc(m.calibrations, func(c calibration) bool { return c.Decides }) {

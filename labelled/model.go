@@ -48,6 +48,10 @@ func (m *Model) Features() Features {
 	f := m.features
 	f.Names, f.Targets, f.Columns = slices.Clone(f.Names), slices.Clone(f.Targets), slices.Clone(f.Columns)
 	f.Missing, f.Alleles = slices.Clone(f.Missing), slices.Clone(f.Alleles)
+	f.Sources = slices.Clone(f.Sources)
+	for k, source := range f.Sources {
+		f.Sources[k].Levels = slices.Clone(source.Levels)
+	}
 	return f
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -64,6 +65,7 @@ type predictRequest struct {
 	Model         cgo.Handle  `json:"model"`
 	X             features    `json:"X"`
 	Missing       []string    `json:"missing"`
+	Levels        factors     `json:"levels"`
 	Covariates    []column    `json:"covariates"`
 	Level         *job.Number `json:"level"` // of intervals
 	Probabilities bool        `json:"probabilities"`
@@ -97,7 +99,11 @@ func noticesByIndex(p *labelled.Predictions) []string {
 
 func predict(c *call, r predictRequest) (any, error) {
 	model := r.Model.Value().(predictor)
-	x, _ := r.X.matrix().WithCodes(r.Missing, &model.features)
+	layout := model.features.OfSources()
+	x, codes := r.X.matrix().WithCodes(r.Missing, &layout)
+	layout.Missing = codes
+	x, _ = x.WithLevels(layout, r.Levels.borrow(), layout.Sources)
+	c.notify(option.SpellingOf(c.ctx).Texts(x.Notices())...)
 	runner, err := c.runner(r.compute)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/labelled"
 )
@@ -9,6 +10,7 @@ import (
 type study struct {
 	X                features `json:"X"`
 	Names            []string `json:"names"`
+	Levels           factors  `json:"levels"`
 	Missing          []string `json:"missing"`
 	Targets          []column `json:"targets"`
 	Covariates       []column `json:"covariates"`
@@ -33,12 +35,27 @@ func columnsAs[T labelled.Target | labelled.Covariate](columns []column) (conver
 	return converted
 }
 
+// factors are the columns of X that hold levels, by their positions.
+type factors map[int]struct {
+	Labels []string `json:"labels"`
+	Codes  *array   `json:"codes"`
+}
+
+func (f factors) borrow() map[int]*table.Factor {
+	borrowed := map[int]*table.Factor{}
+	for j, factor := range f {
+		borrowed[j] = &table.Factor{Labels: factor.Labels, Codes: valuesOf[int32](factor.Codes)}
+	}
+	return borrowed
+}
+
 func (s study) data() job.Data {
 	x, codes := s.X.matrix().WithCodes(s.Missing, nil)
 	_, d := x.Dims()
+	x, layout := x.WithLevels(labelled.Features{Count: d, Width: d, Names: s.Names, Missing: codes}, s.Levels.borrow(), nil)
 	data := labelled.Data{
 		X:             x,
-		Features:      labelled.Features{Count: d, Width: d, Names: s.Names, Missing: codes},
+		Features:      layout,
 		Targets:       columnsAs[labelled.Target](s.Targets),
 		Covariates:    columnsAs[labelled.Covariate](s.Covariates),
 		SampleWeights: valuesOf[float64](s.SampleWeight),

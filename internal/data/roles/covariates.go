@@ -169,7 +169,7 @@ func (f files) checkCopy(c Covariate, rows []int) error {
 	}
 	cells := s.Cells(copies[0])
 	for k, i := range rows {
-		if !strings.EqualFold(levelName(cells[i], s.Decimal), c.Words[k]) {
+		if !strings.EqualFold(table.LevelName(cells[i], s.Decimal), c.Words[k]) {
 			return badinput.Errorf("%s: %s is %s, and the covariate of that name in %s is %s; rename one of the two columns",
 				s.Path, s.Place(i, copies[0]), phrase.Quote(cells[i]), f.covariates.Path, phrase.Quote(c.Words[k]))
 		}

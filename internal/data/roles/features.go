@@ -18,17 +18,24 @@ func (d *Data) takeFeatures(s *sheet, opts Options) error {
 	if err != nil {
 		return err
 	}
+	var levels []int
 	if opts.Layout != nil {
-		columns, err = locate(*opts.Layout, s, columns)
-		s.readLetters(columns, opts.Missing)
+		if columns, err = locate(*opts.Layout, s, columns); err != nil {
+			return err
+		}
+		levels = modelsLevels(*opts.Layout, columns)
+		s.readLetters(lists.Without(columns, levels), opts.Missing)
 	} else {
+		if levels, err = s.columnsOfLevels(opts.Levels); err != nil {
+			return err
+		}
+		columns = lists.Without(columns, levels)
 		s.readLetters(lists.Without(columns, s.identifiers(columns)), opts.Missing)
-		columns, err = s.dropStrays(columns, opts.Features != nil)
+		if columns, err = s.dropStrays(columns, levels, opts.Features != nil); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		return err
-	}
-	firstColumn := columns[0]
+	sources := columns
 	if len(columns) == s.Cols && slices.IsSorted(columns) {
 		columns = nil
 	}
@@ -38,8 +45,11 @@ func (d *Data) takeFeatures(s *sheet, opts Options) error {
 	}
 	d.Layout = layoutOf(s, columns)
 	d.Layout.Missing = s.codes.Remembered()
-	if opts.Layout == nil {
-		s.noticeCounter(firstColumn)
+	if len(levels) > 0 {
+		d.expandLevels(s, sources, levels, opts.Layout)
+	}
+	if opts.Layout == nil && !slices.Contains(levels, sources[0]) {
+		s.noticeCounter(sources[0])
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (s *sheet) groups(j int, rows []int, what string) ([]string, error) {
 	}
 	groups, firstSpelling := make([]string, len(rows)), map[string]string{}
 	for k, cell := range cells {
-		same := strings.ToLower(levelName(cell, s.Decimal))
+		same := strings.ToLower(table.LevelName(cell, s.Decimal))
 		groups[k] = cmp.Or(firstSpelling[same], cell)
 		firstSpelling[same] = groups[k]
 	}

@@ -21,6 +21,7 @@ type Options struct {
 	Transpose bool     // each row of the file is a feature
 	Features  []string // patterns of the columns to keep; none keeps all
 	Ignore    []string // columns, or patterns of columns, to drop
+	Levels    []string // columns, or patterns of columns, that give a feature for each of their levels
 	ID        string   // the column that names the samples; in a transposed file, see guess.NoID too
 	Group     string   // the column that ties samples together
 
@@ -76,6 +77,7 @@ func (d *Data) Close() error { return d.close() }
 // and "-" is standard input.
 func Open(ctx context.Context, path string, opts Options) (*Data, error) {
 	if opts.Layout != nil {
+		opts.Layout = new(opts.Layout.OfSources())
 		opts.Missing = slices.Concat(opts.Layout.Missing, opts.Missing)
 	}
 	file, err := format.Open(ctx, path, opts.forReader())
@@ -95,7 +97,7 @@ func Open(ctx context.Context, path string, opts Options) (*Data, error) {
 
 // forReader returns what a reader needs for the samples' own file.
 func (o Options) forReader() format.Options {
-	hints := guess.Hints{ID: o.ID, Columns: slices.Concat(o.Ignore, o.roleNames()), Model: o.Layout}
+	hints := guess.Hints{ID: o.ID, Columns: slices.Concat(o.Ignore, o.Levels, o.roleNames()), Model: o.Layout}
 	if o.TargetFile == "" {
 		hints.Columns = append(hints.Columns, o.Targets...)
 	}

@@ -142,14 +142,6 @@ func (s *sheet) complete(j int, rows []int, what string) (cells []string, values
 	return cells, values, nil
 }
 
-// levelName spells a number in its shortest form, so that 1.0 is the level 1. One with too many digits for a float64 stays as it is.
-func levelName(cell string, mark byte) string {
-	if value := table.ParseCell(cell, mark); math.Abs(value) < 1<<53 {
-		return table.Label(value)
-	}
-	return cell
-}
-
 func (s *sheet) weights(j int, rows []int) ([]float64, error) {
 	cells, weights, err := s.complete(j, rows, "weight")
 	for k, weight := range weights {

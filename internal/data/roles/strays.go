@@ -13,9 +13,9 @@ import (
 // This file finds the columns that are no features. Each is left out with a notice. One that
 // may be a feature stays, with a notice of the option that drops it.
 
-// dropStrays returns those of some columns that are features, and lets one of the
-// others name the samples. If the user chose the columns, only text is dropped.
-func (s *sheet) dropStrays(columns []int, chosen bool) ([]int, error) {
+// dropStrays returns those of some columns that are features, with those of levels, and lets one
+// of the others name the samples. If the user chose the columns, only text is dropped.
+func (s *sheet) dropStrays(columns, levels []int, chosen bool) ([]int, error) {
 	var indexes, names, counters []int
 	text := lists.Intersection(s.TextColumns(), columns)
 	if !chosen {
@@ -24,7 +24,7 @@ func (s *sheet) dropStrays(columns []int, chosen bool) ([]int, error) {
 		names = lists.Without(s.identifiers(columns), text)
 	}
 	features := lists.Without(columns, slices.Concat(text, indexes, names, counters))
-	if len(features) == 0 {
+	if len(features)+len(levels) == 0 {
 		return columns, nil // the check of the cells says more
 	}
 	for _, j := range indexes {
@@ -35,12 +35,13 @@ func (s *sheet) dropStrays(columns []int, chosen bool) ([]int, error) {
 	}
 	naming := s.nameRowsByOneOf(slices.Concat(names, text))
 	s.noticeLeftOut(lists.Without(names, naming), "of identifiers")
-	s.noticeLeftOut(lists.Without(text, slices.Concat(naming, indexes)), "without any number")
+	s.noticeLeftOut(lists.Without(text, slices.Concat(naming, indexes)), "without any number%v", option.Advicef(" (%v makes features of text)", option.Levels))
 	s.noticeLeftOut(counters, "of an aligner's totals")
+	features = lists.SortedSet(append(features, levels...))
 	if chosen {
 		return features, nil
 	}
-	return s.withoutCategories(features)
+	return s.withoutCategories(features, levels)
 }
 
 func (s *sheet) noticeLeftOut(columns []int, why string, args ...any) {
@@ -119,9 +120,9 @@ func (s *sheet) noticeCounter(j int) {
 }
 
 // withoutCategories drops from some features the categories of more than two levels. With two, the numbers are an indicator.
-func (s *sheet) withoutCategories(features []int) ([]int, error) {
-	advice := option.Messagef("%v fits such a column by its levels, and %v by its numbers", option.Covariate, option.Features)
-	dropped := lists.Filter(features, func(j int) bool { return s.isCategory(j) && s.Categories[j] > 2 })
+func (s *sheet) withoutCategories(features, levels []int) ([]int, error) {
+	advice := option.Messagef("%v or %v fits such a column by its levels, and %v by its numbers", option.Levels, option.Covariate, option.Features)
+	dropped := lists.Filter(lists.Without(features, levels), func(j int) bool { return s.isCategory(j) && s.Categories[j] > 2 })
 	if len(dropped) == len(features) {
 		return nil, badinput.Errorf("%s declares every feature to hold categories; %s", s.Path, advice)
 	}

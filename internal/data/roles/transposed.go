@@ -73,7 +73,7 @@ func (s *sheet) dropNonSamples(opts Options) {
 		s.dropIgnoredSamples()
 	}
 	if s.Text != nil {
-		s.dropAnnotations(defined, opts.Layout)
+		s.dropAnnotations(defined, opts)
 	}
 }
 
@@ -105,10 +105,14 @@ func (s *sheet) dropIgnoredSamples() {
 }
 
 // dropAnnotations drops the columns that have no number, and those that the format defines by their headings.
-func (s *sheet) dropAnnotations(defined []string, model *table.Layout) {
+func (s *sheet) dropAnnotations(defined []string, opts Options) {
 	var dropped, ambiguous []int
 	if s.MayHoldText() {
 		dropped = table.WithoutNumbers(lists.Positions(s.Rows), s.Cols, s.Text)
+	}
+	hasLevels := opts.Levels != nil || opts.Layout != nil && opts.Layout.Sources != nil
+	if hasLevels && 2*len(dropped) >= s.Rows { // they are the samples
+		dropped = nil
 	}
 	for i, heading := range s.RowNames {
 		switch {
@@ -126,7 +130,7 @@ func (s *sheet) dropAnnotations(defined []string, model *table.Layout) {
 	if len(dropped) == 0 || len(dropped) == s.Rows {
 		return
 	}
-	s.nameFeaturesByOneOf(dropped, model)
+	s.nameFeaturesByOneOf(dropped, opts.Layout)
 	slices.Sort(dropped)
 	s.Noticef("left out %s with no sample's numbers: %s", phrase.Count(len(dropped), "column"), list(dropped))
 	s.keepSamples(lists.Without(lists.Positions(s.Rows), dropped))

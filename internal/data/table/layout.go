@@ -23,6 +23,10 @@ type Layout struct {
 	FirstNumber int   `json:"first_number"`           // what the file calls column 0
 	Sparse      bool  `json:"libsvm,omitempty"`
 
+	// Sources is nil unless some features are indicators of levels. It then lists the columns that
+	// the features were made from, in their order, and Columns and Alleles are of those.
+	Sources []Source `json:"sources,omitempty"`
+
 	Alleles []Alleles `json:"alleles,omitempty"` // of each feature, if the file was PLINK's
 
 	Missing []string `json:"missing,omitempty"` // the file's own codes for a missing value, as in Options
@@ -31,6 +35,20 @@ type Layout struct {
 
 // Valid reports whether the fields agree, which those from a file may not.
 func (l Layout) Valid() bool {
+	made := 0
+	for _, source := range l.Sources {
+		made += max(len(source.Levels), 1)
+		if source.Levels != nil && len(source.Levels) == 0 {
+			return false
+		}
+	}
+	if l.Sources != nil && (made != l.Count || len(l.Names) != l.Count) {
+		return false
+	}
+	return l.OfSources().columnsAgree()
+}
+
+func (l Layout) columnsAgree() bool {
 	outside := func(j int) bool { return j < 0 || j >= l.Width }
 	columnsFit := len(l.Columns) == l.Count && !slices.ContainsFunc(l.Columns, outside)
 	if l.Columns == nil {

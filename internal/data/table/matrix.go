@@ -152,7 +152,9 @@ func (m *Matrix) findGaps(ctx context.Context, t *Table) (gaps Gaps, err error) 
 			if gaps.First == nil {
 				gaps.First = t.BadCell(i, m.column(first+j), value)
 			}
-			gaps.Count++
+			if k := first + j; k == 0 || t.origin(m.column(k)) != t.origin(m.column(k-1)) { // indicators share their cell
+				gaps.Count++
+			}
 		}
 		return nil
 	})

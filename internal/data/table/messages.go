@@ -18,6 +18,7 @@ import (
 
 // Place tells a user where a cell is.
 func (t *Table) Place(i, j int) string {
+	j = t.origin(j)
 	if t.fromZero {
 		return fmt.Sprintf("at [%d, %d]", i, j)
 	}
@@ -36,6 +37,7 @@ func (t *Table) Place(i, j int) string {
 
 // BadCell explains why a cell's value is not finite.
 func (t *Table) BadCell(i, j int, value float64) error {
+	j = t.origin(j)
 	where := t.Path + ": " + t.Place(i, j)
 	cell := t.Cell(i, j, value)
 	_, syntax := strconv.ParseFloat(strings.ReplaceAll(cell, "_", " "), 64)
@@ -64,7 +66,7 @@ func (t *Table) adviceOnText(i, j int, cell string) option.Message {
 	case t.Transposed && t.RowNames != nil && t.numbersInRow(i) == 0:
 		return option.Advicef("; if the column is no sample, drop it with %v", option.Ignore)
 	case !slices.ContainsFunc(t.Numbers(j), finite.Is):
-		return option.Advicef("; if the column is no feature, name it with %v, %v, %v or %v", option.ID, option.Ignore, option.Group, option.Target)
+		return option.Advicef("; if the column is no feature, name it with %v, %v, %v or %v, and if it holds levels, with %v", option.ID, option.Ignore, option.Group, option.Target, option.Levels)
 	case !IsMalformedNumber(cell) && t.Transposed && t.RowNames != nil:
 		return option.Advicef("; if it marks a missing value, give it to %v, and if the column is no sample, drop it with %v", option.Missing, option.Ignore)
 	case !IsMalformedNumber(cell):

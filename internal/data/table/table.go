@@ -40,6 +40,7 @@ type Table struct {
 	scanned    bool // whether specials is known; a store in a file is spared the pass
 	specials   Specials
 	numberless []int // the result of TextColumns
+	origins    []int // for each indicator that follows the columns in the store, the column of its levels
 	failure    error
 	fromZero   bool // messages name a cell by its indices, as in a Python array
 }

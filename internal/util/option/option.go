@@ -47,6 +47,7 @@ var (
 	Header        = Option{Name: "header"}
 	ID            = Option{Name: "id"}
 	Ignore        = Option{Name: "ignore"}
+	Levels        = Option{Name: "levels"}
 	Memory        = Option{Name: "memory"}
 	Missing       = Option{Name: "missing"}
 	NoHeader      = Option{Name: "no-header"}
