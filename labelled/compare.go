@@ -26,6 +26,8 @@ type CompareOptions struct {
 	Options
 	Folds int    // at most so many, unless the data has its own; 0 means DefaultFolds
 	Seed  uint64 // of the shuffle that deals the samples into folds, whatever their order
+	// Memory is the bytes beyond which candidates that have a Budget are left out; 0 means no limit.
+	Memory int64
 }
 
 // A Comparison is the outcome of cross-validation. Its JSON is what
@@ -38,6 +40,9 @@ type Comparison struct {
 	Reach   int    `json:"reach,omitempty"` // the rows left out on each side of a fold of a series
 	Backend string `json:"backend"`
 
+	// Best is the first of the candidates in the ranking on the only target, or on all together.
+	Best string `json:"best"`
+
 	Targets  []Ranking `json:"targets"`
 	Overall  *Ranking  `json:"overall,omitempty"` // of several targets together
 	Failures []Failure `json:"failures,omitempty"`
@@ -46,6 +51,8 @@ type Comparison struct {
 	targets []coded
 	used    usedRows
 	scores  map[string]*mat.Dense
+	winner  estimators.Estimator
+	options Options
 }
 
 // HeldOut returns the prediction of each sample, from the fold that held it out, by an
@@ -65,7 +72,7 @@ func (c *Comparison) HeldOut(estimator string) *Predictions {
 // Outputs describes the targets, in the order of the scores' columns.
 func (c *Comparison) Outputs() []Output { return cloneOutputs(outputsOf(c.targets)) }
 
-// A Failure is an estimator that could not be fitted in some fold, and so has no rank.
+// A Failure is an estimator that was left out or could not be fitted in some fold, and so has no rank.
 type Failure struct {
 	Estimator string `json:"estimator"`
 	Reason    string `json:"reason"`
@@ -75,6 +82,7 @@ type Failure struct {
 // [Baseline]. Classes are spread evenly over the folds, a group is never
 // split, and a structure in the rows is respected as in [Fit]. Imputing, scaling, estimating a covariance and tuning all see only a
 // fold's training samples. It is an error if no estimator can be fitted.
+// A candidate that has a Budget is left out if its estimated cost in a fold is higher.
 func Compare(ctx context.Context, b backend.Backend, data Data, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
 	p, err := options.prepare(ctx, b, data, candidates...)
 	if err != nil {
@@ -83,7 +91,17 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	if _, err := options.folds(len(p.units())); err != nil {
 		return nil, err
 	}
-	return p.compare(ctx, lists.Map(candidates, p.used.estimator), options)
+	plan, err := planComparison(data, candidates, options)
+	if err != nil {
+		return nil, err
+	}
+	c, err := p.compare(ctx, lists.Map(plan.candidates, p.used.estimator), options)
+	if err != nil {
+		return nil, err
+	}
+	c.Failures = append(plan.leftOut, c.Failures...)
+	c.pickWinner(plan.candidates, options.Options)
+	return c, nil
 }
 
 func (p problem) compare(ctx context.Context, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
@@ -146,8 +164,8 @@ func (p problem) contenders(candidates []estimators.Estimator) (all []*contender
 		first := candidates[0]
 		all = append(all, p.newContender(CovariatesOnly, estimators.Estimator{Name: "zero", NoIntercept: first.NoIntercept, Standardize: first.Standardize}))
 	}
-	for _, e := range candidates {
-		all = append(all, p.newContender(Describe(e), e))
+	for k, name := range namesOf(candidates) {
+		all = append(all, p.newContender(name, candidates[k]))
 	}
 	return all
 }
@@ -167,7 +185,7 @@ func allFailed(contenders []*contender) error {
 func failuresOf(contenders []*contender, spelling option.Spelling) (failures []Failure) {
 	for _, c := range slices.SortedStableFunc(slices.Values(contenders), byLastFold) {
 		if errors.Is(c.failure, glasso.ErrOverBudget) {
-			failures = append(failures, Failure{c.name, "it was left out, since it takes too long on this data; name it to run it anyway"})
+			failures = append(failures, Failure{c.name, tooSlow})
 		} else if c.failed() {
 			failures = append(failures, Failure{c.name, spelling.Sprintf("in fold %d, %v", c.lastFold, c.failure)})
 		}

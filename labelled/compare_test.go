@@ -141,11 +141,8 @@ func TestCandidates(t *testing.T) {
 		shared estimators.Estimator
 		data   Data
 	}{
-		"ridge; min-norm": {data: regression(9, 3)},
-		"ridge; min-norm; min-variance (diagonal); optimal (diagonal); empirical": {data: regression(3, 9)},
-		"ridge; min-norm; average; lda; svm":                                      {data: classification(9, 3, 1, "u", "v")},
-		"ridge; min-norm; average; lda":                                           {data: classification(1001, 3, 1, "u", "v")},
-		"ridge (lambda 2); bayes (prior ar1:rho=0.5)":                             {[]string{"ridge", "bayes", "ridge"}, estimators.Estimator{Lambda: new(2.0), Prior: ar1}, regression(3, 9)},
+		"optimal (diagonal); empirical":               {names: []string{"optimal", "empirical"}, data: regression(3, 9)},
+		"ridge (lambda 2); bayes (prior ar1:rho=0.5)": {[]string{"ridge", "bayes", "ridge"}, estimators.Estimator{Lambda: new(2.0), Prior: ar1}, regression(3, 9)},
 	} {
 		candidates, err := Candidates(c.names, c.shared, c.data, Options{})
 		var got []string

@@ -52,31 +52,6 @@ func traitsOf(x mat.Matrix) estimators.Traits {
 	return estimators.Traits{Integers: gram.Float32Pays(n, d) && !slices.ContainsFunc(file.Corner(), isOther)}
 }
 
-// CompareCost returns the work of [Compare], or what is wrong with the settings
-// or the targets. It reads only the first few features.
-func CompareCost(data Data, candidates []estimators.Estimator, options CompareOptions) (cost backend.Cost, err error) {
-	targets, err := options.codeTargets(data, candidates...)
-	if err != nil {
-		return cost, err
-	}
-	n, d := data.X.Dims()
-	folds, err := options.folds(cmp.Or(len(tally(data.Groups)), n))
-	if err != nil {
-		return cost, err
-	}
-	folds = cmp.Or(len(tally(data.Folds)), folds)
-	traits := data.traits()
-	rows, columns := n-n/folds, countColumns(outputsOf(targets))
-	for _, e := range candidates {
-		cost = cost.Plus(options.markWeighted(data, e).CostWith(traits, rows, d, columns))
-	}
-	cost = cost.Times(float64(folds))
-	// Each estimator and the baseline leave their scores and losses. An estimator may leave a Gram matrix and its eigenvectors to the next.
-	cost.Memory += backend.Bytes(float64(len(candidates)+1) * (3*float64(n*columns) + 2*float64(rows)*float64(min(rows, d))))
-	cost.Memory += backend.Bytes(5 * float64(n) * float64(traits.Covariates)) // of all samples, beside those of a fold
-	return cost, nil
-}
-
 // outerFoldsCost returns the work that outer folds add to a fit. Whether the scales call for
 // them shows only in the data, so for those it counts the memory alone.
 func (o Options) outerFoldsCost(data Data, e estimators.Estimator, columns int) backend.Cost {

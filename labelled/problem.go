@@ -34,7 +34,8 @@ type Options struct {
 
 	Progress func(share float64) // hears of each further share of the work; may be nil
 
-	checksLate bool // the caller looks for bad features only once it has failed
+	checksLate     bool // the caller looks for bad features only once it has failed
+	scalesCompared bool // a comparison has tried scaling, so the fit gives no advice on it
 }
 
 // A problem is data in numbers, with where and how to fit it.

@@ -17,6 +17,7 @@ type settings struct {
 	Prior       string   `json:"prior,omitempty"`
 	Cost        *float64 `json:"cost,omitempty"`
 	Threshold   *float64 `json:"threshold,omitempty"`
+	L1Ratio     *float64 `json:"l1_ratio,omitempty"`
 	ClassWeight string   `json:"class_weight,omitempty"`
 	Intercept   bool     `json:"intercept"`
 	Standardize bool     `json:"standardize"`
@@ -32,7 +33,7 @@ func settingsOf(e estimators.Estimator, options Options, report *Report) setting
 	}
 	s := settings{
 		Estimator: kind.Name, Covariance: flagOf(e.Covariance), Prior: flagOf(e.Prior),
-		Intercept: !e.NoIntercept, Standardize: e.Standardize, Samples: report.N, Cost: copyOf(e.C), Threshold: copyOf(e.Threshold),
+		Intercept: !e.NoIntercept, Standardize: e.Standardize, Samples: report.N, Cost: copyOf(e.C), Threshold: copyOf(e.Threshold), L1Ratio: copyOf(e.L1Ratio),
 	}
 	if options.Impute {
 		s.Impute = "mean"
@@ -57,7 +58,9 @@ func copyOf(value *float64) *float64 {
 }
 
 // Describe names an estimator with the settings that set it apart from others of its name.
-func Describe(e estimators.Estimator) string {
+func Describe(e estimators.Estimator) string { return describe(e) }
+
+func describe(e estimators.Estimator, further ...string) string {
 	kind, _ := e.Kind()
 	var details []string
 	if e.Lambda != nil {
@@ -78,13 +81,16 @@ func Describe(e estimators.Estimator) string {
 	if e.Threshold != nil {
 		details = append(details, fmt.Sprint("threshold ", *e.Threshold))
 	}
+	if e.L1Ratio != nil {
+		details = append(details, fmt.Sprint("l1-ratio ", *e.L1Ratio))
+	}
 	if e.Kernel.Kind != "" {
 		details = append(details, e.Kernel.String())
 	}
 	if e.Bands != nil {
 		details = append(details, "bands")
 	}
-	if details == nil {
+	if details = append(details, further...); details == nil {
 		return kind.Name
 	}
 	return fmt.Sprintf("%s (%s)", kind.Name, strings.Join(details, ", "))

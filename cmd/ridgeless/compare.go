@@ -11,6 +11,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/internal/data/roles"
 	"github.com/ridgeless/ridgeless/internal/job"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/output/plot"
 	"github.com/ridgeless/ridgeless/internal/output/table"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
@@ -21,24 +22,28 @@ import (
 type compareCommand struct {
 	studyCommand
 	request job.Compare
+	out     string
 }
 
 func newCompareCommand() *cli.Command {
 	cmd := new(compareCommand)
+	out := &cli.StringFlag{Name: "out", Destination: &cmd.out, Usage: "refit the best estimator to all the data, and save its model in this `FILE`"}
 	return &cli.Command{
 		Name:      "compare",
 		ArgsUsage: "DATA --target COLUMN",
 		Usage:     "Rank the estimators on your data by cross-validation",
 		Description: `Rank the estimators on your data by cross-validation, beside a constant baseline.
 Imputing, scaling and tuning happen inside each fold, so no error is optimistic.
-Each estimator takes those of the settings that apply to it.
+Each estimator takes those of the settings that apply to it. By default they are
+ridge, the lasso, an rbf kernel and for labels logistic regression, each with the
+columns scaled and not, apart from any that would be slow.
 
 ` + estimatorsHelp() + "\n\n" + dataHelp,
-		UsageText: `ridgeless compare spectra.csv --target octane --plot ranking.svg
+		UsageText: `ridgeless compare spectra.csv --target octane --plot ranking.svg --out best.npz
 ridgeless compare genes.csv --target tumour --group patient --estimator ridge,svm`,
 		Before: oneDataFile,
 		Action: cmd.run,
-		Flags:  slices.Concat(flagsOf(&cmd.request), cmd.outputFlags("plot the ranking"), flagsOf(&cmd.reading)),
+		Flags:  slices.Concat(flagsOf(&cmd.request), []cli.Flag{out}, cmd.outputFlags("plot the ranking"), flagsOf(&cmd.reading)),
 	}
 }
 
@@ -47,7 +52,10 @@ func (cmd *compareCommand) run(c *cli.Context) error {
 	if err := cmp.Or(err, refuseBoth(c, "fold", "folds"), refuseBoth(c, "fold", "seed")); err != nil {
 		return err
 	}
-	if err := cmd.checkFiles(c.Args().First(), cmd.request.Roles, shared); err != nil {
+	if err := cmd.checkFiles(c.Args().First(), cmd.request.Roles, shared, cmd.out); err != nil {
+		return err
+	}
+	if err := outfile.Model.Check(cmd.out); err != nil {
 		return err
 	}
 	return cmd.withData(c, cmd.request.Request, func(runner job.Runner, file *roles.Data, data job.Data) error {
@@ -55,8 +63,23 @@ func (cmd *compareCommand) run(c *cli.Context) error {
 		if err != nil {
 			return err
 		}
-		return cmd.write(c, file, data.Data, comparison)
+		if err := cmd.write(c, file, data.Data, comparison); err != nil || cmd.out == "" {
+			return err
+		}
+		return cmd.saveWinner(c, runner, data, comparison)
 	})
+}
+
+// saveWinner follows the ranking, which is of use even if the refit fails.
+func (cmd *compareCommand) saveWinner(c *cli.Context, runner job.Runner, data job.Data, comparison *labelled.Comparison) error {
+	result, err := runner.Refit(c.Context, data, comparison)
+	if err == nil {
+		err = outfile.Model.Write(cmd.out, result.Model.Write)
+	}
+	if err == nil {
+		printNotices(c, []string{fmt.Sprintf("%s has the model of %s, refitted to all samples", cmd.out, comparison.Best)})
+	}
+	return err
 }
 
 // write prints the ranking, and saves the files that the flags ask for.
@@ -67,23 +90,13 @@ func (cmd *compareCommand) write(c *cli.Context, file *roles.Data, data labelled
 		_, err = io.WriteString(c.App.Writer, describeComparison(data, comparison))
 	}
 	if err == nil && cmd.heldOut != "" {
-		best := bestEstimator(comparison)
-		printNotices(c, []string{fmt.Sprintf("%s gets the held-out predictions of %s, the best of the estimators", cmd.heldOut, best)})
-		err = saveHeldOut(cmd.heldOut, file, comparison.Outputs(), comparison.HeldOut(best))
+		printNotices(c, []string{fmt.Sprintf("%s gets the held-out predictions of %s, the best of the estimators", cmd.heldOut, comparison.Best)})
+		err = saveHeldOut(cmd.heldOut, file, comparison.Outputs(), comparison.HeldOut(comparison.Best))
 	}
 	if err != nil || cmd.plot == "" {
 		return err
 	}
 	return rankingFigure(data, comparison).Save(cmd.plot)
-}
-
-// bestEstimator names the best that uses the features, on the only target or on all together.
-func bestEstimator(c *labelled.Comparison) string {
-	entries := cmp.Or(c.Overall, &c.Targets[0]).Entries
-	best := slices.IndexFunc(entries, func(e labelled.Entry) bool {
-		return e.Estimator != labelled.Baseline && e.Estimator != labelled.CovariatesOnly
-	})
-	return entries[best].Estimator
 }
 
 var measureNames = map[string]string{labelled.RMSE: "RMSE", labelled.ErrorRate: "error rate", labelled.Relative: "loss relative to constant"}

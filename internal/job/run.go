@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -15,6 +17,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -40,7 +43,20 @@ func (f Fit) Run(ctx context.Context, r Runner, data Data) (result FitResult, er
 	if err := f.complete(&e, data); err != nil {
 		return result, err
 	}
-	options := f.coding()
+	return r.fit(ctx, data, e, f.coding(), nil)
+}
+
+// Refit fits the winner of a comparison to all of its data.
+func (r Runner) Refit(ctx context.Context, data Data, comparison *labelled.Comparison) (FitResult, error) {
+	e, options := comparison.Winner()
+	if first := cmp.Or(comparison.Overall, &comparison.Targets[0]).Entries[0].Estimator; first != comparison.Best {
+		r.Notify(fmt.Sprintf("%s did no better than %s, so the features may be of no use", comparison.Best, first))
+	}
+	return r.fit(ctx, data, e, options, comparison.Notices)
+}
+
+// fit passes on the notices that have not been given yet.
+func (r Runner) fit(ctx context.Context, data Data, e estimators.Estimator, options labelled.Options, given []string) (result FitResult, err error) {
 	cost, err := labelled.FitCost(data.Data, e, options)
 	if err != nil {
 		return result, err
@@ -52,7 +68,7 @@ func (f Fit) Run(ctx context.Context, r Runner, data Data) (result FitResult, er
 		return cmp.Or(readError(data.X), err)
 	})
 	if err == nil {
-		r.Notify(result.Report.Notices...)
+		r.Notify(lists.Filter(result.Report.Notices, func(notice string) bool { return !slices.Contains(given, notice) })...)
 	}
 	return result, err
 }
@@ -66,7 +82,11 @@ func (c Compare) Run(ctx context.Context, r Runner, data Data) (comparison *labe
 	if err := c.complete(&shared, data); err != nil {
 		return nil, err
 	}
-	options := labelled.CompareOptions{Options: c.coding(), Folds: c.Folds, Seed: c.Seed}
+	memory, err := r.hostMemory()
+	if err != nil {
+		return nil, err
+	}
+	options := labelled.CompareOptions{Options: c.coding(), Folds: c.Folds, Seed: c.Seed, Memory: max(memory-r.Reserved, 1)}
 	candidates, err := labelled.Candidates(c.Estimators, shared, data.Data, options.Options)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,6 @@ func init() {
 			Cost:   func(n, d, _ int) backend.Cost { return passes(1, n, d) },
 			Limit:  theory.Classification.Average,
 		},
-		Suits: func(s Study) bool { return s.Classes },
 	})
 }
 

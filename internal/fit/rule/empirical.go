@@ -8,7 +8,6 @@ import (
 )
 
 func init() {
-	const widest = 2000 // beyond which the graphical lasso takes minutes
 	add(Definition{
 		Name:    "empirical",
 		Summary: "optimal, with Σ estimated and δ tuned",
@@ -21,7 +20,6 @@ func init() {
 		Keys:     empiricalKeys,
 		Read:     readEmpirical,
 		Estimate: estimate.Glasso,
-		Suits:    func(s Study) bool { return !s.Given.Covariance && s.N <= s.D && s.D <= widest },
 	})
 	add(Definition{
 		Name:     "empirical-prior",

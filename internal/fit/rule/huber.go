@@ -26,6 +26,7 @@ func init() {
 		Limits:  Limits{Regression: huberLimit},
 		Keys:    []keys.Key{penaltyKey("huber").WithDefault("oracle"), keys.Real("huber.threshold").WithDefault(1.345)},
 		Read:    readHuber,
+		Suits:   func(s Study) bool { return s.Given.Threshold },
 	})
 }
 

@@ -22,7 +22,8 @@ func init() {
 			penaltyKey("lasso").WithDefault("oracle"),
 			keys.Real("lasso.l1_ratio").WithDefault(1.0),
 		},
-		Read: readLasso,
+		Read:  readLasso,
+		Suits: func(Study) bool { return true },
 	})
 }
 

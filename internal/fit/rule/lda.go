@@ -24,7 +24,7 @@ func init() {
 			RotatesWithCovariance: true,
 		},
 		Estimate: estimate.LedoitWolf,
-		Suits:    func(s Study) bool { return s.Classes },
+		Suits:    func(s Study) bool { return s.Classes && s.Given.Covariance },
 	})
 }
 

@@ -17,6 +17,7 @@ func init() {
 		L1:      l1Solver("log loss", sparseLogisticPath),
 		Keys:    []keys.Key{penaltyKey("logistic").WithDefault("oracle")},
 		Read:    readPenalty,
+		Suits:   func(s Study) bool { return s.Classes },
 	})
 }
 

@@ -7,6 +7,6 @@ func init() {
 		For:     Data | Linear,
 		Traits:  Traits{Targets: Numbers, Takes: Options{Prior: true}},
 		Stages:  func(k Known) []Stage { return []Stage{{k.Prior, Interpolate}} },
-		Suits:   func(s Study) bool { return s.Given.Prior && s.D >= s.N },
+		Suits:   func(s Study) bool { return s.Given.Prior && s.Wide },
 	})
 }

@@ -7,6 +7,6 @@ func init() {
 		For:     Data | Linear | RandomFeatures | Mixture | Teacher | Subsets | Kernel,
 		Traits:  Traits{Targets: Numbers, RotationInvariant: true},
 		Stages:  func(Known) []Stage { return []Stage{{Identity, Interpolate}} },
-		Suits:   func(Study) bool { return true },
+		Suits:   func(s Study) bool { return s.Given.Covariance || s.Given.Prior },
 	})
 }

@@ -7,10 +7,8 @@ func init() {
 		For:     Data | Linear,
 		Traits:  Traits{Targets: Numbers, Takes: Options{Covariance: true}},
 		Stages:  func(k Known) []Stage { return []Stage{{k.Precision, Interpolate}} },
-		Suits:   covarianceMatters,
+		Suits:   covarianceIsGiven,
 	})
 }
 
-// covarianceMatters reports whether a Σ is given, or its diagonal estimate would
-// set an interpolator apart from min-norm.
-func covarianceMatters(s Study) bool { return s.Given.Covariance || s.D >= s.N && !s.Standardize }
+func covarianceIsGiven(s Study) bool { return s.Given.Covariance }

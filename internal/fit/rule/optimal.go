@@ -15,7 +15,7 @@ func init() {
 		Stages:  optimalStages,
 		Keys:    append([]keys.Key{keys.Real("optimal.snr")}, keys.OptionalPrior("optimal.prior")...),
 		Read:    readBeliefs,
-		Suits:   covarianceMatters,
+		Suits:   covarianceIsGiven,
 	})
 }
 

@@ -83,9 +83,10 @@ const (
 
 // A Study is what compare knows before it fits anything.
 type Study struct {
-	N, D                 int
-	Classes, Standardize bool
-	Given                Options
+	Classes bool
+	Wide    bool // there are no fewer features than samples
+	Soft    bool // a margin's cost is given
+	Given   Options
 }
 
 // Options is a set of the things that a user can give an estimator.

@@ -16,7 +16,6 @@ import (
 )
 
 func init() {
-	const tallest = 1000
 	add(Definition{
 		Name:    "svm",
 		Summary: "the widest margin between two classes that do not overlap",
@@ -35,8 +34,7 @@ func init() {
 		Limits:    Limits{Classifier: hingeLimit},
 		Keys:      []keys.Key{penaltyKey("svm")}, // without a default, so that only a sweep that sets it has its column
 		Read:      readPenalty,
-		// Beyond 2d samples, classes are seldom separable.
-		Suits: func(s Study) bool { return s.Classes && s.N <= max(2*s.D, tallest) },
+		Suits:     func(s Study) bool { return s.Classes && s.Soft },
 	})
 }
 
