@@ -127,3 +127,16 @@ func TestTheoryShowsItsWorking(t *testing.T) {
 		}
 	}
 }
+
+// Donoho and Tanner's threshold is 0.3857·n weights at n/d = 1/2, and Candès and Sur's is d/n = 0.3256 at the signal 5.
+func TestAHeatMapShowsTheThresholdOfItsLimit(t *testing.T) {
+	recovery := theoryTable(t, "gamma=[2, 3, 4]", "estimators=min-l1", "noise=0", "prior.kind=sparse", "prior.fraction=[0.01, 0.3]",
+		"plot.x=gamma", "plot.y=prior.fraction", "plot.z=recovered")
+	if first := lineOf(t.Context(), recovery)[0]; first.X != 2 || math.Abs(first.Y-0.3857/2) > 0.003 {
+		t.Errorf("the threshold of recovery starts at %v", first)
+	}
+	separability := theoryTable(t, "model=teacher", "link=logit", "gamma=[0.1, 0.5]", "signal=[5, 6, 7]", "plot.x=gamma", "plot.y=signal", "plot.z=separable")
+	if first := lineOf(t.Context(), separability)[0]; first.Y != 5 || math.Abs(first.X-0.3256) > 0.004 {
+		t.Errorf("the threshold of separability starts at %v", first)
+	}
+}

@@ -41,6 +41,7 @@ def test_each_example_lies_on_its_limit(name: str) -> None:
         {"features": {"kind": ["first", "projection"], "count": [5, 20]}},
         {"model": "random-features", "d": 5, "width": 25},
         {"model": "mixture", "flip": 0.2},
+        {"model": "teacher", "link": "logit", "covariance": "ar1:rho=0.6"},
     ],
 )
 def test_ridges_map_has_ridges_risk(settings: dict[str, Any]) -> None:

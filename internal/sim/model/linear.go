@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -22,7 +23,7 @@ const Linear = "linear"
 var linearKind = Kind{
 	Name: Linear,
 	Keys: slices.Concat(
-		[]keys.Key{signalKey, noiseKey, noiseTailsKey}, population.DesignKeys, []keys.Key{riskKey},
+		[]keys.Key{signalKey, noiseKey, keys.Real("noise_tails")}, population.DesignKeys, []keys.Key{riskKey},
 		population.CovarianceKeys, priorKeys(), []keys.Key{keys.Choice("prior.normalize", "none", "norm", "signal"), lengthKey}, studentKeys,
 	),
 	Size: "d", Base: "n",
@@ -46,6 +47,9 @@ func readLinear(v keys.Values, inputs Inputs) (Population, error) {
 		return nil, err
 	}
 	settings := linearSettings{Rows: rows, Response: readResponse(v), Normalize: v.Word("prior.normalize")}
+	if settings.NoiseTails = v.Number("noise_tails"); v["noise_tails"] != nil && settings.NoiseTails <= 2 {
+		return nil, fmt.Errorf("noise_tails must be above 2, for the noise to have a variance, and is %v", settings.NoiseTails)
+	}
 	settings.Student = student{v.Word("features.kind"), v.Count(StudentSize)}
 	settings.weightPrior, err = readPrior(v, inputs.Files)
 	if settings.Weights != nil {

@@ -9,25 +9,20 @@ import (
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
-	"github.com/ridgeless/ridgeless/internal/sim/population"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
 )
 
 var (
-	signalKey     = keys.Real("signal").WithDefault(1.0)
-	noiseKey      = keys.Real("noise").WithDefault(1.0)
-	noiseTailsKey = keys.Real("noise_tails")
-	riskKey       = keys.Choice("risk", risk.Expected, risk.Conditional, risk.Realized)
+	signalKey = keys.Real("signal").WithDefault(1.0)
+	noiseKey  = keys.Real("noise").WithDefault(1.0)
+	riskKey   = keys.Choice("risk", risk.Expected, risk.Conditional, risk.Realized)
 )
 
 func readResponse(v keys.Values) risk.Response {
-	return risk.Response{Signal: v.Number("signal"), Noise: v.Number("noise"), NoiseTails: v.Number("noise_tails"), Risk: v.Word("risk")}
+	return risk.Response{Signal: v.Number("signal"), Noise: v.Number("noise"), Risk: v.Word("risk")}
 }
 
 func checkResponse(r risk.Response) error {
-	if r.NoiseTails != 0 && r.NoiseTails <= 2 {
-		return population.Impossible("noise_tails must be above 2, for the noise to have a variance, and is %v", r.NoiseTails)
-	}
 	return cmp.Or(checkSize("signal", r.Signal), checkSize("noise", r.Noise))
 }
 
