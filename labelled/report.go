@@ -44,6 +44,9 @@ type TargetReport struct {
 	N       int `json:"n"`          // the samples that have the target
 	HeldOut int `json:"n_held_out"` // those of them that the errors are of
 
+	// Explained is the share of the variance of numbers that the features explain, by REML, where ridge tuned its λ.
+	Explained *float64 `json:"variance_explained,omitempty"`
+
 	// The errors with each sample, or its group, left out: the first for numbers,
 	// the others for classes. The balanced error is the mean of each class's own.
 	RMSE          *float64 `json:"loo_rmse,omitempty"`
@@ -131,6 +134,9 @@ func hasResiduals(model *estimators.Model) bool {
 func (c coded) report(first estimators.Target) (r TargetReport) {
 	r = TargetReport{Output: c.Output, N: len(c.measured().values)}
 	r.Choice = Choice{Lambda: ifNumber(first.Lambda), SNR: ifNumber(first.SNR), Gamma: ifNumber(first.Gamma), Threshold: ifNumber(first.Threshold)}
+	if c.Classes == nil {
+		r.Explained = ifNumber(first.Explained)
+	}
 	if c.logOdds {
 		r.calibration = ownOdds(c.Columns())
 	}

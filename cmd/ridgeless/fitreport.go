@@ -62,7 +62,7 @@ func otherTuned(t labelled.TargetReport) (name string, value *float64) {
 func describeTargets(report *labelled.Report, weighted bool) string {
 	left := heldOutName(report)
 	tuned, _ := otherTuned(report.Targets[0])
-	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", "threshold", tuned, left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "balanced error", "AUC", "classes"}}
+	rows := [][]string{{"target", "samples", "lambda", "snr", "gamma", "threshold", tuned, left + " RMSE", left + " error", labelled.CovariatesOnly, "constant", onStretches, "R²", "correlation", "explained (REML)", "balanced error", "AUC", "classes"}}
 	hasGaps := slices.ContainsFunc(report.Targets, func(t labelled.TargetReport) bool { return t.N < report.N })
 	for _, t := range report.Targets {
 		samples, mistakes := "", rounded(t.Error)
@@ -76,7 +76,7 @@ func describeTargets(report *labelled.Report, weighted bool) string {
 		rows = append(rows, []string{
 			phrase.Printable(t.Name), samples, rounded(t.Lambda), rounded(t.SNR), rounded(t.Gamma), rounded(t.Threshold), rounded(value), rounded(t.RMSE), mistakes,
 			rounded(cmp.Or(t.CovariatesRMSE, t.CovariatesError)), rounded(cmp.Or(t.ConstantRMSE, t.ConstantError)), rounded(errorOnStretches(t)),
-			rounded(t.R2), rounded(t.Correlation), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
+			rounded(t.R2), rounded(t.Correlation), rounded(t.Explained), rounded(t.BalancedError), rounded(t.AUC), describeClasses(t.Classes),
 		})
 	}
 	return table.Aligned(rows)

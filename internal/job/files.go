@@ -77,6 +77,7 @@ func (r Request) FileOptions() roles.Options {
 		TargetFile:    r.TargetFile,
 		Covariates:    r.Covariates,
 		CovariateFile: r.CovariateFile,
+		Levels:        r.Levels,
 		Weight:        r.SampleWeight,
 		Group:         r.Group,
 		Fold:          r.Fold,

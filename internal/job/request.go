@@ -29,12 +29,13 @@ type Request struct {
 	Precision   string  `flag:"precision" json:"precision" default:"double" help:"the {KIND} of products: double, or mixed, which uses float32 where the answer stays within 1e-4"`
 }
 
-// Roles name the columns that are not features. Python gives the columns themselves, as [Data].
+// Roles name the columns that are not features as they stand. Python gives the columns themselves, as [Data].
 type Roles struct {
 	Targets       []string `flag:"target" python:"y=" help:"the {COLUMN} to predict, or a pattern of them (repeatable)"`
 	TargetFile    string   `flag:"y" help:"read the targets from this {FILE}; rows with names are joined by name"`
 	Covariates    []string `flag:"covariate" python:"covariates=" help:"fit this {COLUMN} of numbers or text without a penalty; COLUMN:levels takes numbers for text (repeatable)"`
 	CovariateFile string   `flag:"covariates" help:"read covariates from this {FILE}: all its columns, or those that --covariate names; rows are joined as for --y"`
+	Levels        []string `flag:"levels" python:"levels=" help:"make a penalised indicator for each level of this {COLUMN}, or of the text columns that fit a pattern (repeatable)"`
 	SampleWeight  string   `flag:"sample-weight" python:"sample_weight=" help:"weigh each sample by this {COLUMN}"`
 	Group         string   `flag:"group" python:"groups=" help:"hold out together the samples that share a value in this {COLUMN}"`
 	Fold          string   `flag:"fold" python:"folds=" help:"take the folds from this {COLUMN}"`

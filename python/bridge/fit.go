@@ -4,6 +4,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/job"
+	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/labelled"
@@ -60,6 +61,7 @@ type compareRequest struct {
 	job.Compare
 	compute
 	study
+	Out string `json:"out"` // the file for the winner's model, if any
 }
 
 func compare(c *call, r compareRequest) (any, error) {
@@ -67,12 +69,23 @@ func compare(c *call, r compareRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	comparison, err := r.Run(c.ctx, runner, r.data())
+	if err := outfile.Model.Check(r.Out); err != nil {
+		return nil, err
+	}
+	data := r.data()
+	comparison, err := r.Run(c.ctx, runner, data)
 	if err != nil {
 		return nil, err
 	}
 	for _, failure := range comparison.Failures {
 		c.notify(failure.Estimator + " has no rank: " + failure.Reason)
 	}
-	return comparison, nil
+	if r.Out == "" {
+		return comparison, nil
+	}
+	winner, err := runner.Refit(c.ctx, data, comparison)
+	if err != nil {
+		return nil, err
+	}
+	return comparison, outfile.Model.Write(r.Out, winner.Model.Write)
 }

@@ -34,7 +34,7 @@ func pythonDefaults(t *testing.T, modules ...string) map[string]string {
 
 // scikit-learn finds an estimator's parameters in its signature, so Python must list them.
 func TestPythonsParametersAreTheDeclaredOptions(t *testing.T) {
-	want := map[string]string{"covariate_columns": "None", "missing": "None", "probability": "False", "progress": "True"} // Python's own
+	want := map[string]string{"covariate_columns": "None", "levels": "None", "missing": "None", "probability": "False", "progress": "True"} // Python's own
 	for _, d := range job.Declarations(new(job.Fit), new(job.Compute)) {
 		switch d.Value.(type) {
 		case *bool:

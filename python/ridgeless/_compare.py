@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from sklearn.utils import check_array
 
-from . import _columns, _data, _engine, _names
+from . import _columns, _data, _engine, _levels, _names
 from ._columns import Data
 
 _FOLDS = 10
@@ -24,6 +24,7 @@ def compare(
     groups: Data = None,
     folds: Data = _FOLDS,
     seed: int = 1,
+    out: _engine.FilePath | None = None,
     backend: str | None = None,
     threads: int | None = None,
     memory: int | str | None = None,
@@ -35,13 +36,16 @@ def compare(
     Parameters
     ----------
     estimators : names of methods
-        By default those that suit the data.
+        By default ridge, the lasso, an rbf kernel and for labels logistic regression, each with
+        the columns scaled and not, apart from any that would be slow.
     classify : bool
         Take numbers in y for labels, as text always is.
     sample_weight, covariates, groups : optional
         As for `Ridge.fit`.
     folds : int or array
         The most folds, which `seed` deals the samples into, or the fold of each sample.
+    out : path, optional
+        Refit the best estimator to all the data, and save its model there for `load`.
     **options
         The parameters of `Ridge` and `Classifier`. Each method takes those that apply to it.
 
@@ -50,12 +54,13 @@ def compare(
     DataFrame
         For each `target`, the `estimator`s from the best down, with the `score` in its
         `measure`, how far it is `behind` the best, and the standard errors of both. Several
-        targets are also ranked together, with no `target`.
+        targets are also ranked together, with no `target`. `attrs["best"]` names the winner.
     """
     _names.check_rows(
         X=X, y=y, sample_weight=sample_weight, covariates=covariates, groups=groups, folds=folds
     )
     X, covariates = _data.split_covariates(X, covariates, options.pop("covariate_columns", None))
+    X, levels = _levels.split(X, options.pop("levels", None))
     headings = _columns.headings(X)
     X = check_array(_columns.unmasked(X), input_name="X", **_data.X_CHECKS)
     counted = isinstance(folds, Integral)
@@ -73,6 +78,8 @@ def compare(
         "folds": folds if counted else _FOLDS,
         "fold_labels": None if counted else _data.labels("folds", folds),
         "seed": seed,
+        "levels": levels,
+        "out": out,
     }
     imputes = options.get("impute") is not None
     with _data.naming_gaps(X, imputes=imputes, advice='impute="mean" fills such cells.'):

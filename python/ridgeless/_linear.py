@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from . import _columns, _data, _engine, _names
+from . import _columns, _data, _engine, _levels, _names
 from ._base import Computing
 from ._columns import Data
 from ._model import ModelFile
@@ -43,6 +43,9 @@ class LinearModel(Computing):
     covariate_columns : list of str, optional
         The columns of X, a data frame, that are covariates and not features. They go wherever
         X goes, so every splitter and scorer of scikit-learn works with them.
+    levels : list of str, optional
+        Columns of X that give a penalised indicator for each of their levels. A pattern such as
+        "*" picks the text and categories among the columns that fit it, if there are any.
     fit_intercept : bool
         Fit an intercept, which has no penalty.
     standardize : bool
@@ -77,6 +80,7 @@ class LinearModel(Computing):
     kernel: str | None = None
     bands: Sequence[str] | None = None
     covariate_columns: Sequence[str] | None = None
+    levels: Sequence[str | int] | None = None
     fit_intercept: bool = True
     standardize: bool = False
     impute: str | None = None
@@ -130,6 +134,7 @@ class LinearModel(Computing):
             X=X, y=y, sample_weight=sample_weight, covariates=covariates, groups=groups, folds=folds
         )
         X, covariates = _data.split_covariates(X, covariates, self.covariate_columns)
+        X, levels = _levels.split(X, self.levels)
         with self._all_or_nothing():
             X = self._validate(X, reset=True, **_data.X_CHECKS)
             request = {
@@ -139,6 +144,7 @@ class LinearModel(Computing):
                 "covariates": _data.covariates(covariates),
                 "fold_labels": _data.labels("folds", folds),
                 "X": _data.features(X),
+                "levels": levels,
                 "names": self._feature_names(),
                 "groups": _data.labels("groups", groups),
             }
@@ -167,6 +173,13 @@ class LinearModel(Computing):
         have (1, d) for two classes, and else (classes, d).
         """
         return np.asarray(self._coefficients("weights"))
+
+    @property
+    def coef_names_(self) -> NDArray[Any]:
+        """The name of each weight of `coef_`. That of a level is COLUMN=LEVEL."""
+        check_is_fitted(self)
+        features = self._model.meta["features"]
+        return np.array(features.get("names", range(features["count"])), dtype=object)
 
     @property
     def covariate_coef_(self) -> NDArray[np.float64]:
@@ -270,12 +283,14 @@ class LinearModel(Computing):
         model = self._model  # which keeps its handle alive, should another thread fit meanwhile
         _names.check_rows(X=X, covariates=covariates)
         X, covariates = self._find_covariates(X, covariates)
+        X, levels = _levels.split_as_fitted(X, self._model.meta["features"].get("sources"))
         X = self._validate(X, reset=False, **_data.X_CHECKS)
         request = {
             **self._compute(),
             **extras,
             "model": model.opened["handle"],
             "missing": _data.codes(self.missing),
+            "levels": levels,
             "X": _data.features(X),
             "covariates": _data.covariates(covariates, model.covariates),
         }

@@ -33,6 +33,10 @@ def load(path: _engine.FilePath) -> Ridge | Interpolator | Huber | Classifier:
         impute=settings.get("impute"),
     )
     _restore_study(estimator, model.meta)
+    if sources := features.get("sources"):  # the columns of X, before levels became indicators
+        names = [source.get("name", j) for j, source in enumerate(sources)]
+        estimator.levels = [names[j] for j, source in enumerate(sources) if "levels" in source]
+        features = {"count": len(names)} | ({"names": names} if "name" in sources[0] else {})
     estimator.n_features_in_ = features["count"]
     if "names" in features:
         estimator.feature_names_in_ = np.array(features["names"], dtype=object)

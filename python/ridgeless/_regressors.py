@@ -68,6 +68,14 @@ class Regressor(RegressorMixin, LinearModel):
         """The RMSE of each target, with each sample or its group left out in turn."""
         return self._reported("loo_rmse")
 
+    @property
+    def variance_explained_(self) -> Any:
+        """The share of each target's variance that the features explain, by REML.
+
+        It is NaN unless ridge tuned its penalty.
+        """
+        return self._reported("variance_explained")
+
     def _like_y(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         return scores if self._has_target_axis else scores[:, 0]
 
