@@ -39,6 +39,7 @@ func TestCellsThatShareXHaveTheBitsThatEachHasAlone(t *testing.T) {
 		"float32":         {"noise", "1e-9 1", "precision=mixed n=130 d=4000 repeats=1 sampler=direct covariance=identity"},
 		"flips":           {"flip", "0 0.2", "model=mixture estimators=['svm','ridge','lda']"},
 		"center":          {"center.norm", "1 2", "model=mixture estimators=['min-norm','ridge']"},
+		"teacher":         {"flip", "0 0.2", "model=teacher estimators=['min-norm','ridge']"},
 		"random features": {"noise", "0 1", "model=random-features d=8 width=[9,40]"},
 		"activation":      {"activation", "'relu' 'tanh'", "model=random-features d=8 width=9"},
 	} {

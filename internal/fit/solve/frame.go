@@ -77,11 +77,11 @@ func (f *frame) Along(s *backend.Scope, v gram.Source) backend.Matrix {
 	return gram.Product(s, f.directions, v)
 }
 
-// Project returns V·w·Vᵀ for the symmetric product w of the factors.
-func (f *frame) Project(s *backend.Scope, factors ...covariance.Matrix) backend.Matrix {
+// Project returns V·w·Vᵀ for the symmetric product w of the factors, for reading only.
+func (f *frame) Project(factors ...covariance.Matrix) backend.Matrix {
 	w := covariance.Product(factors...)
 	projected, _ := f.projections.Get(w, func() (backend.Matrix, error) { return f.project(f.design.s, w), nil })
-	return s.Clone(projected)
+	return projected
 }
 
 func (f *frame) project(s *backend.Scope, w covariance.Chain) backend.Matrix {

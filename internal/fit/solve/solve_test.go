@@ -124,7 +124,7 @@ func TestFilteredAndProject(t *testing.T) {
 			lost *= condition
 		}
 		check.Near(t, "V·Vᵀ", check.Mul(v, v.T()), check.AR1(6, 0), check.Rounding(20, lost))
-		check.Near(t, "V·Σ·Vᵀ", s.ToGonum(spectrum.Project(s, ar1(t, s, 20, 0.5))), check.Mul(v, check.AR1(20, 0.5), v.T()), 1e-12)
+		check.Near(t, "V·Σ·Vᵀ", s.ToGonum(spectrum.Project(ar1(t, s, 20, 0.5))), check.Mul(v, check.AR1(20, 0.5), v.T()), 1e-12)
 	}
 }
 

@@ -154,7 +154,7 @@ func (c *Classification) widestMargin(sp *solve.Spectrum, choice rule.Choice) fl
 func (c *Classification) moments(s *backend.Scope, sp *solve.Spectrum) (second backend.Matrix, centers, labels []float64) {
 	y := c.Design.Reduce(s, c.Labels)
 	if sp.Rank() == 0 || TermRounding*sp.Values[0] < Tolerance*sp.Values[sp.Rank()-1] {
-		return sp.Project(s, c.Sampler.TestSigma), s.Values(sp.Along(s, c.aim)), s.Values(s.Mul(sp.Frame(), y))
+		return sp.Project(c.Sampler.TestSigma), s.Values(sp.Along(s, c.aim)), s.Values(s.Mul(sp.Frame(), y))
 	}
 	interpolants := Geometry{}.interpolants(s, sp)
 	second = covariance.Grams(s, interpolants, covariance.Product(c.Sampler.TestSigma))[0]

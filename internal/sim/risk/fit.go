@@ -70,7 +70,7 @@ func (g Geometry) moments(s *backend.Scope, sp *solve.Spectrum, sigma covariance
 	if v != nil {
 		cross = sp.Along(s, covariance.Product(sigma, g.Metric).Times(s, v))
 	}
-	return sp.Project(s, g.Metric, sigma, g.Metric), cross
+	return sp.Project(g.Metric, sigma, g.Metric), cross
 }
 
 // A Stage is a solver that takes its targets on the samples, and gives the

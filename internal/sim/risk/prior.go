@@ -96,17 +96,16 @@ func (p *Prior) pathFromZero(s *backend.Scope, g Geometry, sp *solve.Spectrum) *
 	case g.Metric == p.Phi:
 		gains = second.Diagonal()
 	case chain.Symmetric():
-		gains = sp.Project(t, chain[:]...).Diagonal()
+		gains = sp.Project(chain[:]...).Diagonal()
 	default:
 		directions := gram.Cached(t, sp.Directions())
 		gains = gram.StackedRowDots(t, gram.Pair{A: chain.Times(t, directions), B: directions})
 	}
 	targets := t.Identity(second.Rows)
 	if g.Metric != p.Phi {
-		targets = sp.Project(t, p.Phi)
+		targets = sp.Project(p.Phi)
 	}
-	t.Scale(targets, p.Scale)
-	return g.pathFromZero(s, sp, p.excess(0, 0, 0), t.Scaled(p.Scale, gains), second, targets, p.Noise)
+	return g.pathFromZero(s, sp, p.excess(0, 0, 0), t.Scaled(p.Scale, gains), second, t.Scaled(p.Scale, targets), p.Noise)
 }
 
 // pathOfStudent returns the path from zero where the fit sees other features than X's own.
