@@ -93,7 +93,7 @@ func TestTrafficOfATrial(t *testing.T) {
 		},
 		"ridge": {
 			"n = 100\nd = 400\nsampler = 'direct'\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
-			traffic{Launches: 57, Waits: 2, BytesUp: 2400, BytesDown: 1080},
+			traffic{Launches: 58, Waits: 2, BytesUp: 2400, BytesDown: 1080},
 		},
 		"Gram sampler": {
 			"n = 100\nd = 1e9\nestimators = ['min-norm']\ncovariance = { kind = 'spiked', spikes = 3, strength = 9 }",
@@ -101,7 +101,7 @@ func TestTrafficOfATrial(t *testing.T) {
 		},
 		"steps": {
 			"n = 100\nd = 400\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
-			traffic{Launches: 74, Waits: 2, BytesUp: 8080, BytesDown: 1080},
+			traffic{Launches: 75, Waits: 2, BytesUp: 8080, BytesDown: 1080},
 		},
 		"random features": {
 			"model = 'random-features'\nn = 100\nd = 30\nwidth = 200\nestimators = ['min-norm', 'optimal']",
