@@ -41,6 +41,7 @@ type Design struct {
 	complement *complement // of the covariates of wide data
 	uncentred  gram.Source // the samples up to a shift, while their means are too small to cost digits
 	allowed    Float32
+	triangular bool   // see UseTriangle
 	apart      *split // the columns that the caller knows to be large
 
 	grams      map[covariance.Chain]backend.Matrix

@@ -75,8 +75,13 @@ func (d *Design) Expect(metric covariance.Matrix, mu float64) {
 	if _, started := d.candidates[p]; started || mu == 0 && d.Determined(metric) {
 		return
 	}
-	k, kept := d.Gram(metric), d.s.Temp()
+	kept := d.s.Temp()
 	d.s.Defer(kept.Release)
+	if d.triangular && p == (problem{covariance.Identity, 0}) {
+		d.candidates[p] = d.invertTriangle(kept)
+		return
+	}
+	k := d.Gram(metric)
 	b := kept.Clone(k)
 	kept.AddConstant(b.Diagonal(), mu)
 	kept.CholeskyOrNaN(b)

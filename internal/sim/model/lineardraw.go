@@ -33,6 +33,9 @@ func (l *linear) regression(s *backend.Scope, data dataset, p *plan.Plan) *risk.
 		given.Features = student.features
 		return risk.NewRegression(s, student, given)
 	}
+	if l.isTriangle() {
+		draw.design.UseTriangle()
+	}
 	r := risk.NewRegression(s, draw, given)
 	if l.D > l.N {
 		p.SumGrams(draw.design, l.Sampler)
@@ -43,6 +46,14 @@ func (l *linear) regression(s *backend.Scope, data dataset, p *plan.Plan) *risk.
 		}
 	}
 	return r
+}
+
+// isTriangle reports whether X is drawn as one column and Bartlett's triangle, as under Σ = Φ = I.
+// Where d is barely above n, the triangle alone may be all but singular.
+func (l *linear) isTriangle() bool {
+	const spare = 10
+	whole := gram.Run{End: l.N + 1, Triangular: true}
+	return l.D == l.N+1 && len(l.Runs) == 1 && l.Runs[0] == whole && l.cell.D >= l.N+spare
 }
 
 // power returns the mean variance of the signal, in the training or the test rows if that is more.

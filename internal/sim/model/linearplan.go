@@ -59,6 +59,9 @@ func (l *linear) grams(step plan.Step) (grams []covariance.Chain) {
 			grams = append(grams, chain)
 		}
 	}
+	if l.needsOnlyTriangle(step) {
+		return nil
+	}
 	metrics := l.metrics(step.Method)
 	for _, metric := range metrics {
 		add(metric)
@@ -83,6 +86,12 @@ func (l *linear) grams(step plan.Step) (grams []covariance.Chain) {
 		add(l.Phi, l.TestSigma, first)
 	}
 	return grams
+}
+
+// needsOnlyTriangle reports whether a step does without any Gram matrix: see [solve.Design.UseTriangle].
+func (l *linear) needsOnlyTriangle(step plan.Step) bool {
+	isotropic := l.Sigma == covariance.Identity && l.Phi == covariance.Identity && !l.Shifted()
+	return isotropic && l.isTriangle() && len(step.Stages) == 1 && len(step.Inverses) == 1 && step.Interpolates()
 }
 
 // hasClosedForm reports whether a step's variance and expected bias need no more than Gram matrices.

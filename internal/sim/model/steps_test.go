@@ -77,6 +77,7 @@ func TestFineSamplersAgreeWithDirectInMeanAndSpread(t *testing.T) {
 	}{
 		{"gram-2", regression(2, 5, stepped, flat, risk.Realized), regressors},
 		{"gram-2", regression(20, 21, flat, flat, risk.Expected), regressors},
+		{"gram", regression(12, 22, flat, flat, risk.Expected), regressors},
 		{"gram-2", regression(24, 26, stepped, spec("inverse"), risk.Conditional), regressors},
 		{"gram-2", mixtureCell(20, 23, stepped, "random", 2), classifiers},
 		{"steps-2", regression(3, 200, spec("exponential"), flat, risk.Expected), regressors},

@@ -61,7 +61,10 @@ func (p *Prior) closedForm(readings *solve.Readings, fit Fit) func() boundedRisk
 	case !ok || f.Design != p.Design:
 		return nil
 	case f.h == nil && f.Mu == 0 && f.Metric == p.Sigma.Inverse():
-		gain, spread := readings.Dot(f.b.B, f.Gram(p.Phi)), readings.Trace(f.b.B)
+		gain, spread := func() float64 { return float64(f.Rows()) }, readings.Trace(f.b.B)
+		if p.Phi != f.Metric {
+			gain = readings.Dot(f.b.B, f.Gram(p.Phi))
+		}
 		return func() boundedRisk { return p.excess(gain(), spread(), gramRounding*p.Trace) }
 	case f.Metric == p.Phi:
 		return p.inMetricOfPrior(readings, f)

@@ -90,7 +90,11 @@ func (fit Fit) sizesFromGrams(s *backend.Scope, phi covariance.Matrix, scale, no
 	if interpolates && (f.Metric == covariance.Identity || f.Metric != phi) {
 		squared := f.Sandwich(f.b, f.Metric, f.Metric)
 		z.weights = noise * s.Trace(squared)
-		if scale != 0 {
+		switch {
+		case scale == 0:
+		case f.Metric == phi: // and so both are I
+			z.weights += scale * float64(f.Rows())
+		default:
 			z.weights += scale * s.Dot(squared, f.Gram(phi))
 		}
 		return z, z.weights >= 0
