@@ -80,7 +80,7 @@ def small(setup: Setup) -> Iterator[Contest]:
 
 def everyday(setup: Setup) -> Iterator[Contest]:
     """NumPy's time does not depend on the spectrum, except that Σ = I needs one Gram matrix."""
-    n, d, repeats = 2000, 8000, 3
+    n, d, repeats = 2000, 8000, 5
     library = NumPy()
     cell.check(library)
     halves = np.repeat([1, 0.01], d // 2)
@@ -116,8 +116,9 @@ def columns(setup: Setup) -> Iterator[Contest]:
             lambda: sweep(setup, 1000, 4000, 10, settings),
         )
 
+    yield contest("norm", "ridge", RIDGE)
     yield contest("norm", "four", FOUR_ESTIMATORS)
-    yield contest("train_error", "ridge", RIDGE)
+    yield contest("train_error", "four", FOUR_ESTIMATORS)
 
 
 def noise(setup: Setup) -> Iterator[Contest]:
