@@ -165,7 +165,7 @@ func TestNormsAndTrainingErrorsReachTheirLimits(t *testing.T) {
 		ridge + threeDegrees: 2,
 		"model = 'mixture'\nd = 300\nflip = 0.3\nestimators = ['svm', 'average', 'lda', 'ridge']\nridge.lambda = 8": 60,
 	} {
-		e := setUp(t, "n = 200\ncolumns = ['norm']", settings)
+		e := setUp(t, "n = 200\nsampler = 'direct'\ncolumns = ['norm']", settings)
 		norms, errors := make([]float64, len(e.methods)), make([]float64, len(e.methods))
 		for repeat := range repeats {
 			for k, o := range e.outcomes(repeat) {

@@ -139,7 +139,11 @@ func (l *linear) count(p *plan.Plan, steep bool) *plan.Counter {
 	for _, step := range p.Steps {
 		c.Step(step)
 		for _, stage := range step.Inverses {
-			c.Inverse(l.matrix(stage.Metric), stage.Filter.Interpolates())
+			if !l.needsOnlyTriangle(step) {
+				c.Inverse(l.matrix(stage.Metric), stage.Filter.Interpolates())
+			} else if c.Once("triangle") {
+				c.Square(1, 1)
+			}
 		}
 		for _, stage := range step.Spectra {
 			c.Spectrum(l.matrix(stage.Metric))

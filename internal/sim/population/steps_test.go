@@ -68,7 +68,7 @@ func TestStepsKeepTheLimitsInFewColumns(t *testing.T) {
 	} {
 		for _, d := range []int{200 * n, 1e9} {
 			name := fmt.Sprintf("%v, %v, d = %d", c.sigma, c.phi, d)
-			sm, pair := samplerOf(t, n, d, c.sigma, c.phi, Needs{})
+			sm, pair := samplerOf(t, n, d, c.sigma, c.phi, Needs{Scheme: Steps})
 			if sm.Name != Steps || sm.D > c.columns*n {
 				t.Errorf("%s: the sampler %s draws %d columns", name, sm.Name, sm.D)
 				continue
@@ -125,7 +125,7 @@ func TestFineStepsKeepTheLimitsAtAnyD(t *testing.T) {
 		{spec("exponential"), flat}, {spec("ar1", "rho", 0.9), spec("inverse")}, {powerLaw(2), spec("power", "exponent", 0.5)},
 		{powerLaw(1), spec("exponential")}, {flat, powerLaw(1.5)}, {spec("exponential"), spec("eigen", "last", 30.0)},
 	} {
-		for _, size := range [][2]int{{3, 300}, {300, 302}, {300, 330}, {300, 1200}} {
+		for _, size := range [][2]int{{3, 300}, {300, 302}, {300, 330}, {300, 1200}, {50, 20_000}} {
 			n, d := size[0], size[1]
 			sm, pair := samplerOf(t, n, d, specs[0], specs[1], Needs{Scheme: "steps-2"})
 			sigma, product, err := pair.Spectra(check.Scope(t))
