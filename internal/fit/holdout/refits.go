@@ -26,9 +26,8 @@ type Refits struct {
 
 	// Complete, unless nil, adds what else the solver needs to the samples of some rows.
 	Complete func(s *backend.Scope, samples *rule.Samples, rows []int)
-	// Unchanged, unless nil, returns the scores of a fold if the fit to all rows is also
-	// that without the fold, and else nil.
-	Unchanged func(Fold) *mat.Dense
+	// Shortcut, unless nil, returns the scores of a fold if it knows them without a refit, and else nil.
+	Shortcut func(Fold) *mat.Dense
 }
 
 // A FoldError is the failure of a refit.
@@ -84,8 +83,8 @@ func (h Scheme) refit(s *backend.Scope, r Refits, fold Fold, points []rule.Point
 			}
 		}
 	}
-	if r.Unchanged != nil {
-		if scores := r.Unchanged(fold); scores != nil {
+	if r.Shortcut != nil {
+		if scores := r.Shortcut(fold); scores != nil {
 			record(r.Y, 0, scores)
 			return nil
 		}

@@ -38,6 +38,31 @@ func (f *Fit) changesFit(fold holdout.Fold, margins *mat.Dense) bool {
 	return slices.ContainsFunc(fold.Out, func(row int) bool { return slices.Min(margins.RawRowView(row)) < 1+onMargin })
 }
 
+// scoresByPivots returns the function that gives a fold's held-out scores under the hard margin of wide
+// data, or nil where the fold takes a refit after all. It returns nil for any other fit.
+func (f *Fit) scoresByPivots(s *backend.Scope, all rule.Samples) func(holdout.Fold) *mat.Dense {
+	isHardMargin := f.Rule.Solver.HasMargin && f.Rule.C == nil
+	if !isHardMargin || f.N > f.D || f.Holdout.Beside() != nil || f.inFloat32() {
+		return nil
+	}
+	k := all.InnerProducts()
+	tableaux := lists.Map(all.Y, func(labels []float64) *margin.Tableau { return margin.NewTableau(s, k, labels, f.Intercept) })
+	if slices.Contains(tableaux, nil) {
+		return nil
+	}
+	return func(fold holdout.Fold) *mat.Dense {
+		scores := mat.NewDense(len(fold.Scored), len(tableaux), nil)
+		for target, tableau := range tableaux {
+			ofAll := tableau.ScoresWithout(fold.Out)
+			if ofAll == nil {
+				return nil
+			}
+			scores.SetCol(target, lists.Pick(ofAll, fold.Scored))
+		}
+		return scores
+	}
+}
+
 // costs returns what each row's shortfall from a soft margin costs, or nil without one.
 func (f *Fit) costs() (costs []float64) {
 	if f.Rule.C == nil {

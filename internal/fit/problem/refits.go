@@ -115,13 +115,16 @@ func (f *Fit) refits(s *backend.Scope, all rule.Samples, margins *mat.Dense) hol
 	r.Complete = func(t *backend.Scope, samples *rule.Samples, rows []int) {
 		samples.Covariance, samples.Costs = f.covariance(t), costs(rows)
 	}
-	r.Unchanged = func(fold holdout.Fold) *mat.Dense {
+	r.Shortcut = func(fold holdout.Fold) *mat.Dense {
 		if f.changesFit(fold, margins) {
 			return nil
 		}
 		scores := dense.PickRows(margins, fold.Scored)
 		scores.MulElem(scores, dense.PickRows(f.Filled, fold.Scored))
 		return scores
+	}
+	if byPivots := f.scoresByPivots(s, all); byPivots != nil {
+		r.Shortcut = byPivots
 	}
 	return r
 }
