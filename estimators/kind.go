@@ -15,6 +15,7 @@ type Kind struct {
 	LogOdds                              bool   // its scores are log-odds, or those of a softmax for tied classes
 	Loss                                 string // what it is tuned by, unless that is the squared error
 	SampleWeights                        bool   // under its other settings: the SVM takes them with C
+	Sparse                               bool   // under its other settings, its penalty has an L1 part
 	ScalesInFolds                        bool   // under its other settings, its own folds standardise the columns anew
 	Estimate                             string // the estimate of the covariance that it takes by default
 	Tunes                                string // the name of the setting in Target.Tuned, if it has one
@@ -61,6 +62,7 @@ func (e Estimator) Kind() (Kind, bool) {
 	kind.SampleWeights = kind.SampleWeights || kind.C && e.C != nil
 	r := e.rule()
 	kind.Kernel = r.RotationInvariant
+	kind.Sparse = r.Takes.L1Ratio && !r.RotationInvariant
 	kind.ScalesInFolds = r.Solver != nil && r.Solver.ScalesInFolds
 	return kind, true
 }

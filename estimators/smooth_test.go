@@ -174,31 +174,33 @@ func positiveWeights(n int) *mat.Dense {
 	return check.Entries(n, 1, func(row, _ int) float64 { return 0.5 + float64(row%4) })
 }
 
+// convexOptions change a case in the ways that every convex solver must bear.
+var convexOptions = map[string]func(e *estimators.Estimator, x, y *mat.Dense){
+	"plain":        func(*estimators.Estimator, *mat.Dense, *mat.Dense) {},
+	"no intercept": func(e *estimators.Estimator, _, _ *mat.Dense) { e.NoIntercept = true },
+	"small λ":      func(e *estimators.Estimator, _, _ *mat.Dense) { e.Lambda = new(1e-3) },
+	"covariates and weights, one of them 0": func(e *estimators.Estimator, x, _ *mat.Dense) {
+		n, _ := x.Dims()
+		e.Covariates, e.SampleWeights = check.Add(check.Gaussian(5, n, 1), 0.3, x.ColView(0)), positiveWeights(n)
+		e.SampleWeights.Set(n-1, 0, 0)
+	},
+	"a repeated and a constant column": func(_ *estimators.Estimator, x, _ *mat.Dense) {
+		if n, d := x.Dims(); d > 2 {
+			x.SetCol(1, mat.Col(nil, 0, x))
+			x.SetCol(2, slices.Repeat([]float64{3}, n))
+		}
+	},
+	"a class with one sample": func(e *estimators.Estimator, _, y *mat.Dense) {
+		for row := 3; e.Name == "logistic" && row < y.RawMatrix().Rows; row++ {
+			if labels := y.RawRowView(row); labels[len(labels)-1] > 0 {
+				y.SetRow(row, y.RawRowView(0))
+			}
+		}
+	},
+}
+
 func TestSmoothWeightsMatchTheTextbook(t *testing.T) {
-	options := map[string]func(e *estimators.Estimator, x, y *mat.Dense){
-		"plain":        func(*estimators.Estimator, *mat.Dense, *mat.Dense) {},
-		"no intercept": func(e *estimators.Estimator, _, _ *mat.Dense) { e.NoIntercept = true },
-		"small λ":      func(e *estimators.Estimator, _, _ *mat.Dense) { e.Lambda = new(1e-3) },
-		"covariates and weights, one of them 0": func(e *estimators.Estimator, x, _ *mat.Dense) {
-			n, _ := x.Dims()
-			e.Covariates, e.SampleWeights = check.Add(check.Gaussian(5, n, 1), 0.3, x.ColView(0)), positiveWeights(n)
-			e.SampleWeights.Set(n-1, 0, 0)
-		},
-		"a repeated and a constant column": func(_ *estimators.Estimator, x, _ *mat.Dense) {
-			if n, d := x.Dims(); d > 2 {
-				x.SetCol(1, mat.Col(nil, 0, x))
-				x.SetCol(2, slices.Repeat([]float64{3}, n))
-			}
-		},
-		"a class with one sample": func(e *estimators.Estimator, _, y *mat.Dense) {
-			for row := 3; e.Name == "logistic" && row < y.RawMatrix().Rows; row++ {
-				if labels := y.RawRowView(row); labels[len(labels)-1] > 0 {
-					y.SetRow(row, y.RawRowView(0))
-				}
-			}
-		},
-	}
-	for name, apply := range options {
+	for name, apply := range convexOptions {
 		t.Run(name, func(t *testing.T) {
 			eachSmoothCase(t, [][2]int{{16, 24}, {20, 17}, {40, 4}, {30, 1}}, func(t *testing.T, e estimators.Estimator, x, y *mat.Dense) {
 				apply(&e, x, y)

@@ -19,7 +19,7 @@ func (e Estimator) Validate() error {
 	if !known {
 		return badinput.Errorf("%q is not an estimator that can be fitted to data: choose %s", e.Name, names(func(Kind) bool { return true }))
 	}
-	if kind.L1Ratio && !kind.Kernel && e.Kernel != (Kernel{}) {
+	if kind.Sparse && e.Kernel != (Kernel{}) {
 		return badinput.Errorf("%s with an L1 penalty takes no kernel, which has no weights of the columns to set to 0", kind.Name)
 	}
 	for _, setting := range []struct {

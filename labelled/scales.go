@@ -19,7 +19,7 @@ import (
 // that were taken from all the samples. A classifier is refitted with its own estimate.
 func scalesColumns(e estimators.Estimator) bool {
 	kind, _ := e.Kind()
-	return e.Standardize || e.Covariance.Kind == estimate.Diagonal && !kind.Classifier
+	return e.Standardize && !kind.ScalesInFolds || e.Covariance.Kind == estimate.Diagonal && !kind.Classifier
 }
 
 // oneUnitDecidesScales reports whether some sample, or some group, would look quite different

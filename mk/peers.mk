@@ -5,7 +5,7 @@ WHEAT ?= ../shared/data/wheat.csv
 
 $(PEERS)/bin/python:
 	$(CONDA_CREATE) --prefix $(abspath $(PEERS)) \
-		python=3.11 numpy=2.4 scipy=1.17 scikit-learn=1.9 'libblas=*=*openblas' r-glassofast=1.0
+		python=3.11 numpy=2.4 scipy=1.17 scikit-learn=1.9 'libblas=*=*openblas' r-glassofast=1.0 r-glmnet=4.1_8
 
 .PHONY: bench-peers
 

@@ -61,8 +61,9 @@ type search struct {
 	*path
 	targets []Target
 
-	best      []float64 // the loss of each scored row, where their mean was least
-	sinceBest int       // penalties
+	best        []float64 // the loss of each scored row, where their mean was least
+	sinceBest   int       // values of λ
+	mostPenalty float64   // the penalty's part of the objective, at its largest so far
 }
 
 func (h *search) heldOutScores(at checkpoint) *mat.Dense {
@@ -116,12 +117,13 @@ func (h *search) isOver(at checkpoint, scores *mat.Dense) bool {
 		training += f.loss / float64(len(at.fits))
 		penalty += at.lambda * h.penalty(f.support) / float64(len(at.fits))
 	}
+	h.mostPenalty = max(h.mostPenalty, penalty)
 	if training <= interpolates*stat.Mean(losses, nil) {
 		return true
 	}
 	rise, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(losses)), losses, h.best), nil)
 	hasRisen := h.sinceBest >= stepsPerDecade/4 && rise > stat.StdErr(deviation, float64(len(losses)))
-	isUnpenalized := at.lambda < h.top/100 && penalty <= negligible*training
+	isUnpenalized := penalty < h.mostPenalty/10 && penalty <= negligible*training
 	return (hasRisen || h.sinceBest >= stepsPerDecade || isUnpenalized) && !h.awaitsColumn(at)
 }
 

@@ -102,13 +102,13 @@ func gather(s *backend.Scope, m backend.Matrix, columns []int) backend.Matrix {
 // as BᵀB + D, it solves with I + B·D⁻¹·Bᵀ. It sends all coefficients that would change
 // their sign to 0 at once, and solves again for the others.
 func (f *fit) wideStep(s *backend.Scope, p *path) {
-	const leastRidgeOfFree = 1e-5 // relative to that of the others, so that the system keeps its digits
 	t := s.Temp()
 	defer t.Release()
 	f.renewHessian()
+	f.hessian.damping *= 1e3 // so that D⁻¹ leaves the identity some digits
 	scales, pull := f.diagonal(f.support), make([]float64, len(f.support))
 	for k, c := range f.support {
-		scales[k] = 1 / math.Sqrt(max(scales[k], leastRidgeOfFree*min(f.hessian.ridge, f.sizes[c.column]*f.sizes[c.column])))
+		scales[k] = 1 / math.Sqrt(scales[k])
 		pull[k] = -scales[k] * f.slope(p, c)
 	}
 	b := f.rootOfHessian(t, p)

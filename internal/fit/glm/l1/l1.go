@@ -90,7 +90,8 @@ func (v *Solver) Path(s *backend.Scope, y Target) (Path, error) {
 	return Path{p}, p.start()
 }
 
-// Top returns the least λ at which all weights are 0.
+// Top returns the least λ at which all weights are 0. Under an elastic net whose targets have large
+// units it is less: the λ at which the ridge part alone leaves a tenth of a degree of freedom.
 func (p Path) Top() float64 { return p.path.top }
 
 // At returns the solution of each score at each λ, which may come in any order. At λ = 0

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
@@ -15,7 +17,7 @@ type path struct {
 	s          *backend.Scope
 	fits       []*fit
 	deviations backend.Matrix // of the columns of X, with a row for each score of each fit; may be empty
-	top        float64        // the least λ at which all their weights are 0
+	top        float64        // see [Path.Top]
 
 	columns []int          // of the working set, ascending, from the free ones on
 	places  []int          // of each column in the working set, or −1
@@ -65,6 +67,10 @@ func (p *path) start() error {
 		if gradient > p.sizes[j]*points[0].rounding() && p.places[j] < 0 {
 			p.top = max(p.top, margin*gradient/p.Ratio)
 		}
+	}
+	trace := floats.Dot(p.sizes[p.free.Cols:], p.sizes[p.free.Cols:]) // bounds that of the Hessian
+	if p.Ratio < 1 {
+		p.top = min(p.top, 10*trace/(1-p.Ratio))
 	}
 	p.chooseColumns(points, 0)
 	return p.s.Err()
