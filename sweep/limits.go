@@ -33,17 +33,35 @@ func Theory(ctx context.Context, s *settings.Settings, o Options) (*summary.Tabl
 		return nil, err
 	}
 	defer asked.Close()
-	r, err := newRunner(ctx, s, o)
+	r, err := newRunner(ctx, withoutSamplers(s), o)
 	if err != nil {
 		return nil, err
 	}
-	return r.table(ctx, func(err error) error {
+	t, err := r.table(ctx, func(err error) error {
 		if !errors.Is(err, population.ErrImpossible) {
 			return err
 		}
 		o.logf("notice: %v", err)
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range t.Rows {
+		t.Rows[i].Sampler = "" // nothing was drawn
+	}
+	return t, nil
+}
+
+// withoutSamplers returns the settings with every cell on direct. The limits are the same, and
+// any other sampler takes longer to set up than they do.
+func withoutSamplers(s *settings.Settings) *settings.Settings {
+	plain := *s
+	plain.Cells = slices.Clone(s.Cells)
+	for i := range plain.Cells {
+		plain.Cells[i].Sampler = population.Direct
+	}
+	return &plain
 }
 
 // Plot saves the plot of a table, such as that of [Theory], in the format that
@@ -145,7 +163,9 @@ func theoryOf(s *backend.Scope, rows []*summary.Row) (model.Theory, error) {
 	for _, row := range rows {
 		methods = append(methods, row.Method.Method)
 	}
-	m, err := model.New(s, rows[0].Cell.Cell, methods)
+	cell := rows[0].Cell.Cell
+	cell.Sampler = population.Direct // see withoutSamplers
+	m, err := model.New(s, cell, methods)
 	if err != nil {
 		return model.Theory{}, err
 	}
