@@ -22,7 +22,7 @@ func init() {
 		Summary: "ridge with a loss that is linear beyond a threshold, for targets with outliers",
 		For:     Data | Linear,
 		Traits:  Traits{Targets: Numbers, Takes: Options{Lambda: true, Threshold: true}, RotationInvariant: true},
-		Solver:  newtonSolver("Huber loss", newHuberPath, huberCost),
+		Solver:  byNewton(Solver{Path: newHuberPath, LossName: "Huber loss", Cost: huberCost}),
 		Limits:  Limits{Regression: huberLimit},
 		Keys:    []keys.Key{penaltyKey("huber").WithDefault("oracle"), keys.Real("huber.threshold").WithDefault(1.345)},
 		Read:    readHuber,
@@ -42,6 +42,9 @@ func readHuber(k *Known, files keys.Files) error {
 func huberCost(n, d, targets int) backend.Cost { return glm.Cost(n, d, 1).Times(float64(targets)) }
 
 // A huberPath fits each target less its median, which leaves a large offset no digits to take.
+//
+// Its held-out scores take real refits. Outliers have no curvature, so where only they hold
+// some weight in place, one step of Newton's method would have no bound.
 type huberPath struct {
 	newtonPath
 	medians, thresholds []float64
@@ -49,7 +52,6 @@ type huberPath struct {
 
 func newHuberPath(s *backend.Scope, samples Samples) (Path, error) {
 	p := huberPath{newtonPath: newNewtonPath(s, samples, 1)}
-	p.refits = samples.Settings.Threshold != nil
 	for _, y := range samples.Y {
 		center := 0.0
 		if samples.Intercept {

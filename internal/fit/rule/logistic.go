@@ -12,7 +12,7 @@ func init() {
 		Summary: "logistic regression with a penalty on ‖w‖², multinomial for more than two classes",
 		For:     Data | Mixture | Teacher,
 		Traits:  Traits{Targets: Labels, Takes: Options{Lambda: true, L1Ratio: true}, RotationInvariant: true},
-		Solver:  newtonSolver("log loss", logisticPath, glm.Cost),
+		Solver:  byNewton(Solver{Path: logisticPath, LossName: "log loss", OneStep: true, Cost: glm.Cost}),
 		Limits:  Limits{Classifier: logisticLimit},
 		L1:      l1Solver("log loss", sparseLogisticPath),
 		Keys:    []keys.Key{penaltyKey("logistic").WithDefault("oracle")},
@@ -24,6 +24,7 @@ func init() {
 func logisticPath(s *backend.Scope, samples Samples) (Path, error) {
 	const curvature = 0.25 // at even odds
 	path := newNewtonPath(s, samples, curvature)
+	path.oneStep = true
 	if samples.Classes {
 		path.add(glm.Multinomial{}, samples.Y...)
 		return path, nil

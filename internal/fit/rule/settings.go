@@ -40,10 +40,6 @@ func (d *Definition) With(settings Settings) Rule {
 	if d.L1 != nil && settings.L1Ratio != nil && *settings.L1Ratio > 0 && !isUnpenalized {
 		r.Solver, r.RotationInvariant = d.L1, false
 	}
-	if settings.Threshold != nil && r.Solver != nil { // one that is small leaves the loss too little curvature to step by
-		r.Solver = new(*r.Solver)
-		r.Solver.OneStep = false
-	}
 	if d.Stages == nil {
 		return r
 	}

@@ -20,9 +20,11 @@ var ErrSeparable = badinput.Errorf("the classes can be separated, wholly or in p
 const noticeOfSeparation = "the covariates alone tell the class of some samples, or the penalty is too small to matter, " +
 	"so some weights are arbitrary and large, and those samples' probabilities are 0 or 1"
 
-// newtonSolver returns the solver of a smooth loss, without an L1 part.
-func newtonSolver(lossName string, path func(*backend.Scope, Samples) (Path, error), cost func(n, d, targets int) backend.Cost) *Solver {
-	return &Solver{Path: path, Tunes: "lambda", Convex: true, OneStep: true, LossName: lossName, Method: "newton", UsesInnerProducts: true, Cost: cost}
+// byNewton completes the solver of a smooth loss, without an L1 part.
+func byNewton(solver Solver) *Solver {
+	solver.Tunes, solver.Method = "lambda", "newton"
+	solver.Convex, solver.UsesInnerProducts = true, true
+	return &solver
 }
 
 // A newtonPath has the fits of some samples under a smooth loss.
@@ -31,7 +33,7 @@ type newtonPath struct {
 	features  *glm.Features
 	curvature float64 // that of the loss at its largest
 	parts     []newtonPart
-	refits    bool // one step cannot be trusted, however small the folds
+	oneStep   bool // as its solver is
 }
 
 // A newtonPart is neighbouring targets that one fit predicts: a single one, or a set of classes.
@@ -75,10 +77,10 @@ func (p newtonPath) Loss(y, scores []float64) (sum float64) {
 func (p newtonPath) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat.Dense) bool) error {
 	const fewFolds = 10 // so few are large, and one step does not reach their minima
 	holdOut, accuracy := (*glm.Path).OneStep, glm.Rough
-	if p.refits || len(p.samples.Folds) <= fewFolds {
+	if !p.oneStep || len(p.samples.Folds) <= fewFolds {
 		holdOut = (*glm.Path).Refit
 	}
-	if p.refits || len(lambdas) == 1 {
+	if !p.oneStep || len(lambdas) == 1 {
 		accuracy = glm.Exact
 	}
 	for _, lambda := range lambdas {
