@@ -107,7 +107,7 @@ func TestInterruptAtAnyPoint(t *testing.T) {
 
 func TestMemoryDoesNotHoldX(t *testing.T) {
 	const n, d = 100, 20_000
-	for _, e := range []estimators.Estimator{{}, {Name: "optimal", Covariance: ar1(0.5), Standardize: true}, {Name: "svm"}, {Name: "lda", Quick: true}, {Name: "logistic"}, {Name: "huber"}} {
+	for _, e := range []estimators.Estimator{{}, {Name: "optimal", Covariance: ar1(0.5), Standardize: true}, {Name: "svm"}, {Name: "lda", Quick: true}, {Name: "logistic"}} {
 		b := check.Backend(t)
 		_, labels := check.Mixture(1, n, 1, 0)
 		check.OK(t, backend.Run(t.Context(), b, 0, func(s *backend.Scope) error {

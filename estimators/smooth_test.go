@@ -275,17 +275,14 @@ func TestSmoothHeldOutScores(t *testing.T) {
 		n, _ := x.Dims()
 		e.SampleWeights, e.Covariates, e.Structure = positiveWeights(n), check.Gaussian(5, n, 1), &estimators.Structure{}
 		for _, count := range []int{n, n / 2, 12, 3} {
-			e.Groups, e.Threshold = lists.Map(lists.Positions(n), func(row int) int { return row % count }), nil
+			e.Folds = lists.Map(lists.Positions(n), func(row int) int { return row % count })
 			model := fit(t, e, x, y)
-			if e.Name == "huber" {
-				e.Threshold = &model.Targets[0].Threshold
-			}
-			book, rows := newTextbook(e, x, y), lists.Filter(lists.Positions(n), func(row int) bool { return e.Groups[row] == 2 })
+			book, rows := newTextbook(e, x, y), lists.Filter(lists.Positions(n), func(row int) bool { return e.Folds[row] == 2 })
 			want, _ := book.without(rows).step(book.minimum(t), 0)
-			if count == 3 { // so few folds are refitted
+			if isRefitted := count == 3 || e.Name == "huber"; isRefitted {
 				want = book.without(rows).minimum(t)
 			}
-			check.Near(t, fmt.Sprint("a group among ", count), check.Pick(heldOutScores(model, y), rows), check.Mul(check.Pick(book.columns, rows), want), 1e-4)
+			check.Near(t, fmt.Sprint("a fold among ", count), check.Pick(heldOutScores(model, y), rows), check.Mul(check.Pick(book.columns, rows), want), 1e-4)
 		}
 	})
 }
@@ -297,7 +294,7 @@ func TestHuberHeldOutScoresAtTheExtremes(t *testing.T) {
 	target := fit(t, e, x, y).Targets[0]
 	check.Number(t, "the RMSE of a nearly constant fit", target.RMSE(), estimators.Target{Residuals: target.Baseline}.RMSE(), 0.1)
 
-	e.Lambda, e.Threshold = new(0.0), nil
+	e.Lambda, e.Threshold, e.Folds = new(0.0), nil, lists.Positions(40)
 	check.Close(t, "an interpolator's residuals", fit(t, e, x, y).Targets[0].Residuals, fit(t, minNorm, x, y).Targets[0].Residuals, 1e-4)
 }
 
@@ -312,7 +309,7 @@ func TestTunedSmoothFitsAreAtTheLeastOfTheirCurves(t *testing.T) {
 			e.Threshold = &target.Threshold
 		}
 		check.Near(t, "the weights", parameters(e, model), newTextbook(e, x, y).minimum(t), 1e-6)
-		if e.Name == "logistic" {
+		if e.Name == "logistic" { // a refitted fold reports the λ that is best in the others
 			check.Near(t, "the held-out scores", heldOutScores(model, y), heldOutScores(fit(t, e, x, y), y), 1e-6)
 		}
 	})

@@ -177,7 +177,7 @@ func (c *Counter) follow(m Method) {
 	if m.IsOracle() {
 		c.Add(warm.Times(fitsOfOracle))
 	}
-	if m.setting.Searches() && m.Solver.OneStep { // for its grid
+	if m.setting.Searches() && m.Solver.Convex && m.Solver.UsesInnerProducts { // for its grid
 		c.Spectrum(covariance.Identity)
 	}
 }
