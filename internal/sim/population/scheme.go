@@ -115,12 +115,17 @@ func (sm Sampler) flops() float64 {
 		perEntry = 60
 		perChi   = 6e3
 		perGroup = 2e5 // for the calls on its small matrices
+
+		steepProducts = 10
 	)
 	grams := 3 // of Σ⁻¹, I and Σ
 	if sm.Sigma == covariance.Identity && sm.Phi == covariance.Identity {
 		grams = 1
 	}
 	flops := gram.RunFlops(sm.N, sm.D, sm.Runs, grams) + perEntry*float64(sm.N)*float64(sm.D)
+	if sm.Steep() { // its risks take further products of X with n rows
+		flops += steepProducts * gram.RunFlops(sm.N, sm.D, nil, 1)
+	}
 	for _, g := range sm.groups {
 		flops += perGroup
 		if sm.hasTriangle(g) {
