@@ -72,7 +72,8 @@ def small(setup: Setup) -> Iterator[Contest]:
     cell.check(library)
 
     def in_a_loop() -> Array:
-        return [cell.trial(library, 50, cell.spectrum(100))["min-norm"] for _ in range(5000)]
+        eigenvalues = cell.spectrum(100)
+        return [cell.trial(library, 50, eigenvalues)["min-norm"] for _ in range(5000)]
 
     yield against_numpy(setup, 50, 100, 5000, FOUR_ESTIMATORS, in_a_loop)
     yield against_numpy(setup, 20, 40, 10000, ISOTROPIC, lambda: isotropic_risks(20, 40, 10000))
