@@ -84,6 +84,9 @@ func (r *runner) accept(record *store.Record, result *store.Result) *slot {
 	if s == nil || record.Repeat >= len(s.states) || s.states[record.Repeat].settled() {
 		return nil
 	}
+	if r.settings.AsksValidation() && !record.Validated {
+		return nil
+	}
 	if asked := r.settings.Details; asked != nil && (!record.Detailed || model.LacksDetails(asked, outcomeOf(result), record.Revision)) {
 		return nil
 	}
@@ -173,7 +176,7 @@ func outcomeOf(r *store.Result) (outcome risk.Outcome) {
 
 // record returns a trial that has ended, as the store keeps it.
 func (t trial) record(done schedule.Done[[]risk.Outcome]) store.Record {
-	record := store.Record{Cell: t.cell.key, Repeat: t.repeat, Revision: model.Revision, Detailed: t.cell.Detailed, Run: store.Run{
+	record := store.Record{Cell: t.cell.key, Repeat: t.repeat, Revision: model.Revision, Detailed: t.cell.Detailed, Validated: t.cell.Validated, Run: store.Run{
 		Seconds: done.Seconds, Device: done.Device.ID, Hardware: done.Device.Name, Details: done.Device.Details, Threads: done.Threads,
 	}}
 	for i, m := range t.methods {

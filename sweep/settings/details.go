@@ -26,8 +26,14 @@ func (s *Settings) readDetails() error {
 	}
 	for i := range s.Cells {
 		s.Cells[i].Detailed, s.Cells[i].Separable = s.Details != nil, slices.Contains(s.Details, model.Separable)
+		s.Cells[i].Validated = s.AsksValidation()
 	}
 	return nil
+}
+
+// AsksValidation reports whether ridge is to report its estimates by cross-validation, which take a spectrum.
+func (s *Settings) AsksValidation() bool {
+	return slices.Contains(s.Details, "loo") || slices.Contains(s.Details, "gcv")
 }
 
 // HasMeasure reports whether the model of some cell has a measure.

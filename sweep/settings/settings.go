@@ -51,7 +51,8 @@ type Cell struct {
 	Values  Values
 	Key     string // equal for cells that give the same trials under the same sampler
 
-	Formulas Values // the settings that follow another, as they were given
+	Validated bool   // its ridge fits have the columns loo and gcv
+	Formulas  Values // the settings that follow another, as they were given
 
 	fromGamma bool   // its size follows from gamma, and not the reverse
 	order     string // the path of the file whose names put the features of its other files in order
@@ -136,6 +137,7 @@ func (c Cell) ModelMethods() []plan.Method {
 	methods := make([]plan.Method, len(c.Methods))
 	for i, method := range c.Methods {
 		methods[i] = method.inCell(c.Values)
+		methods[i].ReportsValidation = c.Validated && method.IsRidge()
 	}
 	return methods
 }

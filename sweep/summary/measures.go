@@ -37,6 +37,8 @@ var Measures = []Measure{
 	{Name: "separable", In: func(o *risk.Outcome) *float64 { return &o.Separable }, OfDraw: true},
 	{Name: "nonzeros", In: func(o *risk.Outcome) *float64 { return &o.Nonzeros }},
 	{Name: "recovered", In: func(o *risk.Outcome) *float64 { return &o.Recovered }},
+	{Name: "loo", In: func(o *risk.Outcome) *float64 { return &o.LOO }},
+	{Name: "gcv", In: func(o *risk.Outcome) *float64 { return &o.GCV }},
 }
 
 // measureIndex returns the place of a column in Measures, or -1.

@@ -8,7 +8,7 @@ import (
 )
 
 // Details names the measures that take further passes over X, and so are found only in a cell that is Detailed.
-var Details = []string{"norm", "train_error", "margin", "overlap", "log_loss", Separable, "nonzeros", "recovered"}
+var Details = []string{"norm", "train_error", "margin", "overlap", "log_loss", Separable, "nonzeros", "recovered", "loo", "gcv"}
 
 // Separable is the detail that takes a fit of its own, and so is found only in a cell that asks for it.
 const Separable = "separable"
@@ -18,6 +18,7 @@ var ModelsWith = map[string][]string{
 	"risk_se": WithLabels, "proliferation": WithLabels, "margin": WithLabels,
 	"overlap": WithLabels, "log_loss": WithLabels, Separable: WithLabels,
 	"nonzeros": {Linear}, "recovered": {Linear},
+	"loo": {Linear, RandomFeatures, Data}, "gcv": {Linear, RandomFeatures, Data},
 }
 
 // LacksDetails reports whether an outcome that was stored by a Detailed cell is without some of the details asked for.

@@ -192,6 +192,9 @@ func (l *linear) withDetails(c *plan.Counter, p *plan.Plan) backend.Cost {
 		return c.Cost
 	}
 	for _, step := range p.Steps {
+		if step.ReportsValidation {
+			c.Spectrum(covariance.Identity)
+		}
 		switch {
 		case l.Risk == risk.Realized || step.AlwaysRealized() || step.Validates():
 			c.Details(l.Sigma, 1, 2*risk.SeveralTargets)

@@ -20,8 +20,10 @@ type Method struct {
 	Stages    []rule.Stage
 	FromTruth bool // the stages start at w*
 	Solver    *rule.Solver
-	Settings  rule.Settings // of the solver, beside the one that its path follows
-	Limits    rule.Limits
+
+	ReportsValidation bool          // it is ridge, and its outcome has LOO and GCV
+	Settings          rule.Settings // of the solver, beside the one that its path follows
+	Limits            rule.Limits
 
 	staged  bool        // it is defined by its stages, even if those are none
 	setting rule.Choice // of the solver's path

@@ -53,6 +53,9 @@ func (p *Plan) Regress(s *backend.Scope, r *risk.Regression) ([]risk.Outcome, er
 		if outcome != nil {
 			outcomes[k] = outcome()
 		}
+		if step := p.Steps[k]; step.ReportsValidation {
+			outcomes[k] = r.WithValidation(outcomes[k], step.First())
+		}
 	}
 	return outcomes, s.Err()
 }

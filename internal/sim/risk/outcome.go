@@ -25,6 +25,7 @@ type Outcome struct {
 	Separable  float64 // 1 if some w gives every training label, else 0. It must be asked for by itself
 	Nonzeros   float64 // of weights that were fitted to X itself
 	Recovered  float64 // for a regression: 1 if the weights are w*, else 0
+	LOO, GCV   float64 // for ridge: the estimates of its risk by cross-validation. They too must be asked for
 
 	Own map[string]float64 // the measures that a user's function has returned
 
@@ -37,6 +38,7 @@ func Blank() Outcome {
 	return Outcome{
 		Risk: nan, Excess: nan, Bias: nan, Variance: nan, RiskSE: nan, Tuned: nan, Proliferation: nan,
 		Norm: nan, TrainError: nan, Margin: nan, Overlap: nan, LogLoss: nan, Separable: nan, Nonzeros: nan, Recovered: nan,
+		LOO: nan, GCV: nan,
 	}
 }
 

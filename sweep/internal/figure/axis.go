@@ -42,6 +42,7 @@ var labels = map[string]string{
 	"huber.threshold": "Threshold of Huber's loss, c", "noise_tails": "Degrees of freedom of the noise, ν",
 	"overlap": "Overlap with the truth", "log_loss": "Log loss", "separable": "Share of separable draws",
 	"nonzeros": "Weights that are not 0", "recovered": "Share of exact recoveries",
+	"loo": "Leave-one-out error", "gcv": "Generalised cross-validation",
 	"norm": "Norm of the weights", "train_error": "Training error", "margin": "Margin on the samples",
 }
 

@@ -76,7 +76,7 @@ type plainReader struct {
 // readPlain sets r to the record in some JSON, if that is plain. It reuses the memory of r.
 func readPlain(text []byte, r *Record) bool {
 	p := plainReader{text: text}
-	r.Detailed = false
+	r.Detailed, r.Validated = false, false
 	p.integer(`{"format":`, &r.Format)
 	p.string(`,"cell":"`, &r.Cell)
 	p.integer(`","repeat":`, &r.Repeat)

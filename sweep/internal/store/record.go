@@ -19,13 +19,14 @@ const Format = 1
 // A Record is what one run of one trial gave. Methods added to a sweep later
 // have records of their own.
 type Record struct {
-	Format   int      `json:"format"`
-	Cell     string   `json:"cell"`
-	Repeat   int      `json:"repeat"`
-	Revision int      `json:"revision,omitempty"` // of the definitions of the results
-	Detailed bool     `json:"detailed,omitempty"` // they have the measures that are found only on request
-	Run      Run      `json:"run"`
-	Results  []Result `json:"results"`
+	Format    int      `json:"format"`
+	Cell      string   `json:"cell"`
+	Repeat    int      `json:"repeat"`
+	Revision  int      `json:"revision,omitempty"`  // of the definitions of the results
+	Detailed  bool     `json:"detailed,omitempty"`  // they have the measures that are found only on request
+	Validated bool     `json:"validated,omitempty"` // among those, ridge's estimates by cross-validation
+	Run       Run      `json:"run"`
+	Results   []Result `json:"results"`
 }
 
 // Run says where a trial ran, and for how long.
