@@ -49,7 +49,7 @@ func explainRequest(err error) error {
 // parameters holds Python's spelling of each flag that it has. Only a sweep has the first two.
 var parameters = func() map[string]string {
 	spellings := map[string]string{option.Out.Name: "out=", option.Overrides.Name: "in the settings"}
-	for _, d := range job.Declarations(new(job.Compare), new(job.Glasso), new(job.Compute), new(job.Reading)) {
+	for _, d := range job.Declarations(new(job.Compare), new(job.Fit), new(job.Glasso), new(job.Compute), new(job.Reading)) {
 		spellings[d.Flag] = cmp.Or(spellings[d.Flag], d.InPython())
 	}
 	return spellings

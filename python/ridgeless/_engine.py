@@ -126,7 +126,7 @@ def compute(
 
 def _json(message: Message) -> bytes:
     try:
-        return _ENCODER.encode(message).encode()
+        return json.dumps(message, default=_encode, allow_nan=False).encode()
     except ValueError:  # which is rare, and spares most calls a walk through the message
         return json.dumps(_finite(message), default=_encode).encode()
 
@@ -164,7 +164,6 @@ def _decode(fields: dict[str, Any]) -> object:
     return array
 
 
-_ENCODER = json.JSONEncoder(default=_encode, allow_nan=False, check_circular=False)
 _DECODER = json.JSONDecoder(object_hook=_decode)
 
 

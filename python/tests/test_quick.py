@@ -6,8 +6,8 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.metrics import r2_score
 from numpy.testing import assert_allclose
+from sklearn.metrics import r2_score
 
 from ridgeless import Classifier, Interpolator, Ridge
 
