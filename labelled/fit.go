@@ -38,7 +38,9 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 	if err := p.addCovariatesAlone(ctx, report, e, f.model.Structure); err != nil {
 		return nil, nil, err
 	}
-	report.Notices = append(report.Notices, e.Spelling.Texts(unlikeScales(f.spreads, p.names, e, report))...)
+	if !p.scalesCompared {
+		report.Notices = append(report.Notices, e.Spelling.Texts(unlikeScales(f.spreads, p.names, e, report))...)
+	}
 	m := p.newModel(e, f, report)
 	if f.model.Structure.LooksLikeSeries && !e.Quick {
 		if err := p.addSeriesErrors(ctx, report, e); err != nil {

@@ -189,8 +189,7 @@ func TestCovariatesThatWereRegressedOutOfTallDataAreNamed(t *testing.T) {
 // The graphical lasso of such columns takes a hundred times the work of ridge.
 func TestSmoothSpectraDoNotWaitForTheGraphicalLasso(t *testing.T) {
 	data := dataOf(correlated(1, 0.999, 50, 901))
-	candidates, err := labelled.Candidates(nil, estimators.Estimator{}, data, labelled.Options{})
-	check.OK(t, err)
+	candidates := []estimators.Estimator{{Name: "empirical", Budget: 1e9}, {}}
 	c, err := labelled.Compare(t.Context(), check.Backend(t), data, candidates, labelled.CompareOptions{})
 	check.OK(t, err)
 	if len(c.Failures) != 1 || c.Failures[0].Estimator != "empirical" || len(c.Targets[0].Entries) != len(candidates) {

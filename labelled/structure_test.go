@@ -274,15 +274,15 @@ func TestAClassThatIsNeverPredictedIsNamed(t *testing.T) {
 }
 
 func TestASlowEstimatorThatNobodyNamedIsLeftOut(t *testing.T) {
-	data := dataOf(check.Mul(check.Gaussian(1, 20, 120), check.Power(check.AR1(120, 0.95), 0.5)))
+	data := dataOf(check.Gaussian(1, 60, 4))
 	candidates, err := labelled.Candidates(nil, estimators.Estimator{}, data, labelled.Options{})
 	check.OK(t, err)
 	for k := range candidates {
-		candidates[k].Budget /= 1e6 // as if the data were large
+		candidates[k].Budget /= 1e9 // as if the data were large
 	}
 	comparison, err := labelled.Compare(t.Context(), check.Backend(t), data, candidates, labelled.CompareOptions{})
 	check.OK(t, err)
-	if failures := comparison.Failures; len(failures) != 1 || failures[0].Estimator != "empirical" || !strings.Contains(failures[0].Reason, "left out") {
+	if failures := comparison.Failures; len(failures) != len(candidates)-1 || comparison.Best != "ridge" || !strings.Contains(failures[0].Reason, "left out") {
 		t.Errorf("the failures are %+v", failures)
 	}
 }

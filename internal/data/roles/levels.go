@@ -2,6 +2,7 @@ package roles
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -72,4 +73,17 @@ func (d *Data) expandLevels(s *sheet, columns, levels []int, model *table.Layout
 	d.X, d.Layout = d.X.WithLevels(d.Layout, byPosition, nil)
 	indicators := phrase.Count(d.Layout.Count-len(columns)+len(levels), "indicator")
 	s.Noticef("made %s of the levels of %s", indicators, phrase.Abridge(lists.Map(levels, s.Name)))
+	s.noticeCase(d.Layout.Sources, columns)
+}
+
+// noticeCase points out the first column with levels such as South and south. Those of genotypes, such as AA and Aa, are meant.
+func (s *sheet) noticeCase(sources []table.Source, columns []int) {
+	for k, source := range sources {
+		for _, alike := range lists.GroupBy(source.Levels, strings.ToLower) {
+			if len(alike) > 1 {
+				s.Noticef("the levels %s of %s differ only in case, and are kept apart", phrase.Abridge(alike), phrase.Printable(s.Name(columns[k])))
+				return
+			}
+		}
+	}
 }

@@ -35,7 +35,9 @@ func (s *sheet) dropStrays(columns, levels []int, chosen bool) ([]int, error) {
 	}
 	naming := s.nameRowsByOneOf(slices.Concat(names, text))
 	s.noticeLeftOut(lists.Without(names, naming), "of identifiers")
-	s.noticeLeftOut(lists.Without(text, slices.Concat(naming, indexes)), "without any number%v", option.Advicef(" (%v makes features of text)", option.Levels))
+	if dropped := lists.Without(text, slices.Concat(naming, indexes)); len(dropped) > 0 {
+		s.Noticef("%v%v", s.leftOut(dropped, "without any number"), option.Advicef("; %v makes features of text", option.Levels))
+	}
 	s.noticeLeftOut(counters, "of an aligner's totals")
 	features = lists.SortedSet(append(features, levels...))
 	if chosen {
@@ -45,14 +47,17 @@ func (s *sheet) dropStrays(columns, levels []int, chosen bool) ([]int, error) {
 }
 
 func (s *sheet) noticeLeftOut(columns []int, why string, args ...any) {
-	if len(columns) == 0 {
-		return
+	if len(columns) > 0 {
+		s.Noticef("%v", s.leftOut(columns, why, args...))
 	}
+}
+
+func (s *sheet) leftOut(columns []int, why string, args ...any) option.Message {
 	thing := "column"
 	if s.Transposed {
 		thing = "row"
 	}
-	s.Noticef("left out %s %s: %s", phrase.Count(len(columns), thing), option.Messagef(why, args...), phrase.Abridge(lists.Map(columns, s.Name)))
+	return option.Messagef("left out %s %s: %s", phrase.Count(len(columns), thing), option.Messagef(why, args...), phrase.Abridge(lists.Map(columns, s.Name)))
 }
 
 // leadingIndexes returns the unheaded columns that follow the rows' names, of which
