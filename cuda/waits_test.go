@@ -20,7 +20,7 @@ import (
 // iterates reports whether a method has a solver that must look at its progress in every round.
 func iterates(m plan.Method) bool {
 	isGlasso := func(o estimate.Options) bool { return o.Kind == estimate.Glasso }
-	return m.Estimator == "svm" || slices.ContainsFunc(m.Estimates(), isGlasso)
+	return slices.Contains([]string{"svm", "logistic", "huber", "lasso", "min-l1"}, m.Estimator) || slices.ContainsFunc(m.Estimates(), isGlasso)
 }
 
 // smallPreset cuts a preset to sizes that the double can afford, and leaves its penalties as they are.
@@ -75,7 +75,7 @@ func TestNoPresetWaitsForEachPenalty(t *testing.T) {
 			cells, most := smallPreset(t, name).Cells, 0
 			for k := range cells {
 				methods := slices.DeleteFunc(cells[k].ModelMethods(), iterates)
-				if len(methods) > 0 {
+				if len(methods) > 0 && !cells[k].Separable { // which takes an svm
 					most = max(most, mostWaitsOfATrial(t, cells[k], methods))
 				}
 			}

@@ -245,9 +245,14 @@ func TestEveryPresetRunsAtASmallSize(t *testing.T) {
 	for _, name := range presets.Names() {
 		t.Run(name, func(t *testing.T) {
 			overrides := []string{"n=20", "d=120", "repeats=1", "plot.formats=svg"}
-			if name == "random-features" {
-				overrides[1] = "d=8"
-			}
+			overrides = append(overrides, map[string][]string{
+				"random-features":    {"d=8"},
+				"logistic-inflation": {"n=200", "d=4"}, // which are not separable
+				"flipped-losses":     {"flip=0.1"},     // which spares the curves of the oracles' limits
+				"separability":       {"gamma=[0.2, 0.6]", "signal=[1, 10]"},
+				"exact-recovery":     {"n=[10, 20]", "prior.fraction=[0.02, 0.2]"},
+				"heavy-noise":        {"noise_tails=3"},
+			}[name]...)
 			s, err := settings.Load(name, overrides...)
 			if err != nil {
 				t.Fatal(err)
