@@ -11,10 +11,10 @@ import timing
 from cell import Array
 from contest import Contest, Setup
 
-N, D, TRIALS = 400, 1200, 50
+N, D, TRIALS = 400, 1200, 100
 SIGNAL, NOISE, NONZEROS = 4.0, 0.25, 60
 LOGISTIC, LASSO = np.geomspace(10, 1e-3, 20), np.geomspace(0.5, 5e-3, 20)
-DIGITS = 6  # of each risk, which decides scikit-learn's tolerances; ridgeless has more
+AGREEMENT = 2e-6  # of each risk, which decides scikit-learn's tolerances
 
 Draw = tuple[Array, Array, Array]  # X, y and the true weights
 
@@ -68,7 +68,7 @@ def contest(
         setup.run("simulate", spec, "--out", out / "data")
         expected = risks(*(np.load(out / "data" / f"{array}.npy") for array in "Xyw"))
         gap = np.max(np.abs(pd.read_csv(out / "trials.csv")["risk"] / expected - 1))
-        np.testing.assert_array_less(gap, 10.0 ** (1 - DIGITS))
+        np.testing.assert_array_less(gap, AGREEMENT)
         return f"risks of one draw differ by {gap:.0e}"
 
     return Contest(
@@ -77,7 +77,7 @@ def contest(
         lambda: sweep(f"--set=repeats={TRIALS}"),
         lambda: timing.seconds(theirs),
         compare_answers,
-        most_rounds=3,
+        most_rounds=2,
     )
 
 

@@ -186,20 +186,25 @@ func (p *Path) minimum(s *backend.Scope, mu float64, accuracy Accuracy) (*iterat
 	return it, h, nil
 }
 
-// predict returns the coefficients to start from. They lie on the line in log μ through the
-// two nearest fits whose penalties are no smaller, unless that would reach too far.
+// predict returns the coefficients to start from. They lie on the polynomial in log μ through the nearest
+// fits whose penalties are no smaller. Its terms are those of Newton's form, for as long as they shrink.
 func (p *Path) predict(in space, mu float64) []float64 {
-	const farthest = 2
+	const mostFits = 8
 	above := lists.Filter(p.fits, func(f Fit) bool { return f.space == in && f.mu >= mu })
-	if len(above) == 0 {
-		return make([]float64, in.size()*p.targets.width())
-	}
-	nearest := above[0]
-	coefficients := slices.Clone(nearest.coefficients)
-	if len(above) > 1 {
-		if reach := math.Log(mu/nearest.mu) / math.Log(nearest.mu/above[1].mu); reach <= farthest {
-			floats.Scale(1+reach, coefficients)
-			floats.AddScaled(coefficients, -reach, above[1].coefficients)
+	above = above[:min(len(above), mostFits)]
+	coefficients := make([]float64, in.size()*p.targets.width())
+	differences := lists.Map(above, func(f Fit) []float64 { return slices.Clone(f.coefficients) })
+	factor, previous := 1.0, math.Inf(1)
+	for order, fit := range above {
+		size := math.Abs(factor) * floats.Norm(differences[order], 2)
+		if !(size < previous) {
+			break
+		}
+		floats.AddScaled(coefficients, factor, differences[order])
+		factor, previous = factor*math.Log(mu/fit.mu), size
+		for k := order + 1; k < len(above); k++ {
+			floats.Sub(differences[k], differences[order])
+			floats.Scale(1/math.Log(above[k].mu/fit.mu), differences[k])
 		}
 	}
 	return coefficients

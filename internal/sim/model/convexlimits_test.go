@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/sim/model"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
@@ -58,7 +60,8 @@ func TestLimitsOfConvexLossesHoldOnARandomGrid(t *testing.T) {
 			if math.IsNaN(limit.Risk) {
 				t.Skipf("no limit for\n%s", settings)
 			}
-			outcomes := lists.Generate(repeats, e.outcome)
+			outcomes := lists.Generate(repeats, func(repeat int) risk.Outcome { return e.outcomes(repeat)[0] })
+			outcomes = lists.Filter(outcomes, func(o risk.Outcome) bool { return !errors.Is(o.Err, margin.ErrNotSeparable) }) // as near the threshold
 			for name, of := range map[string]func(risk.Outcome) float64{
 				"risk":     func(o risk.Outcome) float64 { return o.Risk },
 				"excess":   func(o risk.Outcome) float64 { return o.Excess },
@@ -82,6 +85,9 @@ func wantLimit(t *testing.T, settings, measure string, limit model.Limit, values
 		return
 	}
 	gap, standardError := mean-limit.Of(measure), stat.StdErr(deviation, float64(len(values)))
+	if measure == "nonzeros" { // counts that are all equal do not show their spread
+		standardError = max(standardError, 1/float64(len(values)))
+	}
 	t.Logf("%s: %.4g is %+.1f%% and %+.1f standard errors from its limit", measure, mean, 100*gap/limit.Of(measure), gap/standardError)
 	if !(math.Abs(gap) <= max(0.03*math.Abs(mean), 3*standardError)) {
 		t.Errorf("%s has the limit %v, with\n%s", measure, limit.Of(measure), settings)
