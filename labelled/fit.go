@@ -35,6 +35,9 @@ func Fit(ctx context.Context, b backend.Backend, data Data, e estimators.Estimat
 		return nil, nil, err
 	}
 	report := p.report(e, f.model, f.outerFolds)
+	if kind, _ := e.Kind(); kind.Sparse {
+		p.addSparsity(report, f)
+	}
 	if err := p.addCovariatesAlone(ctx, report, e, f.model.Structure); err != nil {
 		return nil, nil, err
 	}

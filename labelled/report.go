@@ -41,6 +41,8 @@ type Report struct {
 type TargetReport struct {
 	Output
 	Choice
+	*Sparsity // under an L1 penalty
+
 	N       int `json:"n"`          // the samples that have the target
 	HeldOut int `json:"n_held_out"` // those of them that the errors are of
 

@@ -81,13 +81,18 @@ def wide(setup: Setup) -> Iterator[Contest]:
         yield contest(setup, f"{N} × {D}, {classes} classes", x[:N], y[:N], [split])
 
 
+def features(table: pd.DataFrame) -> Array:
+    """Return the named columns of numbers, with their means in the gaps."""
+    numbers = table.select_dtypes("number").filter(regex="^(?!Unnamed)")
+    return np.ascontiguousarray(numbers.fillna(numbers.mean()), dtype=float)
+
+
 def tables(setup: Setup) -> Iterator[Contest]:
     """The tables lie in a folder beside the wheat markers."""
     for name, target in TARGETS.items():
         table = pd.read_csv(setup.wheat.parent / "tables" / f"{name}.csv.gz")
         y = pd.factorize(table.pop(target))[0].astype(float)
-        numbers = table.select_dtypes("number").filter(regex="^(?!Unnamed)")
-        x = np.ascontiguousarray(numbers.fillna(numbers.mean()), dtype=float)
+        x = features(table)
         folds = StratifiedKFold(5, shuffle=True, random_state=1).split(x, y)
         splits = [(x[fitted], y[fitted], x[new], y[new]) for fitted, new in folds]
         yield contest(setup, name, x, y, splits)

@@ -16,6 +16,7 @@ import descent
 import fits
 import glasso
 import kernels
+import lasso
 import logistic
 import narrow
 import paths
@@ -48,6 +49,8 @@ GROUPS = {
     "paths": paths.curves,
     "gaps": studies.gaps,
     "bands": studies.bands,
+    "lasso": lasso.wide,
+    "lasso-tables": lasso.tables,
     "glasso-dense": glasso.dense,
     "glasso-chain": glasso.chain,
     "glasso-wheat": glasso.wheat,

@@ -16,7 +16,7 @@ func estimatorsHelp() string {
 			flag  string
 			taken bool
 		}{
-			{"--lambda", kind.Lambda}, {"--snr", kind.SNR}, {"--covariance", kind.Covariance}, {"--prior", kind.Prior},
+			{"--lambda", kind.Lambda}, {"--l1-ratio", kind.L1Ratio}, {"--snr", kind.SNR}, {"--covariance", kind.Covariance}, {"--prior", kind.Prior},
 			{"--cost", kind.C}, {"--threshold", kind.Threshold}, {"--kernel", kind.Kernel}, {"--band", kind.Bands},
 		} {
 			if option.taken {

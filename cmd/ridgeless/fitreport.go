@@ -35,6 +35,9 @@ model      %s
 	if result.Estimator.Bands != nil {
 		text.WriteString("\n" + describeBands(report.Targets))
 	}
+	if report.Targets[0].Sparsity != nil {
+		text.WriteString("\n" + describeSparsity(report.Targets))
+	}
 	if why := whyOuterFolds[report.OuterFolds]; why != "" {
 		fmt.Fprintf(&text, "\nThe errors come from outer folds, each of which repeats the whole fit, since %s.\n", why)
 	}
@@ -88,6 +91,22 @@ func describeBands(targets []labelled.TargetReport) string {
 		for _, band := range t.Bands {
 			rows = append(rows, []string{phrase.Printable(t.Name), phrase.Printable(band.Name), rounded(&band.Lambda)})
 		}
+	}
+	return table.Aligned(rows)
+}
+
+func describeSparsity(targets []labelled.TargetReport) string {
+	rows := [][]string{{"target", "nonzero weights", "largest, by weight × standard deviation"}}
+	for _, t := range targets {
+		var largest []string
+		for _, weight := range t.Largest {
+			name := phrase.Printable(weight.Feature)
+			if weight.Class != "" {
+				name += " for " + phrase.Printable(weight.Class)
+			}
+			largest = append(largest, fmt.Sprintf("%s (%s)", name, rounded(&weight.Value)))
+		}
+		rows = append(rows, []string{phrase.Printable(t.Name), fmt.Sprint(t.Nonzeros), strings.Join(largest, ", ")})
 	}
 	return table.Aligned(rows)
 }

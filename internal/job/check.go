@@ -41,6 +41,7 @@ func (r Request) check() (e estimators.Estimator, err error) {
 	}
 	e = estimators.Estimator{
 		Lambda:      (*float64)(r.Lambda),
+		L1Ratio:     (*float64)(r.L1Ratio),
 		SNR:         (*float64)(r.SNR),
 		C:           (*float64)(r.Cost),
 		NoIntercept: bool(r.NoIntercept),

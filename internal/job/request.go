@@ -16,6 +16,7 @@ type Request struct {
 	Independent bool   `flag:"independent" json:"independent" help:"take the samples to be independent, and look for no repeats, relations or order in time"`
 
 	Lambda     *Number  `flag:"lambda" json:"penalty" help:"the penalty {X} on ‖w‖², beside the mean squared error (default: chosen by leave-one-out)"`
+	L1Ratio    *Number  `flag:"l1-ratio" json:"l1_ratio" help:"the share {R} of the penalty that is on ‖w‖₁ (default: 1 for lasso, 0 for logistic)"`
 	SNR        *Number  `flag:"snr" json:"snr" help:"the signal-to-noise ratio {X} (default: chosen by leave-one-out)"`
 	Cost       *Number  `flag:"cost" json:"cost" help:"soften the margin of svm, with the cost {C} of a sample's shortfall (default: a hard margin)"`
 	Covariance string   `flag:"covariance" json:"covariance" help:"the features' covariance: a {KIND} such as ar1:rho=0.5, a file, diagonal, ledoit-wolf or glasso:alpha=0.25"`

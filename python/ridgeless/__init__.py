@@ -9,7 +9,7 @@ from ._engine import RidgelessWarning
 from ._functions import Trial
 from ._glasso import GraphicalLasso
 from ._load import load
-from ._regressors import Huber, Interpolator, Ridge
+from ._regressors import Huber, Interpolator, Lasso, Ridge
 from ._sweeps import Simulation, SweepResult, simulate, sweep, theory
 
 __version__ = _version("ridgeless")
@@ -19,6 +19,7 @@ __all__ = [
     "GraphicalLasso",
     "Huber",
     "Interpolator",
+    "Lasso",
     "Logistic",
     "Ridge",
     "RidgelessWarning",

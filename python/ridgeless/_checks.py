@@ -110,6 +110,7 @@ def _why_weights_are_no_repeats(model: Any) -> str | None:
         and model.method != "logistic",
         "the penalties that are tried ignore the weights": tuned
         and model.method in ("logistic", "huber"),
+        "the folds that tune an L1 penalty count rows": tuned and model.method == "lasso",
         "the search for the threshold ends near its answer, and not at it": model.method == "huber"
         and getattr(model, "threshold", None) is None,
     }

@@ -150,12 +150,15 @@ class Logistic(Classifier):
     ----------
     penalty : float, optional
         λ, which is scikit-learn's 1/(n·C). None tunes it by the held-out log loss.
+    l1_ratio : float, optional
+        The ρ that makes the penalty λ[ρ‖w‖₁ + (1 − ρ)‖w‖²/2]. None is 0.
     class_weight : "balanced" or dict, optional
         Weigh all classes the same, or each label as the dict says.
     """
 
     penalty: float | None = None
     _: KW_ONLY
+    l1_ratio: float | None = None
     method: str = "logistic"
     probability: bool = True
 

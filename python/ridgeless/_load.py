@@ -10,10 +10,10 @@ from . import _engine
 from ._classifier import Classifier, Logistic
 from ._linear import LinearModel
 from ._model import ModelFile
-from ._regressors import Huber, Interpolator, Ridge
+from ._regressors import Huber, Interpolator, Lasso, Ridge
 
 
-def load(path: _engine.FilePath) -> Ridge | Interpolator | Huber | Classifier:
+def load(path: _engine.FilePath) -> Ridge | Lasso | Interpolator | Huber | Classifier:
     """Read a model that `save` or `ridgeless fit` wrote.
 
     The file holds all that predicting needs, but no held-out results.
@@ -49,12 +49,14 @@ def load(path: _engine.FilePath) -> Ridge | Interpolator | Huber | Classifier:
 
 def _class_of(
     settings: Any, *, classifies: bool
-) -> type[Ridge | Interpolator | Huber | Classifier]:
+) -> type[Ridge | Lasso | Interpolator | Huber | Classifier]:
     method = settings["estimator"]
     if classifies:
         return Logistic if method == "logistic" else Classifier
     if method == "huber":
         return Huber
+    if method == "lasso":
+        return Lasso
     shrinks = method in ("ridge", "bayes") or "tuned" in settings["choices"][0]
     return Ridge if shrinks else Interpolator
 
@@ -62,7 +64,8 @@ def _class_of(
 def _restore_study(estimator: LinearModel, meta: Any) -> None:
     """Set the parameters that only some models' files have."""
     settings = meta["settings"]
-    given = {"cost", "threshold", "class_weight"} & settings.keys() & estimator.get_params().keys()
+    optional = {"cost", "threshold", "l1_ratio", "class_weight"}
+    given = optional & settings.keys() & estimator.get_params().keys()
     estimator.set_params(**{key: settings[key] for key in given})
     if codes := meta["features"].get("missing"):
         numbers = pd.to_numeric(np.array(codes), errors="coerce")  # an array holds no words

@@ -111,6 +111,24 @@ class Ridge(Regressor):
 
 
 @dataclass(eq=False, repr=False)
+class Lasso(Regressor):
+    """The lasso and the elastic net, which minimise ‖y − Xw‖²/2n + λ[ρ‖w‖₁ + (1 − ρ)‖w‖²/2].
+
+    Parameters
+    ----------
+    penalty : float, optional
+        λ, which is scikit-learn's alpha. None tunes it for each target on 10 folds.
+    l1_ratio : float, optional
+        ρ, above 0 and at most 1. None is 1, the lasso.
+    """
+
+    penalty: float | None = None
+    _: KW_ONLY
+    l1_ratio: float | None = None
+    method: str = "lasso"
+
+
+@dataclass(eq=False, repr=False)
 class Interpolator(Regressor):
     """A regression that fits every sample exactly, or by least squares where none can.
 

@@ -11,6 +11,7 @@ from ridgeless import (
     GraphicalLasso,
     Huber,
     Interpolator,
+    Lasso,
     Logistic,
     Ridge,
     expected_failed_checks,
@@ -32,6 +33,7 @@ WITHOUT_EXCEPTIONS = [
     Classifier(),
     Classifier("min-norm", class_weight="balanced"),
     Logistic(0.01),
+    Lasso(0.01, l1_ratio=0.5),
     GraphicalLasso(),
 ]
 WITH_EXCEPTIONS = [
@@ -55,6 +57,8 @@ SLOW = [
     *(Ridge(kernel=kind) for kind in ("rbf", "laplace", "polynomial")),
     Interpolator(kernel="rbf"),
     Classifier("lda"),
+    Lasso(),
+    Logistic(l1_ratio=1),
     Classifier("cluster"),
     Classifier("svm", cost=1),
     Classifier("svm", cost=1, kernel="rbf", class_weight="balanced", probability=True),

@@ -155,7 +155,8 @@ func (p *path) visitAll(lambdas []float64, tolerance float64, visit func(checkpo
 // solveAll solves some stages on the working set, and takes their gradients in all columns from one pass over X.
 func (p *path) solveAll(stages []stage) ([]checkpoint, error) {
 	points := make([]checkpoint, len(stages))
-	var slopes []float64
+	each := len(p.fits) * len(p.fits[0].y)
+	slopes := make([]float64, 0, p.n*each*len(stages))
 	for k, at := range stages {
 		if err := p.solve(at); err != nil {
 			return nil, err
@@ -169,7 +170,6 @@ func (p *path) solveAll(stages []stage) ([]checkpoint, error) {
 
 	t := p.s.Temp()
 	defer t.Release()
-	each := len(slopes) / p.n / len(stages)
 	gradients := gram.Left(t.FromValues(p.n, each*len(stages), slopes).T(), p.X)
 	largest := t.Zeros(len(p.sizes), len(stages))
 	err := gram.Walk(t, gradients, func(u *backend.Scope, first int, panel backend.Matrix) {
