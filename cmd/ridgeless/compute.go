@@ -23,6 +23,8 @@ func computeOptions(c *cli.Context) (auto.Options, error) {
 	if options.Memory > 0 {
 		debug.SetMemoryLimit(options.Memory / 10 * 9) // the program's own pages count too
 		debug.SetGCPercent(20)                        // that limit does not see the backend's matrices, so garbage must stay small
+	} else {
+		job.CollectLessOften()
 	}
 	return options, err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"runtime"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/job"
@@ -14,13 +13,9 @@ type compute struct {
 	SysPath string `json:"sys_path"`
 }
 
-// ballast is never touched, and so takes no memory. It counts as live heap, without which
-// the collector would run every few small calls.
-var ballast = make([]byte, 16<<20)
-
 // runner returns one that keeps the devices open for the next call.
 func (c *call) runner(r compute) (job.Runner, error) {
-	runtime.KeepAlive(ballast)
+	job.CollectLessOften()
 	options, err := r.Options()
 	options.KeepOpen, options.PythonPath = true, r.SysPath
 	return job.Runner{Options: options, Log: screen{c, r.Redraws}, Notify: c.notify}, err

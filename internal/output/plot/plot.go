@@ -7,6 +7,7 @@ package plot
 import (
 	"cmp"
 	"image/color"
+	"image/png"
 	"io"
 	"math"
 	"path/filepath"
@@ -174,6 +175,9 @@ func (f Figure) Write(w io.Writer, format string) error {
 	l.draw(page)
 	if format == "svg" {
 		return writeSVG(w, canvas)
+	}
+	if image, ok := canvas.(vgimg.PngCanvas); ok { // whose own compression takes longer than a small sweep
+		return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, image.Image())
 	}
 	_, err := canvas.WriteTo(w)
 	return err

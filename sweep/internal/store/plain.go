@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Package json takes longer over a record than a tiny trial takes to run. So this file writes and
@@ -61,8 +60,10 @@ func (w *plainWriter) number(lead string, value Number) {
 }
 
 func (w *plainWriter) string(lead, value string) {
-	if strings.ContainsFunc(value, func(c rune) bool { return c < ' ' || c > '~' || c == '"' || c == '\\' }) {
-		w.notPlain = true
+	for _, c := range []byte(value) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			w.notPlain = true
+		}
 	}
 	w.text = append(append(w.text, lead...), value...)
 }
