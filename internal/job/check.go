@@ -44,6 +44,7 @@ func (r Request) check() (e estimators.Estimator, err error) {
 		L1Ratio:     (*float64)(r.L1Ratio),
 		SNR:         (*float64)(r.SNR),
 		C:           (*float64)(r.Cost),
+		Threshold:   (*float64)(r.Threshold),
 		NoIntercept: bool(r.NoIntercept),
 		Standardize: r.Standardize,
 		Precision:   r.Precision,

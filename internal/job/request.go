@@ -19,6 +19,7 @@ type Request struct {
 	L1Ratio    *Number  `flag:"l1-ratio" json:"l1_ratio" help:"the share {R} of the penalty that is on ‖w‖₁ (default: 1 for lasso, 0 for logistic)"`
 	SNR        *Number  `flag:"snr" json:"snr" help:"the signal-to-noise ratio {X} (default: chosen by leave-one-out)"`
 	Cost       *Number  `flag:"cost" json:"cost" help:"soften the margin of svm, with the cost {C} of a sample's shortfall (default: a hard margin)"`
+	Threshold  *Number  `flag:"threshold" json:"threshold" help:"the size {X} of a residual beyond which the loss of huber is linear (default: to suit the residuals)"`
 	Covariance string   `flag:"covariance" json:"covariance" help:"the features' covariance: a {KIND} such as ar1:rho=0.5, a file, diagonal, ledoit-wolf or glasso:alpha=0.25"`
 	Prior      string   `flag:"prior" json:"prior" help:"the weights' covariance: a {KIND} such as ar1:rho=0.5, or a file"`
 	Kernel     string   `flag:"kernel" json:"kernel" help:"a {KIND} of kernel: rbf, laplace or polynomial, as in rbf:gamma=0.1 or polynomial:degree=2"`

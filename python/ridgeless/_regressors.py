@@ -157,6 +157,7 @@ class Huber(Regressor):
 
     penalty: float | None = None
     _: KW_ONLY
+    threshold: float | None = None
     method: str = "huber"
 
     @property

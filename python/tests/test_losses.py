@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import least_squares
 from sklearn.linear_model import LogisticRegression
 
 import ridgeless
@@ -29,6 +30,22 @@ def test_logistic_is_scikit_learns(shape: tuple[int, int], classes: int, tmp_pat
     loaded = ridgeless.load(tmp_path / "model.npz")
     assert isinstance(loaded, Logistic)
     assert_array_equal(loaded.predict_proba(X), ours.predict_proba(X))
+
+
+def test_huber_is_scipys(tmp_path: Path) -> None:
+    random = np.random.default_rng(2)
+    X = random.standard_normal((60, 3))
+    y = X @ [1, 2, 3] + random.standard_t(1.5, 60)
+    ours = Huber(0, threshold=0.7, fit_intercept=False).fit(X, y)
+    theirs = least_squares(
+        lambda w: X @ w - y, np.zeros(3), lambda _: X, loss="huber", f_scale=0.7, ftol=1e-15
+    )
+    assert_allclose(ours.coef_, theirs.x, atol=1e-6)
+
+    ours.save(tmp_path / "model.npz")
+    loaded = ridgeless.load(tmp_path / "model.npz")
+    assert isinstance(loaded, Huber)
+    assert loaded.threshold == loaded.threshold_ == 0.7
 
 
 def test_the_curve_has_the_loss_that_chose_the_penalty() -> None:
