@@ -18,10 +18,15 @@ type fitRequest struct {
 
 type fitResult struct {
 	Model   array            `json:"model"`
+	Opened  *openedModel     `json:"opened"` // nil for a large model
 	Report  *labelled.Report `json:"report"`
 	HeldOut *predictions     `json:"held_out"`
 	Curves  []array          `json:"curves"` // for each target, rows of a candidate, its RMSE, and any loss that tuned it
 }
+
+// smallModel is the most bytes of a file whose model stays open after its fit. A search predicts
+// once from each, and unpacking would take as long as fitting.
+const smallModel = 1 << 16
 
 func fit(c *call, r fitRequest) (any, error) {
 	kind, _ := estimators.Estimator{Name: r.Estimator}.Kind()
@@ -53,8 +58,13 @@ func fit(c *call, r fitRequest) (any, error) {
 	if heldOut := result.Report.HeldOut; heldOut != nil {
 		result.HeldOut = c.lendPredictions(heldOut)
 	}
-	result.Model, err = c.lendModel(fitted.Model)
-	return result, err
+	if result.Model, err = c.lendModel(fitted.Model); err != nil {
+		return nil, err
+	}
+	if result.Model.Shape[0] <= smallModel {
+		result.Opened = opened(fitted.Model)
+	}
+	return result, nil
 }
 
 type compareRequest struct {
