@@ -108,7 +108,7 @@ func TestAFunctionSeesTheTeachersWeights(t *testing.T) {
 		check.Close(t, "w*", trial.W, mat.Col(nil, 0, e.data()["w"]), 0)
 		return plan.Answer{Weights: floats.ScaleTo(make([]float64, 30), 2, trial.W)}, nil
 	}}}
-	if got := e.outcome(0); got.Risk > 1e-7 || math.Abs(got.Overlap-2) > 1e-12 {
+	if got := e.outcome(0); got.Risk > 1e-14 || math.Abs(got.Overlap-2) > 1e-12 {
 		t.Errorf("2·w* has the risk %v and the overlap %v", got.Risk, got.Overlap)
 	}
 }

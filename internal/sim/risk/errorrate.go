@@ -12,6 +12,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
 
@@ -69,9 +70,11 @@ func (c *Classification) setErrorRates(classifiers []*Classifier) {
 	}
 	dots := gram.RowDots(c.s, pairs...)
 	exact, samples := c.Sampler.Distribution == backend.Gaussian, TestSamples(c.Sampler.D)
-	var scores []float64
+	var scores, angles []float64
 	if !exact {
 		scores = c.testScores(roots)
+	} else if c.Teacher {
+		angles = c.angles(roots, func(k int) float64 { return dots[2*k][0] })
 	}
 	for k, found := range classifiers {
 		signal, spread := dots[2*k][0], math.Sqrt(dots[2*k+1][0])
@@ -82,7 +85,7 @@ func (c *Classification) setErrorRates(classifiers []*Classifier) {
 		case spread == 0 && signal == 0:
 			found.outcome.Risk = 0.5
 		case exact && c.Teacher:
-			found.outcome.Risk = math.Acos(min(max(signal/spread/math.Sqrt(c.power()), -1), 1)) / math.Pi
+			found.outcome.Risk = angles[k] / math.Pi
 		case exact:
 			found.outcome.Risk = c.Rows.Tail(signal / spread)
 		case c.Teacher:
@@ -94,6 +97,15 @@ func (c *Classification) setErrorRates(classifiers []*Classifier) {
 			c.setOverlap(&found.outcome, found.factor*signal, found.factor*spread)
 		}
 	}
+}
+
+// angles returns the angle between w* and each classifier, given its weights times Σ^½ and its signal.
+// It measures the part that is orthogonal to w*, since a small angle is lost in its cosine.
+func (c *Classification) angles(roots []gram.Source, signal func(k int) float64) []float64 {
+	truth := gram.Cached(c.s, c.Sampler.TestSigma.Root(c.s, c.Center))
+	orthogonal := lists.Generate(len(roots), func(k int) gram.Source { return gram.Combine(1, roots[k], -signal(k)/c.power(), truth) })
+	squares := SquaredLengths(c.s, covariance.Identity, orthogonal...)
+	return lists.Generate(len(roots), func(k int) float64 { return math.Atan2(math.Sqrt(squares[k]), signal(k)/math.Sqrt(c.power())) })
 }
 
 // setOverlap also sets the log loss, which is known only under a Gaussian design.
