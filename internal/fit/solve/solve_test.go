@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -175,5 +176,36 @@ func TestLeaveOneOutOnOverAThousandRows(t *testing.T) {
 		row := check.Add(check.Pick(x, []int{out}), -1, check.Means(xs))
 		predicted := check.Means(ys).At(0, 0) + check.Mul(row, centered.T(), &dual).At(0, 0)
 		check.Number(t, fmt.Sprint("the residual of row ", out), got[out], y.At(out, 0)-predicted, 1e-10)
+	}
+}
+
+func TestSecondStageByItsInverseAgainstRefits(t *testing.T) {
+	const n, d, mu = 70, 100, 2.0
+	s, x, y := check.Scope(t), check.Gaussian(1, n, d), check.Gaussian(2, n, 2)
+	rows := design(s, x, false)
+	first, err := rows.Spectrum(covariance.Identity)
+	check.OK(t, err)
+	second, err := rows.Solver(ar1(t, s, d, 0.5), 0)
+	check.OK(t, err)
+	order := rand.New(rand.NewPCG(1, 0)).Perm(n)
+	for name, folds := range map[string][][]int{"rows alone": nil, "folds": {order[:9], order[5:8], order[10:]}} {
+		out := folds
+		if folds == nil {
+			out = slices.Collect(slices.Chunk(check.Others(n, nil), 1))
+		}
+		var want [][]float64
+		for _, fold := range out {
+			keptX, keptY := check.Pick(x, check.Others(n, fold)), check.Pick(y, check.Others(n, fold))
+			w := check.Ridge(keptX, keptY, nil, mu)
+			w = check.Add(w, 1, check.Ridge(keptX, check.Add(keptY, -1, check.Mul(keptX, w)), check.AR1(d, 0.5), 0))
+			residuals := check.Add(y, -1, check.Mul(x, w))
+			for _, row := range fold {
+				want = append(want, residuals.RawRowView(row))
+			}
+		}
+		validation, err := first.Validate(s, s.FromGonum(y), folds, nil)
+		check.OK(t, err)
+		validation.ThenInterpolate(s, second.(*solve.Inverse))
+		check.Near(t, name, mat.NewDense(2, len(want), validation.Residuals(s, mu)).T(), check.Rows(want...), 1e-10)
 	}
 }

@@ -23,11 +23,11 @@ type Validation struct {
 	// the folds. If it is nil, they count alike.
 	Counts []float64
 
-	floor         *floor // nil leaves the choice to the errors alone
-	first, second *stage
-	overlap       backend.Matrix
-	batches       []batch
-	rows          int // in all the batches
+	floor   *floor // nil leaves the choice to the errors alone
+	first   *stage
+	second  secondStage // may be nil
+	batches []batch
+	rows    int // in all the batches
 }
 
 // Validate prepares to hold out each fold of rows in turn, or with no folds each
@@ -41,9 +41,9 @@ func (sp *Spectrum) Validate(s *backend.Scope, y backend.Matrix, folds [][]int, 
 		v.rows += b.rows.count()
 	}
 	if second != nil {
-		v.second = newStage(s, second, y)
-		v.second.findDoubtful(s, v.batches)
-		v.overlap = v.second.overlap(s, v.first)
+		last := newStage(s, second, y)
+		last.findDoubtful(s, v.batches)
+		v.second = last.after(s, v.first)
 	}
 	return v, s.Err()
 }
@@ -86,12 +86,10 @@ func (v *Validation) eachOfPack(s *backend.Scope, b batch, position int, sh shar
 	defer ofBatch.Release()
 	f := v.first.pack(ofBatch, b)
 	systems, products := f.systems(ofBatch, sh.left), sh.products(ofBatch, f.basis, along, atOnce)
-	var second *secondPack
-	var fitted backend.Matrix
+	addSecond := func(*backend.Scope, int, backend.Matrix) {}
 	if v.second != nil {
-		second, fitted = v.second.secondPack(ofBatch, f, v.overlap), ofBatch.Sub(ofBatch.Full(sh.left.Rows, sh.left.Cols, 1), sh.left)
+		addSecond = v.second(ofBatch, f).residuals(ofBatch, f, along, sh, atOnce)
 	}
-	inPlace := b.folds == nil && second == nil // the residuals overwrite the products
 	for first := 0; first < sh.left.Cols && s.Err() == nil; first += atOnce {
 		count := min(atOnce, sh.left.Cols-first)
 		inside := products(ofSome, first, first+count)
@@ -101,15 +99,14 @@ func (v *Validation) eachOfPack(s *backend.Scope, b batch, position int, sh shar
 				ofOne.AddScaled(residuals, 1, f.outside)
 			}
 			residuals = f.solve(ofOne, systems(ofOne, first+j), residuals)
-			if second != nil {
-				residuals = second.after(ofOne, fitted.Col(first+j), along, residuals)
-			}
-			if !inPlace {
+			if b.folds != nil { // a thin rotation gives it more rows than the product has
+				addSecond(ofOne, first+j, residuals)
 				visit(ofOne, first+j, position, residuals)
 			}
 			ofOne.Release()
 		}
-		if inPlace {
+		if b.folds == nil { // the residuals have overwritten the products
+			addSecond(ofSome, first, inside)
 			visit(ofSome, first, position, inside)
 		}
 		ofSome.Release()
@@ -129,20 +126,20 @@ func (v *Validation) Residuals(s *backend.Scope, mu float64) []float64 {
 	return t.Values(all)
 }
 
-// Tune returns the mean squared held-out residual for each target and penalty,
-// and for each target the index of the best penalty and its residuals.
-func (v *Validation) Tune(s *backend.Scope, mus []float64) (errors [][]float64, best []int, residuals [][]float64) {
+// Best returns for each target the index of the best penalty.
+func (v *Validation) Best(s *backend.Scope, mus []float64) []int {
+	return v.best(v.errors(s, mus, backend.Matrix{}))
+}
+
+// errors returns the mean squared held-out residual for each target and penalty. It
+// copies the residuals to kept, unless that is empty.
+func (v *Validation) errors(s *backend.Scope, mus []float64, kept backend.Matrix) [][]float64 {
 	t, targets := s.Temp(), v.first.y.Cols
 	defer t.Release()
 	sums, total := t.Zeros(targets, len(mus)), float64(v.rows)
 	var counts backend.Matrix
 	if v.Counts != nil {
 		counts, total = t.FromVector(v.Counts), floats.Sum(v.Counts)
-	}
-	// Where the residuals of all penalties take little room, keeping them spares a second pass.
-	var kept backend.Matrix
-	if columns := targets * len(mus); len(mus) == 1 || columns <= max(v.first.basis.width/4, fewResiduals/v.rows) {
-		kept = t.New(v.rows, columns)
 	}
 	v.each(t, mus, func(u *backend.Scope, k, position int, e backend.Matrix) {
 		end, counted := position+e.Rows, e
@@ -154,7 +151,20 @@ func (v *Validation) Tune(s *backend.Scope, mus []float64) (errors [][]float64, 
 			u.Copy(kept.Slice(position, end, k*targets, k*targets+e.Cols), e)
 		}
 	})
-	errors = slices.Collect(slices.Chunk(t.Values(sums.T()), len(mus)))
+	return slices.Collect(slices.Chunk(t.Values(sums.T()), len(mus)))
+}
+
+// Tune returns the mean squared held-out residual for each target and penalty,
+// and for each target the index of the best penalty and its residuals.
+func (v *Validation) Tune(s *backend.Scope, mus []float64) (errors [][]float64, best []int, residuals [][]float64) {
+	t, targets := s.Temp(), v.first.y.Cols
+	defer t.Release()
+	// Where the residuals of all penalties take little room, keeping them spares a second pass.
+	var kept backend.Matrix
+	if columns := targets * len(mus); len(mus) == 1 || columns <= max(v.first.basis.width/4, fewResiduals/v.rows) {
+		kept = t.New(v.rows, columns)
+	}
+	errors = v.errors(t, mus, kept)
 	best = v.best(errors)
 
 	chosen := t.New(v.rows, targets)

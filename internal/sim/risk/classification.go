@@ -102,7 +102,7 @@ func (c *Classification) Ridge(filter rule.Filter) Classifier {
 	switch {
 	case err != nil:
 	case filter.Validates():
-		mu, err = tuning{filter.Choice, c.Key, c.Design, sp, nil}.onOne(c.s, c.Labels)
+		mu, err = tuning{choice: filter.Choice, key: c.Key, design: c.Design, first: sp}.onOne(c.s, c.Labels)
 	case filter.By == rule.Oracle:
 		mu = c.widestMargin(sp, filter.Choice)
 	}

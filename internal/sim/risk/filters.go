@@ -78,7 +78,7 @@ func (r *Regression) OnPath(st rule.Stage) Pending {
 	}
 	mu := r.mu(st)
 	if st.Filter.Validates() {
-		mu, err = tuning{st.Filter.Choice, r.Key, f.Design, f.spectrum, nil}.onOne(r.s, r.realized().Targets)
+		mu, err = tuning{choice: st.Filter.Choice, key: r.Key, design: f.Design, first: f.spectrum}.onOne(r.s, r.realized().Targets)
 	} else if st.Filter.By == rule.Oracle {
 		mu, err = f.oracle(st.Filter.Choice)
 	}

@@ -43,12 +43,14 @@ func orBelowZero(choice rule.Choice, sp *solve.Spectrum, best theory.Point, risk
 // comes to rest on a single eigenvector.
 const NegativeReach = 0.9
 
-// A tuning is a search for the penalty of the first spectrum. A second one interpolates what that leaves.
+// A tuning is a search for the penalty of the first spectrum. A second one, or else an
+// inverse, may interpolate what that leaves.
 type tuning struct {
 	choice        rule.Choice
 	key           backend.Key
 	design        *solve.Design
 	first, second *solve.Spectrum
+	inverse       *solve.Inverse
 }
 
 // on returns, for each column of y, the penalty with the least error by cross-validation.
@@ -67,8 +69,24 @@ func (tu tuning) on(s *backend.Scope, y backend.Matrix) (mus []float64, err erro
 	if err != nil {
 		return nil, err
 	}
-	_, best, _ := validation.Tune(t, grid)
-	return lists.Pick(grid, best), nil
+	if tu.inverse != nil {
+		validation.ThenInterpolate(t, tu.inverse)
+	}
+	return lists.Pick(grid, validation.Best(t, grid)), nil
+}
+
+// thenInterpolate adds a second stage, and returns its solver. An inverse costs a fifth of a spectrum.
+func (tu *tuning) thenInterpolate(g Geometry) (solve.Solver, error) {
+	solver, err := g.Solver(g.Metric, 0)
+	if err != nil {
+		return nil, err
+	}
+	if inverse, inverts := solver.(*solve.Inverse); inverts && inverse.FitsAnyTarget() {
+		tu.inverse = inverse
+		return inverse, nil
+	}
+	tu.second, err = g.Spectrum(g.Metric)
+	return solver, err
 }
 
 // onOne returns the penalty for a single column y.
@@ -134,36 +152,48 @@ func (r *Regression) Tuned(stages []rule.Stage) Pending {
 		return r.Solve([]rule.Stage{last})
 	}
 	fit := make(Fit, len(stages))
-	var spectra [2]*solve.Spectrum
 	for k, st := range stages {
 		g, err := r.geometry(st)
-		if err == nil {
-			spectra[k], err = g.Spectrum(g.Metric)
-		}
 		if err != nil {
 			return ready(Failed(err))
 		}
 		fit[k].Geometry = g
 	}
-	mus, err := tuning{stages[0].Filter.Choice, r.Key, fit[0].Design, spectra[0], spectra[1]}.on(r.s, r.several().Targets)
+	mus, err := r.tune(fit, stages[0].Filter.Choice)
 	if err != nil {
 		return ready(Failed(err))
 	}
-	for k, penalties := range [][]float64{mus, {0}}[:len(stages)] {
-		if err := r.draw.CheckRank(stages[k].Metric, fit[k].Geometry, slices.Min(penalties)); err != nil {
+	for k, least := range []float64{slices.Min(mus), 0}[:len(stages)] {
+		if err := r.draw.CheckRank(stages[k].Metric, fit[k].Geometry, least); err != nil {
 			return ready(Failed(err))
 		}
-		fit[k].solver = spectra[k].Penalized(penalties...)
-		fit[k].Mu = floats.Norm(penalties, math.Inf(1))
 	}
 	var outcome Pending
-	if sameMetric := spectra[0] == spectra[1]; sameMetric { // then any penalty ends at the interpolant
+	if len(fit) > 1 && fit[0].Design == fit[1].Design && fit[0].Metric == fit[1].Metric { // then any penalty ends at the interpolant
 		outcome = r.score(r.FitOf(stages[1:]))
 	} else {
 		outcome = r.scoreBy(r.several(), fit)
 	}
 	median := slices.Sorted(slices.Values(mus))[len(mus)/2]
 	return ready(outcome().withoutParts().tunedTo(r.setting(stages[0], median)))
+}
+
+// tune gives solvers to a fit that has its geometries, and returns the penalty for each of several y.
+func (r *Regression) tune(fit Fit, choice rule.Choice) (mus []float64, err error) {
+	tu := tuning{choice: choice, key: r.Key, design: fit[0].Design}
+	if tu.first, err = fit[0].Spectrum(fit[0].Metric); err != nil {
+		return nil, err
+	}
+	if len(fit) > 1 {
+		if fit[1].solver, err = tu.thenInterpolate(fit[1].Geometry); err != nil {
+			return nil, err
+		}
+	}
+	if mus, err = tu.on(r.s, r.several().Targets); err != nil {
+		return nil, err
+	}
+	fit[0].solver, fit[0].Mu = tu.first.Penalized(mus...), floats.Norm(mus, math.Inf(1))
+	return mus, nil
 }
 
 // setting returns the λ or δ that gives a stage the penalty μ.
