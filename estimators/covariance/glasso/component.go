@@ -85,12 +85,26 @@ func (c *component) solve() (solution, error) {
 		if err := c.reserve(dualMatrices, m); err != nil {
 			return solution{}, err
 		}
-		order, hubs := c.findLeaves()
-		c.known = nil
-		return newDual(c, t, covariance, order, hubs).run()
+		return c.solveDense(t, covariance)
 	}
 	t.Release()
 	return d.run()
+}
+
+// solveDense works on the backend. It overwrites covariance, and keeps its matrices in s.
+func (c *component) solveDense(s *backend.Scope, covariance backend.Matrix) (solution, error) {
+	order, hubs := c.findLeaves()
+	c.known = nil
+	permute(s, covariance, order)
+	if hubs < len(order) {
+		switch result, err := c.alternate(covariance, order, hubs); {
+		case errors.Is(err, errFalseLeaves):
+			hubs = len(order)
+		case !errors.Is(err, ErrNoConvergence):
+			return result, err
+		}
+	}
+	return newDual(c, s, covariance, order, hubs).run()
 }
 
 // edges counts the known entries above α.

@@ -24,12 +24,14 @@ type dual struct {
 
 	panels []*panel
 	work   backend.Matrix // the gradient after a step; before, S + U and its factor
+	pull   backend.Matrix // if not empty, tr(pull·U) is added to the objective
 	sums   backend.Matrix // a row for each column of S, and a column for each reduction
 	scale  []float64      // S, U and the bounds are multiplied by scale·scaleᵀ
 
 	next    direction
 	length  float64   // of a step along the slope alone
-	history []float64 // the last few values of log det(S + U), in the original units
+	history []float64 // the last few values of the objective, in the original units
+	logDet  float64   // the last of them, without the pull
 	steps   int
 }
 
@@ -50,7 +52,10 @@ func (p *panel) of(a backend.Matrix) backend.Matrix { return a.Slice(p.lo, a.Row
 // A direction weighs the matrices of these names.
 type direction struct{ slope, move, fall float64 }
 
-const probeLength = 0.25
+const (
+	probeLength = 0.25
+	dualGain    = 4 // about the ratio of the breach to the residual
+)
 
 // The columns of dual.sums.
 const (
@@ -58,15 +63,15 @@ const (
 	fallFall
 	moveSlope
 	fallSlope
+	pullU
 	largestEntry
 	reductions
 )
 
-// newDual takes the members in the given order, of which so many are hubs. It
+// newDual takes the S of the members in the given order, of which so many are hubs. It
 // overwrites covariance, and keeps its matrices in s.
 func newDual(c *component, s *backend.Scope, covariance backend.Matrix, order []int, hubs int) *dual {
 	m := covariance.Rows
-	permute(s, covariance, order)
 	d := &dual{
 		component: c, order: order, variance: s.Values(covariance.Diagonal()), hubs: hubs,
 		work: covariance, sums: s.Zeros(m, reductions), scale: slices.Repeat([]float64{1}, m),
@@ -90,41 +95,41 @@ func (d *dual) run() (solution, error) {
 	if err := d.start(); err != nil {
 		return solution{}, err
 	}
-	breach, err := d.converge(d, 4)
+	breach, err := d.converge(d, dualGain)
 	if errors.Is(err, errFalseLeaves) {
 		d.hubs = len(d.order)
 		return d.run()
 	} else if err != nil {
 		return solution{}, err
 	}
-	return solution{d.theta(), breach}, d.s.Err()
+	d.thetaTo(d.work)
+	return solution{compress(d.s, d.work, d.order), breach}, d.s.Err()
 }
 
-// theta returns the Θ last measured, in the members' own order and units.
-func (d *dual) theta() []sparse {
-	m := len(d.order)
-	position, scale := make([]int, m), make([]float64, m)
-	for p, j := range d.order {
-		position[j], scale[j] = p, d.scale[p]
-	}
+// thetaTo sets the lower triangle of out to the Θ last measured, in the original units.
+func (d *dual) thetaTo(out backend.Matrix) {
 	for _, p := range d.panels {
-		d.s.Copy(p.of(d.work), p.move)
+		d.s.Copy(p.of(out), p.move)
 	}
-	d.s.Mirror(d.work)
-	columns, kept := make([]sparse, m), sparse{}
+	d.byScales(d.s.MultiplyBy, out)
+}
+
+// covarianceTo sets out to S + U, in the original units.
+func (d *dual) covarianceTo(out backend.Matrix) {
 	for _, p := range d.panels {
-		values := d.s.Values(d.work.ColRange(p.lo, p.hi))
-		for k, j := range d.order[p.lo:p.hi] {
-			kept = sparse{kept.index[:0], kept.value[:0]}
-			for i, row := range position {
-				if value := values[k*m+row]; value != 0 {
-					kept.add(i, value*(scale[i]*scale[j]))
-				}
-			}
-			columns[j] = sparse{slices.Clone(kept.index), slices.Clone(kept.value)}
-		}
+		d.s.Map(backend.Linear, 1, p.covariance, 1, p.u, p.of(out))
 	}
-	return columns
+	d.byScales(d.s.DivideBy, out)
+	d.s.Mirror(out)
+}
+
+// byScales multiplies or divides a by scale·scaleᵀ.
+func (d *dual) byScales(apply func(a, b backend.Matrix), a backend.Matrix) {
+	s := d.s.Temp()
+	defer s.Release()
+	scale := s.FromVector(slices.Clone(d.scale))
+	apply(a, scale)
+	apply(a, scale.T())
 }
 
 // start takes U = −t·S, limited to its bounds, with the largest t of 1, 1/4, …
@@ -158,20 +163,24 @@ func (d *dual) try(propose func(*panel) backend.Matrix) (accepted bool, err erro
 		u := propose(p)
 		d.s.Map(backend.Clamp, -1, u, 1, p.bound, u)
 		d.s.Map(backend.Linear, 1, p.covariance, 1, u, p.of(d.work))
+		d.weighPull(p, u)
 	}
 	roots, err := d.cholesky()
 	if err != nil {
 		return false, d.s.Err() // nil if S + U is merely indefinite
 	}
-	value := 0.0
+	logDet := 0.0
 	for i, root := range roots {
-		value += 2 * math.Log(root/d.scale[i]/math.Sqrt(d.variance[i]))
+		logDet += 2 * math.Log(root/d.scale[i]/math.Sqrt(d.variance[i]))
 	}
+	value := logDet + d.pulled()
 	if rounding := 1e-10 * float64(len(roots)); d.history != nil && !(value >= slices.Min(d.history)-rounding) {
 		return false, d.s.Err()
 	}
 	d.history = append(d.history[max(len(d.history)-memory+1, 0):], value)
+	d.logDet = logDet
 	d.invert(roots)
+	d.addPull(1)
 	return true, d.s.Err()
 }
 
@@ -193,6 +202,9 @@ func (d *dual) rescale() {
 			s.Map(backend.Product, 1, a, 0, factors, a)
 		}
 		s.Map(backend.Quotient, 1, p.of(d.work), 0, factors, p.of(d.work))
+		if !d.pull.Empty() {
+			s.DivideBy(p.of(d.pull), factors)
+		}
 	}
 	d.forget()
 }
@@ -295,9 +307,10 @@ func (d *dual) largest(panels []*panel, of func(*panel) backend.Matrix) []float6
 
 // measure takes for Θ the part of a step along the gradient that the bounds cut
 // off. That is the gradient where U is held at a bound, and exactly 0 where U is
-// free. It leaves Θ in place of the last move.
+// free. It leaves Θ in place of the last move, and the inverse of Θ less the pull in work.
 func (d *dual) measure() (float64, error) {
-	s := d.s
+	s := d.s.Temp()
+	defer s.Release()
 	d.forget()
 	for _, p := range d.panels {
 		s.Map(backend.Linear, 1/probeLength, p.u, 1, p.of(d.work), p.move)
@@ -305,23 +318,30 @@ func (d *dual) measure() (float64, error) {
 		s.AddScaled(p.move, -1, p.fall)
 		s.Copy(p.of(d.work), p.move)
 	}
+	d.addPull(-1)
 	if err := s.Cholesky(d.work); err != nil {
 		return indefiniteBreach(err)
 	}
 	s.CholeskyInverse(d.work)
+	room := s.New(d.work.Rows, d.panels[0].hi)
 	breaches := d.largest(d.panels, func(p *panel) backend.Matrix {
-		gap, allowed := p.of(d.work), p.fall
-		s.AddScaled(gap, -1, p.covariance)
-		// The nearest gap allowed is ±α where Θ is not 0, and the gap itself, limited, elsewhere.
-		s.Map(backend.Linear, 1e200, p.move, 1, gap, allowed)
-		s.Map(backend.Clamp, -1, allowed, 1, p.bound, allowed)
-		s.AddScaled(gap, -1, allowed)
-		s.ClearUpper(gap)
-		return gap
+		gap := backend.ColumnMajor(room.Buffer, p.u.Rows, p.u.Cols)
+		s.Map(backend.Linear, 1, p.of(d.work), -1, p.covariance, gap)
+		subtractAllowed(s, gap, p.move, p.bound, p.fall)
+		s.ClearUpper(p.fall)
+		return p.fall
 	})
 	breach := slices.Max(breaches)
 	if breach > max(d.Tol, 4*slices.Max(breaches[:d.hubs])) {
 		return breach, errFalseLeaves
 	}
 	return breach, s.Err()
+}
+
+// subtractAllowed sets out to gap less the nearest gap allowed. That is the bound with the
+// sign of value where value is not 0, and elsewhere the gap itself, limited to the bound.
+func subtractAllowed(s *backend.Scope, gap, value, bound, out backend.Matrix) {
+	s.Map(backend.Linear, 1e200, value, 1, gap, out)
+	s.Map(backend.Clamp, -1, out, 1, bound, out)
+	s.Map(backend.Linear, 1, gap, -1, out, out)
 }

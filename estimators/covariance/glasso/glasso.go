@@ -26,6 +26,9 @@ type Options struct {
 	// Budget is the flops after which it gives up with [ErrOverBudget]; 0 means no limit.
 	// Work on the host counts as the flops of a product that takes as long.
 	Budget float64
+	// SkipAlphaMax spares the entries of S in columns too small to have an edge, which only
+	// [Precision.AlphaMax] needs. That is then a lower bound.
+	SkipAlphaMax bool
 	// Progress, if set, is told each further share of the work done. The shares
 	// are rough, and add up to 1.
 	Progress func(share float64)
@@ -62,7 +65,7 @@ func solve(s *backend.Scope, source moments, variance []float64, options Options
 	if options.Progress == nil {
 		options.Progress = func(float64) {}
 	}
-	screened, err := screen(s, source, len(variance), options)
+	screened, err := screen(s, source, variance, options)
 	if err != nil {
 		return nil, err
 	}

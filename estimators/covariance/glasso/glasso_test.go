@@ -104,7 +104,14 @@ func checkOptimal(t rapid.TB, x *mat.Dense, p *Precision, options Options) {
 
 // solveDual runs the dual method on all of x, whatever Fit would choose. The
 // columns after the hubs are taken for leaves.
-func solveDual(b backend.Backend, x *mat.Dense, hubs int, options Options) (p *Precision, err error) {
+func solveDual(b backend.Backend, x *mat.Dense, hubs int, options Options) (*Precision, error) {
+	return solveBy(b, x, options, func(c *component) (solution, error) {
+		return newDual(c, c.s, c.covariance(c.s), c.members, hubs).run()
+	})
+}
+
+// solveBy takes all of x for one component.
+func solveBy(b backend.Backend, x *mat.Dense, options Options, method func(*component) (solution, error)) (p *Precision, err error) {
 	err = backend.Run(context.Background(), b, 0, func(s *backend.Scope) error {
 		samples := s.FromGonum(x)
 		c := &component{Options: options, s: s, source: sampleMoments{samples}}
@@ -115,7 +122,7 @@ func solveDual(b backend.Backend, x *mat.Dense, hubs int, options Options) (p *P
 		for j := range c.variance {
 			c.members = append(c.members, j)
 		}
-		result, err := newDual(c, s, c.covariance(s), c.members, hubs).run()
+		result, err := method(c)
 		p = newPrecision(result.columns, result.breach)
 		return err
 	})
@@ -184,6 +191,7 @@ func TestEveryRouteIsOptimal(t *testing.T) {
 		{"dense", draw(1, 60, 120, 0, strongWeak(120, 100, 1)), 0.7},
 		{"tight chain on many scales", draw(1, 300, 200, 0.95, func(j int) float64 { return math.Pow(200, math.Sin(float64(j*j))) }), 0.2},
 		{"leaves", draw(1, 400, 300, 0, func(j int) float64 { return []float64{0.3, 100, 0.5}[j%3] }), 0.3},
+		{"leaves on a tight chain of hubs", leavesOnAChain(), 0.3},
 		{"many components", draw(1, 200, 300, 0.3, unit), 0.33},
 		{"no edge", draw(1, 50, 20, 0, unit), 5},
 		{"duplicated columns", duplicated, 0.05},

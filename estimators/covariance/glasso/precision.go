@@ -1,5 +1,11 @@
 package glasso
 
+import (
+	"slices"
+
+	"github.com/ridgeless/ridgeless/backend"
+)
+
 // Precision is a symmetric positive definite matrix in compressed columns. It
 // holds both triangles.
 type Precision struct {
@@ -44,4 +50,30 @@ func addPair(columns []sparse, i, j int, value float64) {
 	if i != j {
 		columns[i].add(j, value)
 	}
+}
+
+// compress returns the columns of a symmetric matrix, given the lower triangle of a with its
+// rows and columns in some order. It fills the rest of a.
+func compress(s *backend.Scope, a backend.Matrix, order []int) []sparse {
+	m := len(order)
+	position := make([]int, m)
+	for p, j := range order {
+		position[j] = p
+	}
+	s.Mirror(a)
+	columns, kept := make([]sparse, m), sparse{}
+	for lo := 0; lo < m; lo += panelWidth {
+		hi := min(lo+panelWidth, m)
+		values := s.Values(a.ColRange(lo, hi))
+		for k, j := range order[lo:hi] {
+			kept = sparse{kept.index[:0], kept.value[:0]}
+			for i, row := range position {
+				if value := values[k*m+row]; value != 0 {
+					kept.add(i, value)
+				}
+			}
+			columns[j] = sparse{slices.Clone(kept.index), slices.Clone(kept.value)}
+		}
+	}
+	return columns
 }

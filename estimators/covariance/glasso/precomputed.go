@@ -23,9 +23,11 @@ func FitCovariance(s *backend.Scope, covariance mat.Symmetric, options Options) 
 	return solve(s, givenMoments{covariance}, variance, options)
 }
 
+// printedRounding is how far a correlation may pass 1 in a matrix that was printed.
+const printedRounding = 1e-3
+
 // checkedDiagonal returns the variances, and refuses entries that no covariance has.
 func checkedDiagonal(covariance mat.Symmetric) ([]float64, error) {
-	const rounding = 1e-3 // of a matrix that was printed
 	variance := make([]float64, covariance.SymmetricDim())
 	for j := range variance {
 		variance[j] = covariance.At(j, j)
@@ -34,7 +36,7 @@ func checkedDiagonal(covariance mat.Symmetric) ([]float64, error) {
 		}
 		for i := range j {
 			correlation := covariance.At(i, j) / math.Sqrt(variance[i]*variance[j])
-			if !(math.Abs(correlation) <= 1+rounding) {
+			if !(math.Abs(correlation) <= 1+printedRounding) {
 				return nil, &ColumnError{j, fmt.Sprintf("has the correlation %.4g in row %d, so the matrix is no covariance", correlation, i+1)}
 			}
 		}

@@ -2,6 +2,9 @@ package glasso
 
 import (
 	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
 )
@@ -26,13 +29,17 @@ type screening struct {
 }
 
 // screen stops as soon as a component is too large for the memory.
-func screen(s *backend.Scope, source moments, d int, options Options) (*screening, error) {
+func screen(s *backend.Scope, source moments, variance []float64, options Options) (*screening, error) {
+	d := len(variance)
 	r := &screening{Options: options, sets: newForest(d), near: make([]sparse, d), room: max(int64(d)*int64(d)/20, 1<<16)}
 	if r.Memory > 0 {
 		r.room = min(r.room, r.Memory/3/pairBytes)
 	}
 	room := r.room
-	err := eachTile(s, source, d, r.visit, func(share float64) error {
+	// No |S_ij| is above √(S_ii·S_jj), but for the rounding that a given S may have.
+	isolating := r.Alpha * r.Alpha / floats.Norm(variance, math.Inf(1)) / math.Pow(1+printedRounding, 2)
+	skip := func(lo, hi int) bool { return r.SkipAlphaMax && slices.Max(variance[lo:hi]) < isolating }
+	err := eachTile(s, source, d, skip, r.visit, func(share float64) error {
 		r.Progress(screeningShare * share)
 		return r.reserve(sparseMatrices, r.sets.largest)
 	})
@@ -92,8 +99,9 @@ func (r *screening) components(s *backend.Scope, source moments, variance []floa
 }
 
 // eachTile visits the part of S below its diagonal, in pieces of column j that
-// start at row i0. After each tile it tells done that tile's share of the work.
-func eachTile(s *backend.Scope, source moments, d int, visit func(i0, j int, column []float64), done func(share float64) error) error {
+// start at row i0. It leaves out a tile if skip holds for its rows or for its columns. After
+// each tile it tells done that tile's share of the work.
+func eachTile(s *backend.Scope, source moments, d int, skip func(lo, hi int) bool, visit func(i0, j int, column []float64), done func(share float64) error) error {
 	t := s.Temp()
 	defer t.Release()
 	order := min(d, tileOrder)
@@ -102,13 +110,15 @@ func eachTile(s *backend.Scope, source moments, d int, visit func(i0, j int, col
 	for j0 := 0; j0 < d; j0 += order {
 		for i0 := j0; i0 < d; i0 += order {
 			tile := backend.ColumnMajor(buffer, min(order, d-i0), min(order, d-j0))
-			source.tile(s, i0, j0, tile)
-			if err := s.Download(values[:tile.Rows*tile.Cols], buffer, 0); err != nil {
-				return err
-			}
-			for j := range tile.Cols {
-				first := max(j0+j+1-i0, 0)
-				visit(i0+first, j0+j, values[j*tile.Rows:][first:tile.Rows])
+			if !skip(i0, i0+tile.Rows) && !skip(j0, j0+tile.Cols) {
+				source.tile(s, i0, j0, tile)
+				if err := s.Download(values[:tile.Rows*tile.Cols], buffer, 0); err != nil {
+					return err
+				}
+				for j := range tile.Cols {
+					first := max(j0+j+1-i0, 0)
+					visit(i0+first, j0+j, values[j*tile.Rows:][first:tile.Rows])
+				}
 			}
 			if err := done(2 / (across * (across + 1))); err != nil {
 				return err

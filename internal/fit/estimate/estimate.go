@@ -111,6 +111,11 @@ func (o Options) Of(s *backend.Scope, x gram.Source, design func() *solve.Design
 		sigma, _, err := Shrunk(s, design())
 		return sigma, err
 	}
+	t := s.Temp()
+	defer t.Release()
+	if o.Kind == Glasso { // which needs all of x at once
+		x = gram.Resident(gram.Whole(t, x))
+	}
 	n, _ := x.Dims()
 	variances := gram.ColumnSquares(s, x)
 	floats.Scale(1/float64(n), variances)
@@ -132,9 +137,8 @@ func (o Options) Of(s *backend.Scope, x gram.Source, design func() *solve.Design
 	if o.Alpha == 0 {
 		o.Alpha = largest / 4
 	}
-	t := s.Temp()
-	defer t.Release()
-	theta, err := glasso.Fit(t, gram.Whole(t, x), glasso.Options{Alpha: o.Alpha, Budget: o.Budget, Memory: debug.SetMemoryLimit(-1)})
+	options := glasso.Options{Alpha: o.Alpha, Budget: o.Budget, Memory: debug.SetMemoryLimit(-1), SkipAlphaMax: true}
+	theta, err := glasso.Fit(t, gram.Whole(t, x), options)
 	if err != nil {
 		return covariance.Identity, err
 	}

@@ -13,7 +13,12 @@ type sparse struct{ *glasso.Precision }
 
 // FromPrecision returns the covariance Θ⁻¹. Multiplying by its inverse is sparse
 // work; anything else takes a dense Cholesky factor. It has no other powers.
-func FromPrecision(theta *glasso.Precision) Matrix { return Matrix{sparse{theta}, -1} }
+func FromPrecision(theta *glasso.Precision) Matrix {
+	if theta.Edges() == 0 {
+		return Diagonal(theta.Value).Inverse()
+	}
+	return Matrix{sparse{theta}, -1}
+}
 
 // Sparse reports whether a is a sparse matrix, whose root is dense and costs far more.
 func (a Matrix) Sparse() bool {
