@@ -34,3 +34,14 @@ func (f *forest) join(i, j int) {
 		f.largest = max(f.largest, f.size[root])
 	}
 }
+
+// holds reports whether the set of a member holds all of [lo, hi).
+func (f *forest) holds(member, lo, hi int) bool {
+	root := f.root(member)
+	for i := lo; i < hi; i++ {
+		if f.root(i) != root {
+			return false
+		}
+	}
+	return true
+}

@@ -26,8 +26,8 @@ type Options struct {
 	// Budget is the flops after which it gives up with [ErrOverBudget]; 0 means no limit.
 	// Work on the host counts as the flops of a product that takes as long.
 	Budget float64
-	// SkipAlphaMax spares the entries of S in columns too small to have an edge, which only
-	// [Precision.AlphaMax] needs. That is then a lower bound.
+	// SkipAlphaMax spares the entries of S that only [Precision.AlphaMax] needs, such as those
+	// of columns too small to have an edge. That is then a lower bound.
 	SkipAlphaMax bool
 	// Progress, if set, is told each further share of the work done. The shares
 	// are rough, and add up to 1.

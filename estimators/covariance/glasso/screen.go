@@ -37,8 +37,12 @@ func screen(s *backend.Scope, source moments, variance []float64, options Option
 	}
 	room := r.room
 	// No |S_ij| is above √(S_ii·S_jj), but for the rounding that a given S may have.
-	isolating := r.Alpha * r.Alpha / floats.Norm(variance, math.Inf(1)) / math.Pow(1+printedRounding, 2)
-	skip := func(lo, hi int) bool { return r.SkipAlphaMax && slices.Max(variance[lo:hi]) < isolating }
+	isolating := math.Pow(r.Alpha/(1+printedRounding), 2) / floats.Norm(variance, math.Inf(1))
+	skip := func(i0, i1, j0, j1 int) bool {
+		isolated := min(slices.Max(variance[i0:i1]), slices.Max(variance[j0:j1])) < isolating
+		joined := r.near == nil && r.sets.holds(i0, j0, j1) && r.sets.holds(i0, i0, i1)
+		return r.SkipAlphaMax && (isolated || joined)
+	}
 	err := eachTile(s, source, d, skip, r.visit, func(share float64) error {
 		r.Progress(screeningShare * share)
 		return r.reserve(sparseMatrices, r.sets.largest)
@@ -99,9 +103,9 @@ func (r *screening) components(s *backend.Scope, source moments, variance []floa
 }
 
 // eachTile visits the part of S below its diagonal, in pieces of column j that
-// start at row i0. It leaves out a tile if skip holds for its rows or for its columns. After
+// start at row i0. It leaves out a tile if skip holds for its rows and columns. After
 // each tile it tells done that tile's share of the work.
-func eachTile(s *backend.Scope, source moments, d int, skip func(lo, hi int) bool, visit func(i0, j int, column []float64), done func(share float64) error) error {
+func eachTile(s *backend.Scope, source moments, d int, skip func(i0, i1, j0, j1 int) bool, visit func(i0, j int, column []float64), done func(share float64) error) error {
 	t := s.Temp()
 	defer t.Release()
 	order := min(d, tileOrder)
@@ -110,7 +114,7 @@ func eachTile(s *backend.Scope, source moments, d int, skip func(lo, hi int) boo
 	for j0 := 0; j0 < d; j0 += order {
 		for i0 := j0; i0 < d; i0 += order {
 			tile := backend.ColumnMajor(buffer, min(order, d-i0), min(order, d-j0))
-			if !skip(i0, i0+tile.Rows) && !skip(j0, j0+tile.Cols) {
+			if !skip(i0, i0+tile.Rows, j0, j0+tile.Cols) {
 				source.tile(s, i0, j0, tile)
 				if err := s.Download(values[:tile.Rows*tile.Cols], buffer, 0); err != nil {
 					return err

@@ -6,6 +6,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/estimators/covariance/glasso"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // sparse is a sparse precision matrix Θ. Only its powers 1 and −1 exist.
@@ -49,17 +50,37 @@ func (m sparse) times(s *backend.Scope, x gram.Source, power float64) gram.Sourc
 	position := make([]int, d)
 	for j0 := 0; j0 < d && s.Err() == nil; j0 += sparseBlock {
 		j1 := min(j0+sparseBlock, d)
-		var rows []int
-		for _, row := range slices.Compact(slices.Sorted(slices.Values(m.Index[m.Start[j0]:m.Start[j1]]))) {
-			position[row], rows = len(rows), append(rows, int(row))
+		rows := m.rowsOf(j0, j1, position)
+		u, first, end := t.Temp(), rows[0], rows[len(rows)-1]+1
+		touched := whole.ColRange(first, end)
+		if len(rows) < touched.Cols {
+			touched = u.New(n, len(rows))
+			u.Gather(whole, rows, touched)
 		}
-		u := t.Temp()
-		touched := u.New(n, len(rows))
-		u.Gather(whole, rows, touched)
 		u.Gemm(1, touched, m.block(u, j0, j1, len(rows), func(row int32) int { return position[row] }), 0, product.ColRange(j0, j1))
 		u.Release()
 	}
 	return gram.Resident(product)
+}
+
+// rowsOf returns the rows that columns [j0, j1) of Θ touch, and sets the position of each among
+// them. Where they nearly fill a range, it returns all of that, which needs no gathering.
+func (m sparse) rowsOf(j0, j1 int, position []int) (rows []int) {
+	const nearlyAll = 0.8
+	clear(position)
+	for _, row := range m.Index[m.Start[j0]:m.Start[j1]] {
+		if position[row] == 0 {
+			position[row], rows = 1, append(rows, int(row))
+		}
+	}
+	slices.Sort(rows)
+	if first, span := rows[0], rows[len(rows)-1]+1-rows[0]; float64(len(rows)) > nearlyAll*float64(span) {
+		rows = lists.Positions(first + span)[first:]
+	}
+	for k, row := range rows {
+		position[row] = k
+	}
+	return rows
 }
 
 // block returns columns [j0, j1) of Θ as a dense matrix, each row at its position.

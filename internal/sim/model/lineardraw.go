@@ -2,8 +2,10 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/estimate"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
@@ -25,6 +27,9 @@ func (l *linear) fit(s *backend.Scope, data dataset, p *plan.Plan) ([]risk.Outco
 
 // regression starts on the work that the steps of a plan share.
 func (l *linear) regression(s *backend.Scope, data dataset, p *plan.Plan) *risk.Regression {
+	if slices.ContainsFunc(p.Steps, runsGlasso) { // which needs room for all of X anyway
+		data.x = share(s, data.shared, "all of X", func(s *backend.Scope) gram.Source { return gram.Kept(s, data.x) })
+	}
 	draw := linearDraw{linear: l, dataset: data, s: s, design: sharedDesign(s, data.shared, p, data.x, l.Sampler)}
 	given := risk.Data{Response: l.Response, Key: data.key, Features: data.x, Xi: data.xi, TestSigma: l.TestSigma, Power: l.power(s), Detailed: l.cell.Detailed}
 	given.Estimates = shareOrFork(s, data.shared, "estimates", risk.NewEstimates)
@@ -54,6 +59,10 @@ func (l *linear) isTriangle() bool {
 	const spare = 10
 	whole := gram.Run{End: l.N + 1, Triangular: true}
 	return l.D == l.N+1 && len(l.Runs) == 1 && l.Runs[0] == whole && l.cell.D >= l.N+spare
+}
+
+func runsGlasso(step plan.Step) bool {
+	return slices.ContainsFunc(step.Estimates(), func(o estimate.Options) bool { return o.Kind == estimate.Glasso })
 }
 
 // power returns the mean variance of the signal, in the training or the test rows if that is more.

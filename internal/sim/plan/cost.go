@@ -196,7 +196,8 @@ func (c *Counter) Several(sigma covariance.Matrix) {
 func (c *Counter) estimate(options estimate.Options) {
 	c.Add(options.Cost(c.n, c.d))
 	c.Add(backend.Cost{Flops: c.Side * c.Side * float64(c.d)})
-	c.Spectrum(options)
+	c.Inverse(options)
+	c.Square(2, 2) // for its part in the held-out residuals
 	if options.Kind == estimate.LedoitWolf {
 		c.Spectrum(covariance.Identity)
 	}

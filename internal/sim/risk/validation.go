@@ -17,7 +17,7 @@ func (r *Regression) WithValidation(o Outcome, st rule.Stage) Outcome {
 	}
 	t := r.s.Temp()
 	defer t.Release()
-	tu, y, mu := tuning{st.Filter.Choice, r.Key, g.Design, sp, nil}, r.realized().Targets, r.mu(st)
+	tu, y, mu := tuning{choice: st.Filter.Choice, key: r.Key, design: g.Design, first: sp}, r.realized().Targets, r.mu(st)
 	if st.Filter.Validates() {
 		mu, err = tu.onOne(t, y)
 	} else if st.Filter.Searches() {
