@@ -142,6 +142,9 @@ func TestTheLassoFitsDataLargerThanMemory(t *testing.T) {
 	const n, d = 100, 40000
 	small := cpu.New(cpu.Options{Memory: 8 * n * d * 3 / 4})
 	defer small.Close()
+	if need := (estimators.Estimator{Name: "lasso"}).Cost(n, 100*d, 1).Memory; need > 8*n*100*d {
+		t.Errorf("a tuned fit asks for %d bytes, which is more than X has", need)
+	}
 	s, x := testbackend.ScopeOn(t, small), gram.Narrow(gram.Drawn(backend.Rademacher, 1, n, d), 1024)
 	y := s.ToGonum(x.Columns(s, d-1, d))
 	model, err := estimators.Estimator{Name: "lasso", Lambda: new(0.25), NoIntercept: true, Quick: true}.FitSource(s, x, y)
@@ -213,4 +216,12 @@ func TestTheElasticNetFitsATargetInLargeUnits(t *testing.T) {
 	if got := fit(t, estimators.Estimator{Name: "lasso", L1Ratio: new(0.5)}, x, y).Targets[0].RMSE(); got > 0.13e12 {
 		t.Errorf("the held-out error is %.3g, where the noise is 1e11", got)
 	}
+}
+
+func TestATinyPenaltyGivesTheLimitOfTheLasso(t *testing.T) {
+	x, y := check.Mul(check.Gaussian(1, 30, 60), check.AR1(60, 0.9)), check.Gaussian(2, 30, 1)
+	at := func(lambda float64) *mat.Dense {
+		return fit(t, estimators.Estimator{Name: "lasso", Lambda: &lambda, Quick: true}, x, y).Weights()
+	}
+	check.Near(t, "the weights", at(1e-300), at(0), 1e-6)
 }

@@ -28,7 +28,7 @@ func l1Cost(n, d, targets int) backend.Cost {
 	return backend.Cost{
 		Flops:  float64(targets) * rows * (2*passes*columns + 4*steps*working + 10*order*order),
 		Steps:  20 * steps,
-		Memory: backend.Bytes(3*rows*working + 10*float64(targets)*order*order + 10*columns),
+		Memory: backend.Bytes(2*rows*working + 3*order*order + 10*columns),
 	}
 }
 

@@ -104,10 +104,15 @@ func (p *path) follow(stages []stage, visit func(checkpoint) bool) error {
 // those that lie too far apart for one to be a good start for the next.
 func (p *path) stagesTo(lambdas []float64, tolerance float64) (stages []stage) {
 	const longestStep = 0.6
+	const exactBelow = 1e-6 // of the top. Further down, rounding would hide a wrong sign
 	last := cmp.Or(p.fits[0].at.lambda, p.top)
 	for _, lambda := range slices.Backward(slices.Compact(slices.Sorted(slices.Values(lambdas)))) {
 		for last = longestStep * min(last, p.top); last > max(lambda, p.top*leastShareOfTop); last *= longestStep {
-			stages = append(stages, stage{lambda: last, tolerance: passingTolerance, passing: true})
+			between := stage{lambda: last, tolerance: passingTolerance, passing: true}
+			if last < exactBelow*p.top {
+				between.tolerance = tolerance
+			}
+			stages = append(stages, between)
 		}
 		stages, last = append(stages, stage{lambda: lambda, tolerance: tolerance}), lambda
 	}
