@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
 	"github.com/ridgeless/ridgeless/sweep/theory"
@@ -18,7 +19,12 @@ var hingeSolver = &Solver{
 	Tunes:             "lambda",
 	Loss:              func(y, score float64) float64 { return max(1-y*score, 0) },
 	UsesInnerProducts: true,
-	Cost:              softMarginCost,
+	Cost:              hingeCost,
+}
+
+// hingeCost takes a fit along the path for two of Newton's method, which factors systems of the same order.
+func hingeCost(n, d, _ int) backend.Cost {
+	return glm.Cost(n, d, 1).Times(2).With(backend.Cost{Memory: softMarginCost(n, d, 1).Memory})
 }
 
 type hingePath struct {
