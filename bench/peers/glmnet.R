@@ -2,7 +2,8 @@
 #
 #   Rscript glmnet.R FILE N D FAMILY
 #
-# FILE holds y and then the D columns of X, as N little-endian doubles each.
+# FILE holds y and then the D columns of X, as N little-endian doubles each. Every tenth
+# row is in the same fold.
 
 arguments <- commandArgs(trailingOnly = TRUE)
 if (length(arguments) != 4) {
@@ -17,8 +18,8 @@ columns <- matrix(readBin(arguments[1], "double", n * (d + 1), endian = "little"
 x <- columns[, -1]
 y <- columns[, 1]
 invisible(cv.glmnet(x[, 1:2], y, family = family, nlambda = 5)) # warms up
-set.seed(1)
-seconds <- system.time(fit <- cv.glmnet(x, y, family = family))[["elapsed"]]
+folds <- seq_len(n) %% 10 + 1
+seconds <- system.time(fit <- cv.glmnet(x, y, family = family, foldid = folds))[["elapsed"]]
 
 # Each class has its intercept, and then its weights.
 model <- unlist(lapply(c(coef(fit, s = "lambda.min")), as.numeric))

@@ -25,11 +25,11 @@ NUMBERS = {
 }
 
 
-def our_fit(setup: Setup, files: Files, family: str) -> float:
+def our_fit(setup: Setup, files: Files, family: str, *more: str) -> float:
     """glmnet standardises by default."""
     estimator = ["lasso"] if family == "gaussian" else ["logistic", "--l1-ratio", 1]
     flags = "--standardize", "--estimator", *estimator, "--out", setup.folder / "ours.npz"
-    return setup.whole_command("fit", *files.arguments(*flags))
+    return setup.whole_command("fit", *files.arguments(*flags, *more))
 
 
 def their_fit(setup: Setup, x: Array, y: Array, family: str) -> tuple[float, Array]:
@@ -52,10 +52,15 @@ def losses(model: Array, x: Array, y: Array, family: str) -> Array:
 
 
 def errors(setup: Setup, splits: list[Split], family: str) -> str:
-    """Raise if our loss on new samples is more by over three standard errors."""
+    """Raise if our loss on new samples is more by over 1% and three standard errors.
+
+    Both sides tune on the same folds, whose luck would otherwise decide.
+    """
     pairs = []
     for x, y, new, truth in splits:
-        our_fit(setup, Files.save(setup, x, y, "fold"), family)
+        files = Files(Files.save(setup, x, y, "fold").features, setup.folder / "fold-y.csv")
+        pd.DataFrame({"y": y, "fold": np.arange(len(y)) % 10}).to_csv(files.targets, index=False)
+        our_fit(setup, files, family, "--target=y", "--fold=fold")
         saved = np.load(setup.folder / "ours.npz")
         models = (
             np.vstack([saved["intercept"], saved["weights"]]),
