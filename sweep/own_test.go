@@ -5,8 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/sweep"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -79,5 +81,23 @@ plot.formats = "svg"
 	}
 	if !strings.Contains(read(t, o.Out, "risk.svg"), "mine, lambda = d^-1") {
 		t.Error("the legend lacks the option's formula")
+	}
+}
+
+func TestAFunctionMayHaveTheNameOfABuiltInEstimatorThatIsNotInUse(t *testing.T) {
+	const text = "n = 4\nd = 6\nrepeats = 1\nestimators = ['zero']\nlasso.share = [0, 1]\nplot.formats = 'svg'"
+	o := sweep.Options{Out: t.TempDir(), Estimators: []sweep.Estimator{{Name: "lasso", Version: "1", FitTrial: func(trial *sweep.Trial) (sweep.Answer, error) {
+		return sweep.Answer{Weights: floats.ScaleTo(make([]float64, 6), trial.Options.Number("share"), trial.W)}, nil
+	}}}}
+	s, err := settings.Functions{"lasso"}.Parse("test", text)
+	check.OK(t, err)
+	_, err = sweep.Run(t.Context(), s, o)
+	check.OK(t, err)
+	report(t, o.Out)
+	if truth := rows(t, o.Out, "summary.csv")[2]; truth["estimator"] != "lasso" || truth.number("risk") != 1 {
+		t.Errorf("the true weights have the row %v", truth)
+	}
+	if _, err := (settings.Functions{"lasso"}).Parse("test", text, "estimators=lasso"); err == nil || !strings.Contains(err.Error(), "no other has") {
+		t.Errorf("beside the built-in lasso, the error is %v", err)
 	}
 }

@@ -28,9 +28,6 @@ func expand(name string, doc *document) (*Settings, error) {
 	if len(cases) == 0 {
 		cases = []namedLayer{{layer: layer{}}}
 	}
-	if err := checkOwn(doc.own); err != nil {
-		return nil, err
-	}
 	defaults := layer{"plot.title": {name}, "plot.formats": {"svg", "png"}}
 	grids := make([]*grid, len(cases))
 	for i, c := range cases {
@@ -207,8 +204,11 @@ func (g *grid) methods(doc *document, cell *Cell) (methods []Method, err error) 
 	for _, name := range kind.Usual {
 		usual = append(usual, name)
 	}
-	known := rule.Names(kind.Estimators)
-	for _, name := range g.take(estimatorsKey.Name, usual) {
+	known, builtIn := rule.Names(kind.Estimators), g.take(estimatorsKey.Name, usual)
+	if err := checkOwn(doc.own, builtIn); err != nil {
+		return nil, err
+	}
+	for _, name := range builtIn {
 		if !slices.Contains(known, name.(string)) {
 			return nil, fmt.Errorf("the %s model has no estimator %q: it has %s", kind.Name, name, listOf(known, "and"))
 		}

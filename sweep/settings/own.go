@@ -60,10 +60,12 @@ func readOwn(tree map[string]any, functions Functions) (own []Own, err error) {
 	return own, err
 }
 
-func checkOwn(own []Own) error {
-	taken := slices.Clone(estimatorsKey.Words)
+// checkOwn refuses a name that another estimator of the cell has. Other built-in names are
+// free, so that a release which adds one breaks no program.
+func checkOwn(own []Own, builtIn []any) error {
+	taken := slices.Clone(builtIn)
 	for _, estimator := range own {
-		if estimator.Name == "" || slices.Contains(taken, estimator.Name) {
+		if estimator.Name == "" || slices.Contains(taken, any(estimator.Name)) {
 			return fmt.Errorf("an estimator of your own needs a name that no other has, not %q", estimator.Name)
 		}
 		taken = append(taken, estimator.Name)
@@ -73,10 +75,14 @@ func checkOwn(own []Own) error {
 
 var optionName = regexp.MustCompile(`^[\w-]+\.[\w-]+$`)
 
-// isOptionOf reports whether a key is an option of one of the estimators. The built-in tables keep their keys.
+// isOptionOf reports whether a key is an option of one of the estimators. The built-in keys stay what
+// they are, and only the table of an estimator takes others.
 func isOptionOf(own []Own, name string) bool {
 	table := keys.Table(name)
 	isOwn := slices.ContainsFunc(own, func(estimator Own) bool { return estimator.Name == table })
+	if slices.Contains(estimatorsKey.Words, table) {
+		table = name
+	}
 	isBuiltIn := func(key string) bool { return key == table || strings.HasPrefix(key, table+".") }
 	return isOwn && optionName.MatchString(name) && !slices.ContainsFunc(keyNames, isBuiltIn)
 }
