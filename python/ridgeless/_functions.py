@@ -108,7 +108,7 @@ class Functions:
         try:
             limit = self.theories[question["name"]]((question["cell"],), question["options"])
             parts = limit if isinstance(limit, Mapping) else {"risk": limit}
-            values = parts["risk"], parts.get("bias", 0), parts.get("variance", 0)
+            values = parts["risk"], parts.get("bias", np.nan), parts.get("variance", np.nan)
             return {"values": np.array(values, np.float64)}
         except Exception as error:
             return {"error": repr(error)}
@@ -167,8 +167,9 @@ def _reply(name: str, answer: Any, shape: tuple[int, int]) -> Message:
     measures: dict[Any, Any] = dict(answer) if isinstance(answer, Mapping) else {"weights": answer}
     weights = measures.pop("weights", None)
     values, (n, d) = np.asarray(weights), shape
-    are_weights = values.size == d and values.squeeze().ndim <= 1
-    if values.dtype.kind not in "fiub" or not (are_weights or values.shape == (d, n)):
+    is_map = values.shape == (d, n)  # also where n is 1
+    are_weights = not is_map and values.size == d and values.squeeze().ndim <= 1
+    if values.dtype.kind not in "fiub" or not (are_weights or is_map):
         raise ValueError(
             f"the estimator {name!r} must return {d} real weights, "
             f"not {type(weights).__name__} of shape {values.shape} and dtype {values.dtype}; "

@@ -39,6 +39,7 @@ def test_each_example_lies_on_its_limit(name: str) -> None:
         {"d": [6, 30], "covariance": "ar1:rho=0.6", "prior": "exponential"},
         {"risk": ["conditional", "realized"], "test.covariance": "exponential"},
         {"features": {"kind": ["first", "projection"], "count": [5, 20]}},
+        {"n": [1, 2], "d": [1, 3]},
         {"model": "random-features", "d": 5, "width": 25},
         {"model": "mixture", "flip": 0.2},
         {"model": "teacher", "link": "logit", "covariance": "ar1:rho=0.6"},
@@ -105,6 +106,11 @@ def test_a_theory_fills_its_column_and_its_failure_is_named() -> None:
         result = ridgeless.sweep(spec, estimators={"mine": ridge_map}, theories=theories)
     assert_array_equal(result.summary["theory"], [np.nan, np.nan, 0.1, 0.2])
     assert list(ridgeless.theory(spec | {"d": 30}, theories=theories)["theory"]) == [0.1, 0.2]
+
+
+def test_a_part_that_a_theory_leaves_out_is_unknown() -> None:
+    limits = ridgeless.theory(SMALL, theories={"mine": lambda cell: {"risk": 2, "bias": 0.3}})
+    assert_array_equal(limits[["theory_bias", "theory_variance"]].iloc[-1], [0.3, np.nan])
 
 
 def test_a_scikit_learn_estimator_stands_for_a_function() -> None:
