@@ -57,7 +57,7 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 	for t := range r.pending(o.Shard) {
 		load := byCell[t.cell]
 		if load.trials == 0 {
-			largest[t.cell] = t.plan.Cost
+			largest[t.cell] = t.plan.Cost.With(backend.Cost{Memory: t.beside})
 		}
 		load.add(t)
 		byCell[t.cell] = load
@@ -66,7 +66,7 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 	for _, c := range r.cells {
 		load, figures := byCell[c], []string{"-", "-", "-"}
 		if load.trials > 0 {
-			cost, together := load.cost, 0
+			cost, together := load.peak, 0
 			for _, b := range selection.Backends {
 				together += schedule.Together(b, largest[c])
 			}
@@ -75,6 +75,9 @@ func DryRun(ctx context.Context, w io.Writer, s *settings.Settings, o Options) e
 		rows = append(rows, append([]string{r.settings.Label(c.Values), c.model.SamplerName(), strconv.Itoa(load.trials)}, figures...))
 	}
 	_, err = fmt.Fprintf(w, "%s\n%s%s, %s, %d to run; memory %s for the largest trial; estimated time %s\n",
-		table.InColumns(rows), r.shardPrefix(), phrase.Count(len(r.cells), "cell"), phrase.Count(r.count(o.Shard).Trials, "trial"), pending.trials, memory(total), duration(total))
+		table.InColumns(rows), r.shardPrefix(), phrase.Count(len(r.cells), "cell"), phrase.Count(r.count(o.Shard).Trials, "trial"), pending.trials, memory(pending.peak), duration(total))
+	if need, _ := backend.Need(selection.Backends[0], pending.peak); refusal == nil && need > selection.Backends[0].Device().Memory {
+		o.logf("notice: the cells that share X may lack the memory for that; each then draws its own, in %s and more time", memory(total))
+	}
 	return cmp.Or(err, refusal)
 }

@@ -32,7 +32,8 @@ type cell struct {
 	key   string  // in the store
 	slots []*slot // for each method
 
-	features featuresKey
+	features  featuresKey
+	drawsAnew bool // the store has its trials, but of a sampler that cannot serve it
 }
 
 // A featuresKey is equal for cells that draw the same features at each repeat.
@@ -58,9 +59,9 @@ func newRunner(ctx context.Context, s *settings.Settings, o Options) (*runner, e
 	return r, err
 }
 
-// logNotices says, once each, what the models have found in their files.
+// logNotices says, once each, what the samplers cost and what the models have found in their files.
 func (r *runner) logNotices() {
-	var notices []string
+	notices := r.samplerNotices()
 	for _, c := range r.cells {
 		if m, has := c.model.(interface{ Notices() []string }); has {
 			notices = append(notices, m.Notices()...)
@@ -120,12 +121,11 @@ func (o Options) onHost(work func(backend.Backend) error) error {
 func (r *runner) addCells(s *backend.Scope) error {
 	type identity struct{ name, key, repeats any }
 	seen := map[identity]bool{} // "auto" may come to a sampler that is listed beside it
-	started := r.startedCells()
-	catalog := new(model.Catalog)
+	chooser := r.newChooser(s)
 	refused := 0 // an impossible cell fails alone, unless all are
 	for i := range r.settings.Cells {
 		c := &cell{Cell: &r.settings.Cells[i]}
-		err := c.prepare(s, catalog, started)
+		err := chooser.prepare(c)
 		if err != nil {
 			refused++
 			if !errors.Is(err, population.ErrImpossible) || refused == len(r.settings.Cells) {

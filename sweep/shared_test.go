@@ -13,9 +13,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/dustin/go-humanize"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/backend/auto"
+	"github.com/ridgeless/ridgeless/internal/test/check"
 	"github.com/ridgeless/ridgeless/sweep"
 )
 
@@ -110,5 +112,24 @@ func TestEachTrialOfAnOwnEstimatorIsSavedBeforeTheNextStarts(t *testing.T) {
 	run(t, o, "n = 2\nd = 4\nrepeats = 2\nnoise = [1, 2]")
 	if !slices.Equal(saved, []int{0, 1, 2, 3}) {
 		t.Errorf("the trials saw %v saved before them", saved)
+	}
+}
+
+func TestMemoryFiguresCountWhatCellsShare(t *testing.T) {
+	const text = "n = 1000\nd = 2000\nrepeats = 1\nestimators = ['min-norm']\nsampler = 'direct'"
+	split := func(noise string) *sweep.Split {
+		split, err := sweep.NewSplit(t.Context(), parse(t, text, noise), sweep.Options{Out: t.TempDir()}, 1)
+		check.OK(t, err)
+		return split
+	}
+	one, three := split("noise=1"), split("noise=[1,2,3]")
+	if one.Sharing != one.Memory || three.Memory != one.Memory || three.Sharing != 2*one.Memory {
+		t.Fatalf("one cell takes %+v, and three %+v", one, three)
+	}
+	var table, log strings.Builder
+	o := sweep.Options{Out: t.TempDir(), Log: &log, Compute: auto.Options{Name: "cpu", Memory: 3 * one.Memory / 2}}
+	check.OK(t, sweep.DryRun(t.Context(), &table, parse(t, text, "noise=[1,2,3]"), o))
+	if !strings.Contains(table.String(), "memory "+humanize.IBytes(uint64(three.Sharing))) || !strings.Contains(log.String(), "draws its own") {
+		t.Errorf("the dry run gave\n%s%s", &log, &table)
 	}
 }

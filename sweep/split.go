@@ -15,6 +15,7 @@ type Split struct {
 	Count      int   // of shards: as asked, but no more than there are draws of X
 	Unfinished []int // the shards with trials left to compute, ascending
 	Memory     int64 // bytes for the largest of those trials
+	Sharing    int64 // bytes in which the cells that draw the same X also share it
 }
 
 // NewSplit divides a sweep, and finds which shards its folder still lacks. It
@@ -24,7 +25,11 @@ func NewSplit(ctx context.Context, s *settings.Settings, o Options, count int) (
 	if err != nil {
 		return nil, err
 	}
-	split := &Split{Folder: string(r.folder), Settings: r.settings, Count: max(min(count, r.drawCount()), 1), Memory: workloadOf(r.pending(Shard{})).cost.Memory}
+	pending := workloadOf(r.pending(Shard{}))
+	split := &Split{
+		Folder: string(r.folder), Settings: r.settings, Count: max(min(count, r.drawCount()), 1),
+		Memory: pending.cost.Memory, Sharing: pending.peak.Memory,
+	}
 	unfinished := map[int]bool{}
 	for t, shard := range r.dealt(split.Count) {
 		if t.unsettled() != nil {

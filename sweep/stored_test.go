@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ridgeless/ridgeless/internal/test/check"
@@ -113,4 +114,44 @@ func TestAFolderGoesOnWithItsSampler(t *testing.T) {
 	if computed := inShards(out, "sampler=['auto','direct']"); computed != 4 || samplers(out) != "40000 steps 2; 40000 direct 2; " {
 		t.Errorf("side by side, %d trials were computed, and the rows are %s", computed, samplers(out))
 	}
+}
+
+func TestAnEstimatorThatNeedsOtherDrawsIsAnnounced(t *testing.T) {
+	const text, notice = "n = 60\nd = 2000\nrepeats = 1\nestimators = ['min-norm']\ncovariance = 'power-law:exponent=0.5'", "all get new draws"
+	out := fresh(t, text)
+	for _, c := range []struct {
+		estimators string
+		computed   int
+		announced  bool
+	}{{"['min-norm','zero']", 1, false}, {"['min-norm','descent']", 1, true}, {"['min-norm','descent']", 0, false}, {"'min-norm'", 0, false}} {
+		var log strings.Builder
+		result := run(t, sweep.Options{Out: out, Log: &log}, text, "estimators="+c.estimators, "descent.steps=3")
+		if result.Computed != c.computed || strings.Contains(log.String(), notice) != c.announced {
+			t.Errorf("%+v: %d trials were computed, and the log is %s", c, result.Computed, &log)
+		}
+	}
+}
+
+func TestCoarseStepsSayThatTheyHaveNoNorm(t *testing.T) {
+	var log strings.Builder
+	o := sweep.Options{Out: t.TempDir(), Log: &log}
+	run(t, o, "n = 10\nd = 1e9\nrepeats = 1\nestimators = ['optimal']\ncovariance = 'power-law:exponent=4'\ncolumns = ['norm']")
+	if r := rows(t, o.Out, "summary.csv")[0]; r["norm"] != "" || !strings.Contains(log.String(), "has no norm") {
+		t.Errorf("the norm is %q, and the log %s", r["norm"], &log)
+	}
+}
+
+// The first shard stores a trial of the second case alone, whose estimator needs X.
+func TestCasesOfOneCellHaveTheSameDrawsInAnyOrder(t *testing.T) {
+	const text = `
+n = 10
+d = 400
+repeats = 1
+case = [{ name = "plain", estimators = ["min-norm"] }, { name = "estimated", estimators = ["empirical"], empirical.covariance = "diagonal" }]
+`
+	out := t.TempDir()
+	for index := range 2 {
+		run(t, sweep.Options{Out: out, Shard: sweep.Shard{Index: index, Count: 2}}, text)
+	}
+	wantSameTables(t, out, fresh(t, text))
 }

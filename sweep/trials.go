@@ -18,7 +18,11 @@ type trial struct {
 	methods []int
 	plan    *plan.Plan
 	cost    backend.Cost // that of the plan, less what an earlier trial of its draw leaves it
+	beside  int64        // the bytes that such a trial holds meanwhile
 }
+
+// peak returns the cost with the memory that the trial shares.
+func (t trial) peak() backend.Cost { return t.cost.With(backend.Cost{Memory: t.beside}) }
 
 // sharesWith reports whether two trials draw the same features.
 func (t trial) sharesWith(other trial) bool {
@@ -112,7 +116,7 @@ func (r *runner) pending(shard Shard) iter.Seq[trial] {
 				partial[t.cell] = t
 			}
 			if t.sharesWith(first) {
-				t.cost = t.plan.CostAfter(first.plan)
+				t.cost, t.beside = t.plan.CostAfter(first.plan), first.cost.Memory
 			} else {
 				first, t.cost = t, t.plan.Cost
 			}
@@ -129,7 +133,7 @@ func (c *cell) trial(repeat int, methods []int, like trial) trial {
 	if !slices.Equal(like.methods, methods) {
 		p = c.model.Plan(lists.Pick(c.ModelMethods(), methods))
 	}
-	return trial{c, repeat, methods, p, p.Cost}
+	return trial{cell: c, repeat: repeat, methods: methods, plan: p, cost: p.Cost}
 }
 
 // unsettled returns the trial's methods that have no result yet, or one to try again.
@@ -145,13 +149,14 @@ func (t trial) unsettled() (methods []int) {
 // A workload sums some trials.
 type workload struct {
 	trials int
-	cost   backend.Cost
+	cost   backend.Cost // with the least memory, in which each runs alone
+	peak   backend.Cost // with the memory in which they share their features
 	work   float64
 }
 
 func (w *workload) add(t trial) {
 	w.trials++
-	w.cost = w.cost.Plus(t.cost)
+	w.cost, w.peak = w.cost.Plus(t.cost), w.peak.Plus(t.peak())
 	w.work += schedule.Work(t.cost)
 }
 
@@ -175,7 +180,7 @@ type task struct {
 // add appends a trial, and reports whether the task has enough work now.
 func (k *task) add(t trial) (full bool) {
 	const enough = 1 << 27 // a few milliseconds of a core
-	k.trials, k.cost = append(k.trials, t), k.cost.Plus(t.cost)
+	k.trials, k.cost = append(k.trials, t), k.cost.Plus(t.peak())
 	k.work += schedule.Work(t.cost)
 	k.brief = k.brief && k.work < 2*enough && !t.callsUser()
 	return k.work >= enough || !k.brief
@@ -190,9 +195,7 @@ func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
 		count, full := 0, true
 		for t := range trials {
 			follows := t.sharesWith(first)
-			if follows {
-				t.cost.Memory += first.cost.Memory
-			} else {
+			if !follows {
 				first = t
 			}
 			if full && !follows {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -63,6 +64,9 @@ stays under it, and one on GPUs under --gpu-memory.`,
 		}
 		if err := setSweep(&job, split); err != nil {
 			return err
+		}
+		if memory := job.DeviceMemory(); memory > 0 && split.Sharing > memory {
+			fmt.Fprintf(c.App.ErrWriter, "notice: a task needs %s for its cells to share X; with less, each may draw its own, in more time\n", humanize.IBytes(uint64(split.Sharing)))
 		}
 		switch {
 		case len(job.Tasks) == 0:

@@ -34,6 +34,8 @@ type Sampler struct {
 
 	groups []group            // nil for the direct sampler
 	index  func(rank int) int // in the groups, of a rank of Σ
+
+	lacksNorms bool
 }
 
 // A group is a run of the cell's coordinates, and the columns that stand for it.

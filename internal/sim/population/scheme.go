@@ -53,7 +53,7 @@ type Needs struct {
 	Leading bool  // the eigenvalues that the samples learn
 	Ranks   []int // of further eigenvalues of Σ that must stay as they are
 	Inverse bool  // the sums of Σ⁻¹ and Σ⁻²
-	Norms   bool  // see [Scheme.KeepsNorms]
+	Norms   bool  // see [Scheme.KeepsNorms]; a wish, which gives way if it is dear
 
 	Test covariance.Matrix // the covariance of the test rows
 	Seen int               // a student sees only so many first coordinates, if that is not 0
@@ -64,6 +64,7 @@ type Needs struct {
 // NewSampler returns the cheapest sampler of n rows that meets the needs.
 func (rows Rows) NewSampler(n int, pair covariance.Pair, needs Needs) Sampler {
 	sm := rows.choose(n, pair, needs)
+	sm.lacksNorms = needs.Norms && !sm.KeepsNorms()
 	sm.LargeColumns = sync.OnceValue(sm.findLargeColumns)
 	return sm
 }
@@ -77,6 +78,22 @@ func (rows Rows) choose(n int, pair covariance.Pair, needs Needs) Sampler {
 			return sm
 		}
 	}
+	best := rows.cheapest(n, pair, needs)
+	// A steep spectrum at a large d takes a hundred fine groups for its norms, and a few coarse ones for its risks.
+	const smallGamma, mostForNorms = 32, 4
+	if needs.Norms && pair.D > smallGamma*n {
+		needs.Norms = false
+		if without := rows.cheapest(n, pair, needs); best.flops() > mostForNorms*without.flops() {
+			return without
+		}
+	}
+	return best
+}
+
+// LacksNorms reports whether it fails to keep the norms that were asked for.
+func (sm Sampler) LacksNorms() bool { return sm.lacksNorms }
+
+func (rows Rows) cheapest(n int, pair covariance.Pair, needs Needs) Sampler {
 	best, _ := rows.sampler(Scheme{Name: Direct, Key: Direct}, n, pair, needs)
 	for _, scheme := range Schemes {
 		keepsTooLittle := needs.Norms && !scheme.KeepsNorms()

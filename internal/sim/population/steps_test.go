@@ -145,3 +145,17 @@ func TestFineStepsKeepTheLimitsAtAnyD(t *testing.T) {
 		}
 	}
 }
+
+func TestNormsAreKeptUnlessTheyMultiplyTheWork(t *testing.T) {
+	const n = 50
+	for _, c := range []struct {
+		d        int
+		exponent float64
+		lacks    bool
+	}{{1e9, 0.5, false}, {32 * n, 6, false}, {1e9, 6, true}} {
+		sm, _ := samplerOf(t, n, c.d, spec("power-law", "exponent", c.exponent), spec("identity"), Needs{Norms: true})
+		if sm.LacksNorms() != c.lacks || sm.KeepsNorms() == c.lacks || sm.D > 32*n {
+			t.Errorf("%+v: the scheme %s draws %d columns", c, sm.Key, sm.D)
+		}
+	}
+}
