@@ -34,4 +34,4 @@ lint-python: python-env
 	$(PYTHON_BIN)/mypy --config-file bench/peers/pyproject.toml bench/peers
 
 bench-python: python-package
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=$(PYTHON_PACKAGE) $(PYTHON_BIN)/python bench/peers examples/package.py
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=$(PYTHON_PACKAGE) $(PYTHON_BIN)/python bench/peers/package.py

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import ridgeless
@@ -10,6 +11,7 @@ from sklearn.linear_model import RidgeCV
 
 import everyday
 import fits
+import hook
 import timing
 from cell import Array
 from contest import Contest
@@ -65,7 +67,7 @@ def main() -> None:
     print(row(contest(small, target), ROUNDS))
     print(row(with_defaults(small, target), ROUNDS))
     print(row(contest(x, y), ROUNDS))
-    for one in everyday.contests():
+    for one in chain(everyday.contests(), hook.functions()):
         print(row(one, ROUNDS), flush=True)
 
 

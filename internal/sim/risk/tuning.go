@@ -98,25 +98,9 @@ func (tu tuning) onOne(s *backend.Scope, y backend.Matrix) (float64, error) {
 	return mus[0], nil
 }
 
-// generalized minimises ‖R·y‖²/(tr R)², where R·y is the residual of the fit.
+// generalized returns the penalties that generalised cross-validation picks.
 func (tu tuning) generalized(s *backend.Scope, y backend.Matrix, grid []float64) (mus []float64) {
-	sp := tu.first
-	along := s.Mul(sp.U.T(), tu.design.Reduce(s, y))
-	beyond := s.Sub(tu.design.LessFree(s, y), tu.design.Lift(s, s.Mul(sp.U, along)))
-	coordinates, outside := s.Values(along), s.Values(s.ColumnSquares(beyond).T())
-	unfitted := float64(tu.design.Freedom() - sp.Rank())
-	criterion := func(target int, mu float64) float64 {
-		squares, trace, factor := outside[target], unfitted, mu
-		if unfitted == 0 { // μ cancels, which gives the limit at 0
-			squares, factor = 0, 1
-		}
-		for k, value := range sp.Values {
-			left := factor / (value + mu)
-			squares += math.Pow(left*coordinates[target*sp.Rank()+k], 2)
-			trace += left
-		}
-		return squares / (trace * trace)
-	}
+	criterion := tu.generalizedError(s, y)
 	for target := range y.Cols {
 		best, least := grid[0], math.Inf(1)
 		for _, mu := range grid {
