@@ -20,7 +20,7 @@ func RefitCost(traits rule.Traits, solver *rule.Solver, n, d, targets int) backe
 
 // TuningCost returns the work of tuning a path on [FewFolds] folds of n × d data.
 func TuningCost(traits rule.Traits, solver *rule.Solver, n, d, targets int) backend.Cost {
-	const values, copies = 100, 3 // of a usual grid; of a fold's rows, and of the weights
+	const values, copies = 100, 3                   // of a usual grid; of a fold's rows, and of the weights
 	if solver.Convex && !traits.RotationInvariant { // its folds share X, and each adds only some vectors
 		cost := solver.Cost(n, d, targets).Times(FewFolds)
 		cost.Memory = backend.Bytes(copies * FewFolds * float64(n+d))
