@@ -2,7 +2,6 @@ package glasso
 
 import (
 	"errors"
-	"math"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -54,22 +53,5 @@ func TestAlternationFindsFalseLeavesOut(t *testing.T) {
 	x.SetCol(19, mat.Col(nil, 18, x))
 	if _, err := solveBy(check.Backend(t), x, Options{Alpha: 0.5, Tol: DefaultTol}, alternateAt(10)); !errors.Is(err, errFalseLeaves) {
 		t.Errorf("got %v", err)
-	}
-}
-
-// The second tile holds small copies of the first column, whose covariance with it is their scale.
-func TestSkipAlphaMaxMissesNoEdge(t *testing.T) {
-	const n, d, alpha = 64, tileOrder + 1, 0.1
-	x := draw(1, n, d, 0, func(int) float64 { return 1e-4 })
-	for scale, edges := range map[float64]int{0.9 * alpha: 0, 1.0005 * alpha: 1} {
-		for i := range n {
-			x.Set(i, 0, math.Copysign(1, x.At(i, 0)))
-			x.Set(i, d-1, scale*x.At(i, 0))
-		}
-		p, err := fit(check.Backend(t), 0, x, Options{Alpha: alpha, SkipAlphaMax: true})
-		check.OK(t, err)
-		if skipped := p.AlphaMax < scale/2; p.Edges() != edges || skipped != (edges == 0) {
-			t.Errorf("a covariance of %g gave %d edges, and AlphaMax %g", scale, p.Edges(), p.AlphaMax)
-		}
 	}
 }

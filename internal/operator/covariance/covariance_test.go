@@ -245,11 +245,20 @@ func TestGroups(t *testing.T) {
 }
 
 func TestSparsePrecision(t *testing.T) {
+	for name, bands := range map[string]map[int]float64{
+		"rows that fill a range": {0: 3, 1: -1, 100: 0.4}, "rows far apart": {0: 3, 105: 0.4}, "no edge": {0: 3},
+	} {
+		t.Run(name, func(t *testing.T) { checkSparsePrecision(t, bands) })
+	}
+}
+
+// checkSparsePrecision takes the entries of Θ by their distance from the diagonal.
+func checkSparsePrecision(t *testing.T, bands map[int]float64) {
 	const d = 110 // more than one block of columns
 	s, theta, want := check.Scope(t), &glasso.Precision{Dim: d, Start: []int{0}}, mat.NewDense(d, d, nil)
 	for j := range d {
 		for i := range d {
-			if value, ok := map[int]float64{0: 3, 1: -1, 100: 0.4}[max(i-j, j-i)]; ok {
+			if value, ok := bands[max(i-j, j-i)]; ok {
 				theta.Index, theta.Value = append(theta.Index, int32(i)), append(theta.Value, value)
 				want.Set(i, j, value)
 			}
