@@ -83,13 +83,12 @@ func (c *call) askForFit(name string, t *sweep.Trial) (answer sweep.Answer, err 
 	drawn := &trial{lendMatrix(&lent, t.X), lend(&lent, t.Y), lend(&lent, t.W), t.Noise, t.Seed}
 	r, err := c.ask(&question{Name: name, Cell: typed(t.Cell), Options: typed(t.Options), Trial: drawn})
 	for err == nil && r.WantsCovariance {
-		sigma, failure := t.Covariance()
-		if failure != nil {
-			c.send(event{Failure: failureOf(failure)})
-			<-c.ctx.Done() // Python raises it
-			return answer, failure
+		if sigma, failure := t.Covariance(); failure != nil {
+			c.send(event{Failure: failureOf(failure)}) // Python raises it in the function, which may catch it
+			r, err = c.awaitReply()
+		} else {
+			r, err = c.ask(&question{Covariance: new(lendMatrix(&lent, sigma))})
 		}
-		r, err = c.ask(&question{Covariance: new(lendMatrix(&lent, sigma))})
 	}
 	if err != nil {
 		return answer, err
@@ -108,6 +107,10 @@ func (c *call) askForFit(name string, t *sweep.Trial) (answer sweep.Answer, err 
 
 func (c *call) ask(q *question) (reply, error) {
 	c.send(event{Question: q})
+	return c.awaitReply()
+}
+
+func (c *call) awaitReply() (reply, error) {
 	select {
 	case r := <-c.replies:
 		if r.Error != "" {

@@ -141,3 +141,14 @@ def test_faults_are_named() -> None:
         sweep(lambda X, y: {"weights": X[0], "risk": 1})
     with pytest.warns(ridgeless.RidgelessWarning, match='no column "cosin"; did you mean'):
         sweep(lambda X, y: {"weights": X[0], "cosine": 1}, **{"plot.y": "cosin"})
+
+
+def test_a_function_may_catch_the_lack_of_memory_for_the_covariance() -> None:
+    def careful(X: np.ndarray, y: np.ndarray, trial: ridgeless.Trial) -> np.ndarray:
+        with pytest.raises(MemoryError):
+            print(trial.covariance)
+        return trial.w
+
+    spec = SMALL | {"d": 20_000, "repeats": 1}
+    with pytest.warns(ridgeless.RidgelessWarning, match="failed: .*memory"):
+        ridgeless.sweep(spec, estimators={"mine": careful}, memory="200MiB", threads=1)
