@@ -11,6 +11,8 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 func weightsAndIntercept(model *estimators.Model) []float64 {
@@ -136,4 +138,21 @@ func TestQuickLeavesTheWeightsAsTheyAre(t *testing.T) {
 		fresh := check.Gaussian(3, 5, columns)
 		check.Near(t, "the predictions", predict(t, fit(t, e, x, y), fresh), predict(t, whole, fresh), 1e-9)
 	})
+}
+
+// A copy that stays in while its row is held out would favour the least penalty.
+func TestAQuickLogisticFitIsTunedWithoutCopies(t *testing.T) {
+	e, x, y := smoothCase(1, 20, 60, 2)
+	twice := slices.Repeat(lists.Positions(20), 2)
+	x, y, e.Lambda = dense.PickRows(x, twice), dense.PickRows(y, twice), nil
+	grouped := e
+	grouped.Groups, e.Quick = twice, true
+	check.Close(t, "the weights", weightsAndIntercept(fit(t, e, x, y)), weightsAndIntercept(fit(t, grouped, x, y)), 1e-6)
+}
+
+func TestAKernelUnderAPenaltyThatOverflowsIsAConstant(t *testing.T) {
+	_, x, y := smoothCase(1, 20, 5, 2)
+	e := estimators.Estimator{Name: "ridge", Lambda: new(math.MaxFloat64), Kernel: estimators.Kernel{Kind: "rbf", Gamma: 0.1}}
+	target := fit(t, e, x, y).Targets[0]
+	check.Close(t, "the residuals", target.Residuals, target.Baseline, 1e-12)
 }

@@ -36,7 +36,8 @@ func GivenLambda(r rule.Rule) float64 {
 // The weights then owe nothing to the structure of the rows.
 func (p Problem) IsFullyGiven() bool {
 	tunesGamma := p.Kernel.Kind != "" && p.Kernel.Gamma == 0
-	if tunesGamma || p.Bands != nil || p.Rule.TunedByRefits() {
+	tunesLambda := p.Rule.Takes.Lambda && p.Rule.Lambda == nil
+	if tunesGamma || tunesLambda || p.Bands != nil || p.Rule.TunedByRefits() {
 		return false
 	}
 	stages := p.Rule.Stages
@@ -102,13 +103,14 @@ func (f *Fit) byFactorOfRows(s *backend.Scope, p plan, y backend.Matrix) (gram.S
 }
 
 // SolveKernel fits ridge at its given λ to the lower triangle of a kernel matrix, which it overwrites. The result
-// has a coefficient for each sample in place of the weights of X. It is nil if λ is too small.
+// has a coefficient for each sample in place of the weights of X. It is nil if λ is too small, or n·λ overflows.
 func (f *Fit) SolveKernel(s *backend.Scope, k backend.Matrix) *Result {
-	if !(GivenLambda(f.Rule) >= LeastKernelLambda*s.Trace(k)/float64(f.N)) {
+	mu := float64(f.N) * GivenLambda(f.Rule)
+	if !(mu >= LeastKernelLambda*s.Trace(k)) || math.IsInf(mu, 1) {
 		return nil
 	}
 	free := f.freeBasis(s)
-	ridge := solve.NewRidge(s, k, free, float64(f.N)*GivenLambda(f.Rule))
+	ridge := solve.NewRidge(s, k, free, mu)
 	if ridge == nil {
 		return nil
 	}
