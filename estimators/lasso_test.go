@@ -152,6 +152,16 @@ func TestTheLassoFitsDataLargerThanMemory(t *testing.T) {
 	check.Close(t, "the weights", mat.Col(nil, 0, model.Weights()), lists.Spread([]float64{0.75}, []int{d - 1}, d, 0), 1e-10)
 }
 
+func TestClassesShareTheScalesOfTheirFolds(t *testing.T) {
+	const n, d, classes, folds = 24, 20000, 8, 10
+	small := cpu.New(cpu.Options{Memory: 8 * d * classes * folds})
+	defer small.Close()
+	x, y := gram.Narrow(gram.Drawn(backend.Gaussian, 1, n, d), 256), signsOf(slices.Repeat(lists.Positions(classes), n/classes), classes)
+	e := estimators.Estimator{Name: "logistic", Lambda: new(10.0), L1Ratio: new(1.0), Standardize: true, Ties: make([]int, classes)}
+	_, err := e.FitSource(testbackend.ScopeOn(t, small), x, y)
+	check.OK(t, err)
+}
+
 func TestTheLassoFitsEachTargetToItsOwnRows(t *testing.T) {
 	const n = 20
 	x, y := check.Gaussian(1, n, 30), check.Gaussian(2, n, 2)

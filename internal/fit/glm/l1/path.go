@@ -16,7 +16,8 @@ type path struct {
 	*Solver
 	s          *backend.Scope
 	fits       []*fit
-	deviations backend.Matrix // of the columns of X, with a row for each score of each fit; may be empty
+	deviations backend.Matrix // of the columns of X, with a column for each fold; may be empty
+	folds      []int          // of each score of each fit, where there are deviations
 	top        float64        // see [Path.Top]
 
 	columns []int          // of the working set, ascending, from the free ones on
@@ -47,11 +48,12 @@ const leastShareOfTop = 1e-10
 func (v *Solver) newPath(s *backend.Scope, fits ...*fit) *path {
 	p := &path{Solver: v, s: s, fits: fits, room: s.Temp(), places: slices.Repeat([]int{-1}, len(v.sizes))}
 	s.Defer(p.room.Release)
-	var deviations []float64
-	for _, f := range fits {
-		deviations = append(deviations, slices.Repeat(f.deviations, len(f.y))...)
+	if fits[0].deviations != nil { // the fits are then those of each target in each fold
+		p.deviations = s.FromValues(v.d, len(v.Folds), slices.Concat(v.Deviations...))
+		for k, f := range fits {
+			p.folds = append(p.folds, slices.Repeat([]int{k % len(v.Folds)}, len(f.y))...)
+		}
 	}
-	p.deviations = s.Clone(s.FromValues(v.d, len(deviations)/v.d, deviations).T())
 	p.setColumns(lists.Positions(v.free.Cols))
 	return p
 }
@@ -179,10 +181,14 @@ func (p *path) solveAll(stages []stage) ([]checkpoint, error) {
 	largest := t.Zeros(len(p.sizes), len(stages))
 	err := gram.Walk(t, gradients, func(u *backend.Scope, first int, panel backend.Matrix) {
 		out := largest.RowRange(p.free.Cols+first, p.free.Cols+first+panel.Cols)
+		deviations := u.New(panel.Cols, len(p.folds))
+		if p.folds != nil {
+			u.Gather(p.deviations.RowRange(first, first+panel.Cols), p.folds, deviations)
+		}
 		for k := range stages {
 			own := panel.RowRange(k*each, (k+1)*each)
-			if !p.deviations.Empty() {
-				own = u.Div(own, p.deviations.ColRange(first, first+panel.Cols))
+			if p.folds != nil {
+				own = u.Div(own, deviations.T())
 			}
 			u.Reduce(backend.AbsMax, own, own, out.Col(k).T())
 		}
