@@ -343,6 +343,9 @@ func TestSeparableClasses(t *testing.T) {
 			_, err := unpenalized.Fit(t.Context(), check.Backend(t), x, y)
 			check.Refused(t, err, "can be separated")
 		}
+		unpenalized.Lambda = new(1e-20)
+		_, err := unpenalized.Fit(t.Context(), check.Backend(t), wide, y)
+		check.Refused(t, err, "too small beside the columns")
 		for _, x := range []*mat.Dense{wide, tall} {
 			e.Covariates, e.Lambda = marker, nil
 			if notices := fit(t, e, x, y).Notices; !strings.Contains(strings.Join(notices, "\n"), "covariates alone tell the class") {

@@ -19,6 +19,9 @@ import (
 // ErrNotOptimal reports a fit that has not met its optimality conditions.
 var ErrNotOptimal = badinput.Errorf("Newton's method did not reach the minimum: give a larger %v, or scale the columns with %v", option.Lambda, option.Standardize)
 
+// ErrTinyPenalty reports classes that can be separated, under a penalty that rounding hides.
+var ErrTinyPenalty = badinput.Errorf("the classes can be separated, and %v is too small beside the columns to decide the weights: give a larger one, or scale the columns with %v", option.Lambda, option.Standardize)
+
 // A space is a way to write the weights as coefficients. Those of the free columns come first.
 type space interface {
 	size() int
@@ -79,9 +82,12 @@ func (h curvatures) mean() (mean float64) {
 	return mean / float64(len(h.values))
 }
 
+// leastTrace is the trace where the losses have next to no curvature.
+const leastTrace = 1e-17
+
 func (h curvatures) penalty(mu float64) penalty {
-	const trace, leastMean = 1e-11, 1e-6
-	return penalty{mu, trace * max(h.mean(), leastMean)}
+	const share = 1e-11
+	return penalty{mu, max(share*h.mean(), leastTrace)}
 }
 
 // An iterate is a point on the way to the minimum, with the derivatives of the weighted losses there.
@@ -248,9 +254,22 @@ func (it *iterate) search(d direction) (share float64) {
 	return share
 }
 
+// certain is the slope of a sample's loss below which its class is beyond doubt.
+const certain = 1e-7
+
+// losesPenalty reports whether every sample's class is beyond doubt, under a μ that is below the trace along some
+// direction. The trace then shapes the weights in its place, and one step tells nothing of a held-out sample.
+func (it *iterate) losesPenalty() bool {
+	in, isPrimal := it.space.(*primal)
+	if !isPrimal || in.spectrum.Rank() == 0 {
+		return false
+	}
+	return it.mu < leastTrace*slices.Max(in.spectrum.Values) && floats.Norm(it.slopes, math.Inf(1)) < certain
+}
+
 // separated reports whether only the trace of a penalty holds some scores back, so that the objective has no minimum.
 func (it *iterate) separated(s *backend.Scope) bool {
-	const certain, stiffer, moved = 1e-7, 10, 0.01
+	const stiffer, moved = 10, 0.01
 	if !slices.ContainsFunc(it.slopes, func(slope float64) bool { return math.Abs(slope) < certain }) {
 		return false
 	}

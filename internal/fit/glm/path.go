@@ -159,6 +159,9 @@ func (p *Path) At(s *backend.Scope, mu float64) (Fit, error) {
 		return Fit{}, err
 	}
 	ofClasses := p.targets.Loss == Logistic{} || p.targets.Loss == Multinomial{}
+	if ofClasses && mu > 0 && it.losesPenalty() {
+		return Fit{}, ErrTinyPenalty
+	}
 	_, isDual := it.space.(*dual)
 	mayLackPenalty := !isDual || p.features.Free != nil
 	return Fit{ofClasses && mayLackPenalty && it.separated(s), it.space, mu, Exact, it.coefficients}, nil
