@@ -45,6 +45,10 @@ func TestUsualCandidates(t *testing.T) {
 		{data: classification(60, 3, 1, "u", "v"), want: "ridge; lasso; logistic; ridge (rbf)"},
 		{estimators.Estimator{C: new(2.0)}, classification(60, 3, 1, "u", "v"), "ridge; svm (cost 2); lasso; logistic; ridge (rbf)"},
 		{estimators.Estimator{Kernel: estimators.Kernel{Kind: "laplace"}}, numbers, "ridge; ridge (laplace); lasso"},
+		{
+			estimators.Estimator{Kernel: estimators.Kernel{Kind: "laplace"}, L1Ratio: new(0.5)}, classification(60, 3, 1, "u", "v"),
+			"ridge; ridge (laplace); lasso (l1-ratio 0.5); logistic (l1-ratio 0.5)",
+		},
 		{estimators.Estimator{Covariance: ar1}, numbers, "ridge; min-norm; min-variance (ar1); optimal (ar1); lasso; ridge (rbf)"},
 	} {
 		if got := strings.Join(namesOf(mustCandidates(t, c.shared, c.data)), "; "); got != c.want {

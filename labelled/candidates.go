@@ -55,6 +55,7 @@ func Candidates(names []string, shared estimators.Estimator, data Data, options 
 			return nil, err
 		}
 		candidates = append(candidates, e)
+		kind, _ = e.Kind() // under an L1 penalty it takes no kernel
 		if kind.Kernel && shared.Kernel.Kind != "" {
 			variant := e
 			variant.Kernel, unused.Kernel = shared.Kernel, estimators.Kernel{}

@@ -199,12 +199,13 @@ func (p problem) rebalanceClasses(baseline *contender, contenders []*contender) 
 	constants := columnsOf(outputs, baseline.scores)
 	for _, c := range append(slices.Clip(contenders), baseline) {
 		for k, own := range columnsOf(outputs, c.scores) {
-			switch target := p.targets[k]; {
+			target := p.targets[k]
+			target.logOdds = givesLogOdds(c.estimator)
+			switch {
 			case target.Classes == nil || !fitsMean(c.estimator):
 			case p.BalanceClasses && c != baseline: // their mean is then the same in every fold
-				restoreTies(own)
+				target.restoreTies(own)
 			default:
-				target.logOdds = givesLogOdds(c.estimator)
 				target.rebalance(own, constants[k], target.weights)
 			}
 		}

@@ -74,3 +74,9 @@ func TestLogisticGainsNothingFromCentredBatches(t *testing.T) {
 		t.Errorf("got the errors %v and %v on noise, with the notices %q", own, compared.Score, report.Notices)
 	}
 }
+
+// Leaving a sample out tilts the intercept. What remains once that is undone must not rank the classes.
+func TestAConstantLogisticFitHasTheAUCOfAGuess(t *testing.T) {
+	_, report := mustFit(t, classification(41, 50, 0, "u", "v"), estimators.Estimator{Name: "logistic", Lambda: new(1e100)}, Options{})
+	wantNear(t, "the AUC", *report.Targets[0].AUC, 0.5)
+}

@@ -228,13 +228,17 @@ func (c coded) rebalance(scores, constant *mat.Dense, weights []float64) {
 			scores.Set(i, k, scores.At(i, k)+c.scorePerMean(ofAll)*(ofAll-constant.At(i, k)))
 		}
 	}
-	restoreTies(scores)
+	c.restoreTies(scores)
 }
 
-// restoreTies rounds scores of the labels ±1 to 12 places. Those of a constant fit are then
-// equal, and rounding errors, which change with the order of the rows, decide no label.
-func restoreTies(scores *mat.Dense) {
-	scores.Apply(func(_, _ int, score float64) float64 { return scalar.Round(score, 12) }, scores)
+// restoreTies rounds the scores of classes. Those of a constant fit are then equal, and rounding
+// errors, which change with the order of the rows, decide no label and no rank.
+func (c coded) restoreTies(scores *mat.Dense) {
+	places := 12
+	if c.logOdds { // whose solver leaves fewer digits
+		places = 8
+	}
+	scores.Apply(func(_, _ int, score float64) float64 { return scalar.Round(score, places) }, scores)
 }
 
 func ifNumber(value float64) *float64 {
