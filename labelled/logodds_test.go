@@ -75,6 +75,23 @@ func TestLogisticGainsNothingFromCentredBatches(t *testing.T) {
 	}
 }
 
+// The weights of the batches lean against each held-out label, which must not make every label wrong.
+func TestLogisticLosesNothingToCentredBatches(t *testing.T) {
+	const n, d, batch = 60, 200, 10
+	data := classification(n, d, 0, "u", "v")
+	for first := 0; first < n; first += batch {
+		rows := data.X.(*mat.Dense).Slice(first, first+batch, 0, d).(*mat.Dense)
+		rows.Copy(check.Centered(rows))
+	}
+	for _, e := range []estimators.Estimator{{}, {Lambda: new(1e3)}, {L1Ratio: new(1.0)}} {
+		e.Name = "logistic"
+		_, report := mustFit(t, data, e, Options{})
+		if got := *report.Targets[0].Error; math.Abs(got-0.5) > 0.2 {
+			t.Errorf("%s reports the error %v on noise", Describe(e), got)
+		}
+	}
+}
+
 // Leaving a sample out tilts the intercept. What remains once that is undone must not rank the classes.
 func TestAConstantLogisticFitHasTheAUCOfAGuess(t *testing.T) {
 	_, report := mustFit(t, classification(41, 50, 0, "u", "v"), estimators.Estimator{Name: "logistic", Lambda: new(1e100)}, Options{})

@@ -141,6 +141,7 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 	} else {
 		lambdas = path.Grid()
 	}
+	ofModel := path
 	if f.Holdout.Relations != nil { // which the folds fit, and the model does not
 		samples.Free = solve.FreeBasis(f.N, f.Holdout.Beside(), f.Intercept)
 		if path, err = f.Rule.Solver.Path(s, samples); err != nil {
@@ -159,14 +160,16 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 		}
 		heldOut = best.Scores
 	}
+	if f.Holdout.Relations != nil && f.Rule.Targets == rule.Labels {
+		if err := f.restoreLogOdds(s, heldOut, path.(rule.ConvexPath), ofModel.(rule.ConvexPath)); err != nil {
+			return 0, err
+		}
+	}
 	if f.Holdout.Dealt {
 		f.Report.Folds = holdout.FewFolds
 	}
 	for k, target := range targets {
 		scores := mat.Col(nil, k, heldOut)
-		if f.Rule.Targets == rule.Labels {
-			f.Holdout.RestoreLogOdds(scores)
-		}
 		residuals := floats.SubTo(scores, samples.Y[k], scores)
 		if f.Holdout.Relations != nil && f.Rule.Targets == rule.Numbers {
 			f.Holdout.RestoreRows(f.Filled.ColView(target), residuals)
@@ -177,6 +180,28 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 		}
 	}
 	return lambdas[tuning.Best], nil
+}
+
+// restoreLogOdds takes the effect of the relations out of the held-out scores of a path that fits them. Their weights
+// lean against each held-out label. So what the features add to that path's fit without any goes onto the model's own such fit.
+func (f *Fit) restoreLogOdds(s *backend.Scope, scores *mat.Dense, withRelations, ofModel rule.ConvexPath) error {
+	const beyondGrid = 1e12
+	infinite := []float64{beyondGrid * ofModel.Grid()[0]}
+	err := withRelations.HeldOut(s, infinite, func(featureless *mat.Dense) bool {
+		scores.Sub(scores, featureless)
+		return false
+	})
+	if err != nil {
+		return err
+	}
+	for k, added := range dense.Columns(scores) {
+		f.Holdout.RestoreLogOdds(added)
+		scores.SetCol(k, added)
+	}
+	return ofModel.HeldOut(s, infinite, func(featureless *mat.Dense) bool {
+		scores.Add(scores, featureless)
+		return false
+	})
 }
 
 // convexCurve returns the candidates in ascending order.
