@@ -76,6 +76,24 @@ func (p problem) strata() []int {
 // crossValidate sets the scores of each contender, or else its first failure. The baseline has
 // the mean score of the training samples, which stands for their mean or their commonest class.
 func (p problem) crossValidate(ctx context.Context, scheme holdout.Scheme, contenders ...*contender) (baseline *contender, err error) {
+	if baseline, err = p.scoreFolds(ctx, scheme, contenders...); err != nil {
+		return nil, err
+	}
+	for _, c := range slices.DeleteFunc(slices.Clone(contenders), (*contender).failed) {
+		if scheme.Relations != nil && givesLogOdds(c.estimator) {
+			if err := p.restoreLogOdds(ctx, scheme, c); err != nil {
+				return nil, err
+			}
+		}
+		p.restoreRelations(scheme, c)
+		p.eraseGaps(c.scores)
+	}
+	p.eraseGaps(baseline.scores)
+	return baseline, nil
+}
+
+// scoreFolds is crossValidate up to the scores of each fold's own model, which has any relations in it.
+func (p problem) scoreFolds(ctx context.Context, scheme holdout.Scheme, contenders ...*contender) (baseline *contender, err error) {
 	baseline = p.newContender(Baseline, estimators.Estimator{})
 	folds, left := scheme.Folds(), slices.Clone(contenders)
 	for k, fold := range folds {
@@ -94,12 +112,6 @@ func (p problem) crossValidate(ctx context.Context, scheme holdout.Scheme, conte
 			c.lastFold = k + 1
 		}
 		left = slices.DeleteFunc(left, (*contender).failed)
-	}
-	for _, c := range left {
-		p.restoreRelations(scheme, c)
-	}
-	for _, c := range append(left, baseline) {
-		p.eraseGaps(c.scores)
 	}
 	return baseline, nil
 }
@@ -159,15 +171,9 @@ func (p problem) columnMeans() (means []float64) {
 	return means
 }
 
-// restoreRelations takes the effect of any relations out of the scores of a regression, or out of log-odds.
+// restoreRelations takes the effect of any relations out of the scores of a regression.
 func (p problem) restoreRelations(scheme holdout.Scheme, c *contender) {
 	kind, _ := c.estimator.Kind()
-	if scheme.Relations != nil && kind.LogOdds {
-		for j, scores := range dense.Columns(c.scores) {
-			scheme.RestoreLogOdds(scores)
-			c.scores.SetCol(j, scores)
-		}
-	}
 	if scheme.Relations == nil || kind.Classifier {
 		return
 	}

@@ -1,11 +1,15 @@
 package labelled
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/ridgeless/ridgeless/estimators"
+	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/fit/holdout"
 )
 
 // The scores of logistic regression are log-odds already, so its labels and probabilities need no held-out scores.
@@ -44,4 +48,19 @@ func (c coded) scorePerMean(mean float64) float64 {
 		return 1 / (1 + mean)
 	}
 	return 2 / (1 - mean*mean)
+}
+
+// restoreLogOdds takes the effect of the relations out of a contender's scores, which takes two fits without the features.
+func (p problem) restoreLogOdds(ctx context.Context, scheme holdout.Scheme, c *contender) error {
+	featureless := estimators.Estimator{Name: c.estimator.Name, Lambda: new(1.0), NoIntercept: c.estimator.NoIntercept}
+	ofRelations, plain := p.newContender(c.name, featureless), p.newContender(c.name, featureless)
+	p.x, p.Progress = table.Wrap(mat.NewDense(p.samples(), 1, nil)), nil
+	if _, err := p.scoreFolds(ctx, scheme, ofRelations); err != nil {
+		return err
+	}
+	p.structure.Relations = nil
+	_, err := p.scoreFolds(ctx, scheme, plain)
+	c.failure = cmp.Or(ofRelations.failure, plain.failure)
+	scheme.RestoreLogOdds(c.scores, ofRelations.scores, plain.scores)
+	return err
 }

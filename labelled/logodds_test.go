@@ -86,8 +86,9 @@ func TestLogisticLosesNothingToCentredBatches(t *testing.T) {
 	for _, e := range []estimators.Estimator{{}, {Lambda: new(1e3)}, {L1Ratio: new(1.0)}} {
 		e.Name = "logistic"
 		_, report := mustFit(t, data, e, Options{})
-		if got := *report.Targets[0].Error; math.Abs(got-0.5) > 0.2 {
-			t.Errorf("%s reports the error %v on noise", Describe(e), got)
+		compared := entryOf(mustCompare(t, data, CompareOptions{}, e).Targets[0], Describe(e))
+		if own := *report.Targets[0].Error; max(math.Abs(own-0.5), math.Abs(compared.Score-0.5)) > 0.2 {
+			t.Errorf("%s has the errors %v and %v on noise", Describe(e), own, compared.Score)
 		}
 	}
 }

@@ -179,18 +179,26 @@ func (h Scheme) RestoreRows(y mat.Vector, residuals []float64) {
 	}
 }
 
-// RestoreLogOdds takes the effect of any relations out of a logistic model's held-out scores, which
-// may hold NaN. The scores of a model without those columns have no part along them.
-func (h Scheme) RestoreLogOdds(scores []float64) {
-	for _, relation := range dense.Columns(h.Relations) {
-		along := 0.0
-		for row, score := range scores {
-			if !math.IsNaN(score) {
-				along += relation[row] * score
+// RestoreLogOdds takes the effect of the relations out of a logistic model's held-out scores, which may
+// hold NaN. It needs those of two fits without the features: one with the relations, and a plain one.
+//
+// The weights of the relations lean against each held-out label. So only what the features add to the
+// first fit counts, less its part along the relations, and that is added to the plain fit.
+func (h Scheme) RestoreLogOdds(scores, ofRelations, plain *mat.Dense) {
+	scores.Sub(scores, ofRelations)
+	for k, added := range dense.Columns(scores) {
+		for _, relation := range dense.Columns(h.Relations) {
+			along := 0.0
+			for row, score := range added {
+				if !math.IsNaN(score) {
+					along += relation[row] * score
+				}
 			}
+			floats.AddScaled(added, -along, relation)
 		}
-		floats.AddScaled(scores, -along, relation)
+		scores.SetCol(k, added)
 	}
+	scores.Add(scores, plain)
 }
 
 // An Outcome is what leaving rows out tells of one target, over a grid of values.

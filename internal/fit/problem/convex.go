@@ -182,26 +182,21 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 	return lambdas[tuning.Best], nil
 }
 
-// restoreLogOdds takes the effect of the relations out of the held-out scores of a path that fits them. Their weights
-// lean against each held-out label. So what the features add to that path's fit without any goes onto the model's own such fit.
+// restoreLogOdds takes the effect of the relations out of the held-out scores of a path that fits them.
 func (f *Fit) restoreLogOdds(s *backend.Scope, scores *mat.Dense, withRelations, ofModel rule.ConvexPath) error {
-	const beyondGrid = 1e12
-	infinite := []float64{beyondGrid * ofModel.Grid()[0]}
-	err := withRelations.HeldOut(s, infinite, func(featureless *mat.Dense) bool {
-		scores.Sub(scores, featureless)
-		return false
-	})
-	if err != nil {
-		return err
+	const beyondGrid = 1e12 // times its top, where the features have no effect
+	var featureless []*mat.Dense
+	for _, path := range []rule.ConvexPath{withRelations, ofModel} {
+		err := path.HeldOut(s, []float64{beyondGrid * ofModel.Grid()[0]}, func(own *mat.Dense) bool {
+			featureless = append(featureless, own)
+			return false
+		})
+		if err != nil {
+			return err
+		}
 	}
-	for k, added := range dense.Columns(scores) {
-		f.Holdout.RestoreLogOdds(added)
-		scores.SetCol(k, added)
-	}
-	return ofModel.HeldOut(s, infinite, func(featureless *mat.Dense) bool {
-		scores.Add(scores, featureless)
-		return false
-	})
+	f.Holdout.RestoreLogOdds(scores, featureless[0], featureless[1])
+	return nil
 }
 
 // convexCurve returns the candidates in ascending order.
