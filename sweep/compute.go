@@ -40,7 +40,8 @@ func (r *runner) compute(ctx context.Context, backends []backend.Backend, pendin
 	c := &computation{runner: r, backends: backends, log: log, total: pending.trials}
 	c.bar = progress.Start(r.Log, r.settings.Name, pending.work)
 	defer c.bar.Close()
-	for tasks := range batches(r.pending(r.Shard)) {
+	onHost := !backends[0].Device().GPU // a GPU hides its waits only with many tasks in flight
+	for tasks := range batches(r.pending(r.Shard), onHost) {
 		for len(tasks) > 0 {
 			if tasks, err = c.runTasks(ctx, tasks); err != nil {
 				return c.computed, cmp.Or(err, log.Close())

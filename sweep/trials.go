@@ -186,8 +186,8 @@ func (k *task) add(t trial) (full bool) {
 	return k.work >= enough || !k.brief
 }
 
-// batches gives the tasks of a few thousand trials at a time.
-func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
+// batches gives the tasks of a few thousand trials at a time. If joinTiny, tiny trials share a task.
+func batches(trials iter.Seq[trial], joinTiny bool) iter.Seq[[]task] {
 	const batchSize = 1 << 12
 	return func(yield func([]task) bool) {
 		var batch []task
@@ -205,7 +205,7 @@ func batches(trials iter.Seq[trial]) iter.Seq[[]task] {
 					}
 					batch, count = nil, 0
 				}
-				batch = append(batch, task{brief: true})
+				batch = append(batch, task{brief: joinTiny})
 			}
 			full = batch[len(batch)-1].add(t)
 			count++

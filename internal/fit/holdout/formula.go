@@ -44,7 +44,7 @@ func (h Scheme) ByFormula(s *backend.Scope, f Formula, penalties []float64, ties
 		}
 	}
 	if f.Explains && len(penalties) > 1 {
-		for k, share := range validation.ExplainedShares(t, penalties) {
+		for k, share := range validation.ExplainedShares(penalties) {
 			outcomes[k].Explained = &share
 		}
 	}

@@ -2,24 +2,15 @@ package solve
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/ridgeless/ridgeless/backend"
 )
 
 // ExplainedShares returns, for each target, the share of its variance that the features explain
 // by REML. That is h = ē/(ē + μ), where ē is the mean eigenvalue and μ maximises the [floor]'s
 // likelihood. It follows SetFloor, whose best penalty it refines.
-func (v *Validation) ExplainedShares(s *backend.Scope, mus []float64) []float64 {
-	st, t := v.first, s.Temp()
-	defer t.Release()
-	squares := t.Values(t.Hadamard(st.along, st.along))
-	outside := make([]float64, st.along.Cols)
-	if !st.exact {
-		outside = t.Values(t.ColumnSquares(st.outside()))
-	}
+func (v *Validation) ExplainedShares(mus []float64) []float64 {
+	st := v.first
 	l := likelihood{zeros: v.floor.zeros}
 	mean := floats.Sum(st.Values) / (l.zeros + float64(st.Rank()))
 	for _, value := range st.Values {
@@ -33,8 +24,8 @@ func (v *Validation) ExplainedShares(s *backend.Scope, mus []float64) []float64 
 	ends = append(ends, 0)
 
 	var shares []float64
-	for k, ofTarget := range slices.Collect(slices.Chunk(squares, st.along.Rows)) {
-		l.squares, l.outside = ofTarget[st.design.free.count():], outside[k]
+	for k := range v.floor.squares {
+		l.squares, l.outside = v.floor.squares[k], v.floor.outside[k]
 		best := 1 + max(floats.MaxIdx(v.floor.likelihoods[k]), 1) // the first penalty, 0, has the next one's likelihood
 		shares = append(shares, l.peak(ends[best+1], ends[best-1]))
 	}

@@ -19,6 +19,10 @@ type floor struct {
 	likelihoods [][]float64 // L, for each target and penalty
 	directions  []float64   // (Σ r_i)²/Σ r_i², the degrees of freedom of the error at each penalty
 	zeros       float64     // how many of the eigenvalues are 0
+
+	// For each target, the c_i² of the eigenvalues that are not 0, and the sum of the others.
+	squares [][]float64
+	outside []float64
 }
 
 // SetFloor makes Tune respect a floor under the penalties, which ascend.
@@ -35,12 +39,22 @@ func (v *Validation) SetFloor(s *backend.Scope, mus []float64, copies int) {
 
 	t := s.Temp()
 	defer t.Release()
-	sums := t.Mul(st.left(t, mus...).T(), t.Hadamard(st.along, st.along))
+	rows := st.along.Rows
+	all := t.Zeros(len(mus)+rows+1, st.along.Cols) // so that one wait reads its three parts
+	sums, squares, outside := all.RowRange(0, len(mus)), all.RowRange(len(mus), len(mus)+rows), all.Row(len(mus)+rows)
+	t.Map(backend.Product, 1, st.along, 0, st.along, squares)
+	t.Gemm(1, st.left(t, mus...).T(), squares, 0, sums)
 	if !st.exact {
-		t.AddScaled(sums, 1, t.ColumnSquares(st.outside()).Broadcast(sums.Rows, sums.Cols))
+		t.Copy(outside, t.ColumnSquares(st.outside()))
+		t.AddScaled(sums, 1, outside)
 	}
 	zeros := float64(max(st.design.Freedom()-st.Rank()-copies, 0))
-	v.floor = &floor{slices.Collect(slices.Chunk(t.Values(sums), len(mus))), make([]float64, len(mus)), zeros}
+	v.floor = &floor{directions: make([]float64, len(mus)), zeros: zeros}
+	for column := range slices.Chunk(t.Values(all), all.Rows) {
+		v.floor.likelihoods = append(v.floor.likelihoods, column[:len(mus)])
+		v.floor.squares = append(v.floor.squares, column[len(mus)+st.design.free.count():len(mus)+rows])
+		v.floor.outside = append(v.floor.outside, column[len(mus)+rows])
+	}
 
 	m := zeros + float64(st.Rank())
 	for k, mu := range mus {

@@ -153,10 +153,14 @@ func (c *Classification) widestMargin(sp *solve.Spectrum, choice rule.Choice) fl
 // coefficients of those rows in the interpolant of the labels.
 func (c *Classification) moments(s *backend.Scope, sp *solve.Spectrum) (second backend.Matrix, centers, labels []float64) {
 	y := c.Design.Reduce(s, c.Labels)
+	var ofCenter, ofLabels backend.Matrix
 	if sp.Rank() == 0 || TermRounding*sp.Values[0] < Tolerance*sp.Values[sp.Rank()-1] {
-		return sp.Project(c.Sampler.TestSigma), s.Values(sp.Along(s, c.aim)), s.Values(s.Mul(sp.Frame(), y))
+		second, ofCenter, ofLabels = sp.Project(c.Sampler.TestSigma), sp.Along(s, c.aim), s.Mul(sp.Frame(), y)
+	} else {
+		interpolants := Geometry{}.interpolants(s, sp)
+		second = covariance.Grams(s, interpolants, covariance.Product(c.Sampler.TestSigma))[0]
+		ofCenter, ofLabels = gram.Product(s, interpolants, c.aim), s.Mul(sp.U.T(), y)
 	}
-	interpolants := Geometry{}.interpolants(s, sp)
-	second = covariance.Grams(s, interpolants, covariance.Product(c.Sampler.TestSigma))[0]
-	return second, s.Values(gram.Product(s, interpolants, c.aim)), s.Values(s.Mul(sp.U.T(), y))
+	both := s.Values(gram.Collect(s, gram.Beside(gram.Resident(ofCenter), gram.Resident(ofLabels)))) // in one wait
+	return second, both[:second.Rows], both[second.Rows:]
 }
