@@ -42,7 +42,7 @@ type Trial = plan.Trial
 // An Answer has either Weights or Map:
 //
 //	Weights  []float64
-//	Map      *mat.Dense         // the d × n matrix Q with w = Q·y, which depends on neither y nor w*
+//	Map      mat.Matrix         // the d × n matrix Q with w = Q·y, which depends on neither y nor w*
 //	Measures map[string]float64 // further columns of the tables
 type Answer = plan.Answer
 

@@ -30,7 +30,7 @@ func ridgeMap(trial *sweep.Trial) (sweep.Answer, error) {
 	}
 	w := mat.NewVecDense(len(trial.W), trial.W)
 	measures := map[string]float64{"of_zero": trial.Noise + mat.Inner(w, sigma, w), "lot": trial.Rand().Float64()}
-	return sweep.Answer{Map: mat.DenseCopyOf(q.T()), Measures: measures}, nil
+	return sweep.Answer{Map: q.T(), Measures: measures}, nil
 }
 
 func TestAFunctionsMapHasTheRiskOfTheSameBuiltInEstimator(t *testing.T) {

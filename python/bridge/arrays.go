@@ -66,10 +66,15 @@ func (a *array) dense() mat.Matrix {
 	if a == nil {
 		return nil
 	}
+	return a.matrixOf(valuesOf[float64](a))
+}
+
+// matrixOf returns values that lie as the array's do.
+func (a *array) matrixOf(values []float64) mat.Matrix {
 	if a.Fortran {
-		return mat.NewDense(a.Shape[1], a.Shape[0], valuesOf[float64](a)).T()
+		return mat.NewDense(a.Shape[1], a.Shape[0], values).T()
 	}
-	return mat.NewDense(a.Shape[0], a.Shape[1], valuesOf[float64](a))
+	return mat.NewDense(a.Shape[0], a.Shape[1], values)
 }
 
 // features are X: a dense array, or compressed columns.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/sweep"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -93,8 +91,8 @@ func (c *call) askForFit(name string, t *sweep.Trial) (answer sweep.Answer, err 
 	if err != nil {
 		return answer, err
 	}
-	if shape := r.Values.Shape; len(shape) == 2 {
-		answer.Map = mat.NewDense(shape[0], shape[1], r.copied)
+	if len(r.Values.Shape) == 2 {
+		answer.Map = r.Values.matrixOf(r.copied)
 	} else {
 		answer.Weights = r.copied
 	}

@@ -178,7 +178,8 @@ def _reply(name: str, answer: Any, shape: tuple[int, int]) -> Message:
     for key, value in measures.items():
         if np.ndim(value) > 0 or np.asarray(value).dtype.kind not in "fiub":
             raise ValueError(f"the measure {key!r} of {name!r} must be a number, not {value!r}")
+    order: Any = "F" if values.flags.f_contiguous else "C"  # which spares a copy
     return {
-        "values": np.ascontiguousarray(values.ravel() if are_weights else values, np.float64),
+        "values": np.asarray(values.ravel() if are_weights else values, np.float64, order),
         "measures": {str(key): float(value) for key, value in measures.items()},
     }

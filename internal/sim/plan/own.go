@@ -56,7 +56,7 @@ type Answer struct {
 	Weights []float64
 	// Map is the d × n matrix Q with w = Q·y. It gets the exact risk, bias and variance,
 	// so it must depend on neither y nor w*.
-	Map *mat.Dense
+	Map mat.Matrix
 	// Measures become columns of the tables. NaN is a value that does not exist.
 	Measures map[string]float64
 }
@@ -91,7 +91,7 @@ func (a Answer) onDevice(s *backend.Scope, n, d int) (risk.Answer, error) {
 			return found, fmt.Errorf("it returned %d weights for %d features", len(a.Weights), d)
 		}
 		found.Weights = gram.Host(1, d, slices.Clone(a.Weights))
-		return found, checkFinite(a.Weights)
+		return found, checkFinite(floats.Norm(a.Weights, 1))
 	}
 	if a.Weights != nil {
 		return found, errors.New("it returned both weights and a map")
@@ -99,13 +99,15 @@ func (a Answer) onDevice(s *backend.Scope, n, d int) (risk.Answer, error) {
 	if rows, cols := a.Map.Dims(); rows != d || cols != n {
 		return found, fmt.Errorf("it returned a %d × %d map, not d × n = %d × %d", rows, cols, d, n)
 	}
-	q := mat.DenseCopyOf(a.Map)
-	found.Map = s.FromGonum(q)
-	return found, checkFinite(q.RawMatrix().Data)
+	t := s.Temp()
+	defer t.Release()
+	rows := s.Clone(t.FromGonum(a.Map).T()) // laid out as X is
+	found.Map = rows.T()
+	return found, checkFinite(t.AbsMax(rows))
 }
 
-func checkFinite(weights []float64) error {
-	if !finite.Is(floats.Norm(weights, 1)) {
+func checkFinite(size float64) error {
+	if !finite.Is(size) {
 		return errors.New("it returned a weight that is not finite")
 	}
 	return nil
