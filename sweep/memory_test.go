@@ -21,6 +21,7 @@ type heapWatcher struct{ most uint64 }
 func (w *heapWatcher) Write(line []byte) (int, error) {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // which empties the pools that the first has spared
 	runtime.ReadMemStats(&stats)
 	w.most = max(w.most, stats.HeapAlloc)
 	return len(line), nil
