@@ -65,12 +65,12 @@ def test_a_trial_holds_the_truth_and_repeatable_random_numbers() -> None:
     for seed in 1, 1, 2:
         result = ridgeless.sweep(spec | {"seed": seed}, None, {"mine": witness}, threads=1)
     assert_allclose(of(result, "mine", "risk"), 0.25)
-    trial, covariance, _ = seen[0]
-    assert_array_equal(trial.w, ridgeless.simulate(spec).w)
+    first = ridgeless.simulate(spec).w  # a GPU runs the trials in any order
+    trial, covariance, _ = next(one for one in seen if np.array_equal(one[0].w, first))
     assert_allclose(covariance, 0.5 ** abs(np.arange(30) - np.arange(30)[:, None]), atol=1e-15)
     assert (trial.noise, trial.cell["n"], trial.cell["covariance.rho"]) == (0.25, 10, 0.5)
     draws = [number for _, _, number in seen]
-    assert draws[:2] == draws[2:4] and len(set(draws)) == 4
+    assert set(draws[:2]) == set(draws[2:4]) and len(set(draws)) == 4
     with pytest.raises(RuntimeError, match="until the function returns"):
         print(trial.covariance)
 

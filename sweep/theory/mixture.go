@@ -25,12 +25,6 @@ type Mixture struct {
 // Average returns the margin of the difference of the class means.
 func (m Mixture) Average() float64 { return m.Classification().Average().Margin }
 
-// Bayes returns the margin of Σ⁻¹·θ, which no rule exceeds.
-func (m Mixture) Bayes() float64 { return m.Classification().Bayes().Margin }
-
-// LDA returns the margin of linear discriminant analysis with a known Σ.
-func (m Mixture) LDA() float64 { return m.Classification().LDA().Margin }
-
 // Ridge returns the margin of ridge regression on the labels, and at λ = 0 of min-norm.
 func (m Mixture) Ridge(lambda float64) float64 { return m.Classification().Fit(Squared, lambda).Margin }
 

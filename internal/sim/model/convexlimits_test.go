@@ -45,7 +45,8 @@ func randomConvexCell(seed int) string {
 	return settings + "columns = ['overlap']\n" + pick("", "flip = 0.05", "flip = 0.2")
 }
 
-// RIDGELESS_CONVEX_CELLS asks for more cells than the few that are quick.
+// RIDGELESS_CONVEX_CELLS asks for more cells than the few that are quick. Of the first 150, cell 76 misses
+// by 5%: the hinge's path is jagged at this n, and its oracle picks the lowest point of each draw.
 func TestLimitsOfConvexLossesHoldOnARandomGrid(t *testing.T) {
 	if testing.Short() {
 		t.Skip("limits are computed on the CPU alone")
