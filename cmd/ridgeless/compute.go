@@ -3,11 +3,11 @@ package main
 import (
 	"cmp"
 	"os"
-	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/ridgeless/ridgeless/backend/auto"
+	"github.com/ridgeless/ridgeless/cmd/ridgeless/internal/collector"
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 )
@@ -21,10 +21,7 @@ func computeOptions(c *cli.Context) (auto.Options, error) {
 	options, err := c.App.Metadata[computeKey].(*job.Compute).Options()
 	options.Name = cmp.Or(options.Name, os.Getenv("RIDGELESS_BACKEND"), "auto")
 	if options.Memory > 0 {
-		debug.SetMemoryLimit(options.Memory / 10 * 9) // the program's own pages count too
-		debug.SetGCPercent(20)                        // that limit does not see the backend's matrices, so garbage must stay small
-	} else {
-		job.CollectLessOften()
+		collector.Limit(options.Memory)
 	}
 	return options, err
 }

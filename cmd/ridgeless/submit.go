@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -15,6 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend/auto"
 	"github.com/ridgeless/ridgeless/internal/sim/slurm"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 	"github.com/ridgeless/ridgeless/sweep"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -85,7 +85,7 @@ stays under it, and one on GPUs under --gpu-memory.`,
 	})
 }
 
-var backendName = regexp.MustCompile(`^(auto|cpu|cuda(:\d+)?)$`)
+var backendName = memo.Regexp(`^(auto|cpu|cuda(:\d+)?)$`)
 
 // setCompute checks the backend's name alone, because its devices are on other machines.
 func setCompute(job *slurm.Job, compute auto.Options, backendGiven bool) error {
@@ -93,7 +93,7 @@ func setCompute(job *slurm.Job, compute auto.Options, backendGiven bool) error {
 	if job.CPUs == 0 {
 		job.CPUs = job.Threads
 	}
-	if !backendName.MatchString(job.Backend) {
+	if !backendName().MatchString(job.Backend) {
 		return badinput.Errorf("unknown backend %q: choose auto, cpu, cuda or cuda:N", job.Backend)
 	}
 	if job.GPUs != "" && !(backendGiven && strings.HasPrefix(job.Backend, "cuda")) {
@@ -122,10 +122,10 @@ func setSweep(job *slurm.Job, split *sweep.Split) (err error) {
 	return job.Check()
 }
 
-var builtByGoRun = regexp.MustCompile(`go-build\d+`)
+var builtByGoRun = memo.Regexp(`go-build\d+`)
 
 func submit(c *cli.Context, job *slurm.Job, split *sweep.Split) error {
-	if builtByGoRun.MatchString(job.Executable) {
+	if builtByGoRun().MatchString(job.Executable) {
 		return errors.New(`"go run" deletes this program before the tasks start: use "go install" or "go build"`)
 	}
 	if err := slurm.Available(); err != nil {

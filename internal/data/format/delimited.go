@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
@@ -163,7 +163,7 @@ func (opts Options) hasHeader(rows []record.Record, width int) guess.Answer {
 	}, opts.Hints)
 }
 
-var splitByComma = regexp.MustCompile(`^-?\d+,\d+$`)
+var splitByComma = memo.Regexp(`^-?\d+,\d+$`)
 
 // setHeader takes a header, which may have no field above the rows' names.
 func (g *grid) setHeader(header record.Record, p record.Profile) error {
@@ -174,7 +174,7 @@ func (g *grid) setHeader(header record.Record, p record.Profile) error {
 		g.header = slices.Insert(g.header, 0, "")
 	}
 	g.width = max(g.width, p.Extent)
-	mayBeNumber := func(row record.Record) bool { return splitByComma.MatchString(row.Text) }
+	mayBeNumber := func(row record.Record) bool { return splitByComma().MatchString(row.Text) }
 	switch {
 	case len(g.header) < g.width:
 		return option.Errorf("line %d has %s, and the rows below it have %d%v", header.Line, phrase.Count(p.Fields, "field"), g.width,

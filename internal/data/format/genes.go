@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
@@ -70,15 +70,15 @@ func parseGeneTable(ctx context.Context, records []record.Record, held int64, op
 
 // A GCT file begins with its version, and then the counts of genes and samples. Version 1.3
 // adds those of the columns about each gene, and of the rows about each sample.
-var gctStart = regexp.MustCompile(`^\s*"?#1\.[23]"?[ \t]*[\r\n]+"?(\d+)"?[ \t]+"?(\d+)"?(?:[ \t]+"?(\d+)"?[ \t]+"?(\d+))?`)
+var gctStart = memo.Regexp(`^\s*"?#1\.[23]"?[ \t]*[\r\n]+"?(\d+)"?[ \t]+"?(\d+)"?(?:[ \t]+"?(\d+)"?[ \t]+"?(\d+))?`)
 
-func isGCT(text string, opts Options) bool { return opts.Skip == 0 && gctStart.MatchString(text) }
+func isGCT(text string, opts Options) bool { return opts.Skip == 0 && gctStart().MatchString(text) }
 
 type gctShape struct{ genes, samples, aboutGenes, aboutSamples int }
 
 func gctShapeOf(text string) (gctShape, error) {
 	shape := gctShape{aboutGenes: 1} // Description
-	counts := gctStart.FindStringSubmatch(text)[1:]
+	counts := gctStart().FindStringSubmatch(text)[1:]
 	for k, count := range []*int{&shape.genes, &shape.samples, &shape.aboutGenes, &shape.aboutSamples} {
 		if counts[k] == "" {
 			break

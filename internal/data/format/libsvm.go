@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,19 +13,20 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/finite"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 	"github.com/ridgeless/ridgeless/internal/util/option"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
 // A LIBSVM line is a label, which a file of new samples may lack, and index:value pairs.
-var libsvmStart = regexp.MustCompile(`^\s*([^\s:]+\s+)?(qid:\d+\s+)?\d+:[^\s:,;]+(\s+\d+:|\s*#|\s*$)`)
+var libsvmStart = memo.Regexp(`^\s*([^\s:]+\s+)?(qid:\d+\s+)?\d+:[^\s:,;]+(\s+\d+:|\s*#|\s*$)`)
 
 // isLIBSVM looks at the first line that is more than a comment or a label.
 func isLIBSVM(text string, _ Options) bool {
 	for _, r := range record.Lines(text) {
 		line := strings.TrimSpace(r.Text)
 		if line != "" && line[0] != '#' && !finite.Is(table.ParseCell(line, '.')) {
-			return libsvmStart.MatchString(line[:min(len(line), 1000)])
+			return libsvmStart().MatchString(line[:min(len(line), 1000)])
 		}
 	}
 	return false

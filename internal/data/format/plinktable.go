@@ -3,27 +3,27 @@ package format
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 // This file reads PLINK's tables of text, which have a row for an individual: those of
 // phenotypes and covariates, and .psam and .eigenvec files.
 // A row begins with the IDs of a family and an individual, or with the second alone.
 
-var plinkHeaderLine = regexp.MustCompile(`^[ \t]*(# ?)?(FID[ \t]+)?IID([ \t]|$)`)
+var plinkHeaderLine = memo.Regexp(`^[ \t]*(# ?)?(FID[ \t]+)?IID([ \t]|$)`)
 
 // isPLINKTable reports whether a file that is joined to the samples is one with spaces or tabs between its fields.
 func isPLINKTable(text string, opts Options) bool {
 	if opts.Hints.Samples == 0 {
 		return false
 	}
-	if plinkHeaderLine.MatchString(record.FirstLine(text, "##")) {
+	if plinkHeaderLine().MatchString(record.FirstLine(text, "##")) {
 		return true
 	}
 	if opts.Hints.Individuals == nil {
@@ -42,7 +42,7 @@ func parsePLINKTable(ctx context.Context, text string, opts Options) (*File, err
 		return nil, err
 	}
 	records := b.records
-	isHeader := func(row record.Record) bool { return plinkHeaderLine.MatchString(row.Text) }
+	isHeader := func(row record.Record) bool { return plinkHeaderLine().MatchString(row.Text) }
 	header := slices.IndexFunc(records, isHeader)
 	opts.Header = HeaderPresent
 	if header >= 0 {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/data/npy"
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
 
@@ -104,12 +104,12 @@ func (w *workbook) open(archive *zip.Reader, content *io.SectionReader) (err err
 }
 
 // What a format's code holds beside its pattern: text, escapes, padding, colours and locales.
-var formatTrimmings = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^]]*]`)
+var formatTrimmings = memo.Regexp(`"[^"]*"|[\\_*].|\[[^]]*]`)
 
 // showsDate reports whether a format is one of dates or times. A built-in one has no code.
 func showsDate(id int, code string) bool {
 	if code != "" {
-		return strings.ContainsAny(formatTrimmings.ReplaceAllString(code, ""), "ymdhsYMDHS")
+		return strings.ContainsAny(formatTrimmings().ReplaceAllString(code, ""), "ymdhsYMDHS")
 	}
 	return 14 <= id && id <= 22 || 27 <= id && id <= 36 || 45 <= id && id <= 47 || 50 <= id && id <= 58
 }

@@ -1,13 +1,13 @@
 package guess
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ridgeless/ridgeless/internal/data/record"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 // Individuals is the set of the samples of a PLINK file, by their [IndividualName].
@@ -28,13 +28,13 @@ func IndividualOn(line string) string {
 	return IndividualName(family, own)
 }
 
-var paddedNumber = regexp.MustCompile(`^X?0*(\d+?)(\.0*)?$`)
+var paddedNumber = memo.Regexp(`^X?0*(\d+?)(\.0*)?$`)
 
 // LooseName returns a name without what programs and people change in passing:
 // case, the zeros of 007 and 7.0, and the X that R puts before a number.
 func LooseName(name string) string {
 	if strings.HasPrefix(name, "0") || strings.HasPrefix(name, "X") || strings.Contains(name, ".") {
-		name = paddedNumber.ReplaceAllString(name, "$1")
+		name = paddedNumber().ReplaceAllString(name, "$1")
 	}
 	return strings.ToLower(name)
 }

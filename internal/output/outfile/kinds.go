@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"regexp"
 	"slices"
 
 	"github.com/ridgeless/ridgeless/internal/output/table"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 // These kinds get a mark as they are written. No mark may ever change, or the files of
@@ -18,9 +18,9 @@ var (
 	Weights     = paddedTable("a table of weights", 23)
 	HeldOut     = paddedTable("a table of held-out predictions", 27)
 	BenchTable  = paddedTable("a table of timings", 29)
-	BenchRecord = Kind{name: "a record of timings", mark: regexp.MustCompile(`^\{\n  ` + jsonMark), addMark: editing(markJSON)}
-	Plot        = Kind{name: "a plot", mark: regexp.MustCompile(plotMark), atEnd: true, addMark: editing(markPlot)}
-	SweepPage   = Kind{name: "a sweep's report", mark: regexp.MustCompile(pageMark + `$`), atEnd: true, addMark: editing(markPage)}
+	BenchRecord = Kind{name: "a record of timings", mark: memo.Regexp(`^\{\n  ` + jsonMark), addMark: editing(markJSON)}
+	Plot        = Kind{name: "a plot", mark: memo.Regexp(plotMark), atEnd: true, addMark: editing(markPlot)}
+	SweepPage   = Kind{name: "a sweep's report", mark: memo.Regexp(pageMark + `$`), atEnd: true, addMark: editing(markPage)}
 )
 
 // These kinds are marked by a header that is theirs alone.
@@ -43,7 +43,7 @@ const (
 )
 
 func headed(name, header string) Kind {
-	return Kind{name: name, mark: regexp.MustCompile("^" + header)}
+	return Kind{name: name, mark: memo.Regexp("^" + header)}
 }
 
 // paddedTable returns a kind of CSV file. CSV has no comments, and a further line or column
@@ -51,7 +51,7 @@ func headed(name, header string) Kind {
 // is padded with zeros to more decimals than any float64 needs.
 func paddedTable(name string, decimals int) Kind {
 	mark := fmt.Sprintf(`\.\d{%d}0{%d}(e[-+]\d+)?[,\n]`, table.MostDecimals, decimals-table.MostDecimals)
-	return Kind{name: name, mark: regexp.MustCompile(mark), addMark: func(content Content) Content {
+	return Kind{name: name, mark: memo.Regexp(mark), addMark: func(content Content) Content {
 		return func(w io.Writer) error { return content(table.Padded{Writer: w, Decimals: decimals}) }
 	}}
 }

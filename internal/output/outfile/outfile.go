@@ -19,7 +19,7 @@ type Content = func(io.Writer) error
 // A Kind is a kind of file that ridgeless writes.
 type Kind struct {
 	name  string
-	mark  *regexp.Regexp
+	mark  func() *regexp.Regexp
 	atEnd bool // the mark is among a file's last bytes, and not among its first
 
 	// addMark is nil where the content has the mark already, as a header of its own.
@@ -91,5 +91,5 @@ func (k Kind) findMark(path string, size int64) (bool, error) {
 	if _, err := file.ReadAt(part, start); err != nil {
 		return false, err
 	}
-	return k.mark.Match(part), nil
+	return k.mark().Match(part), nil
 }
