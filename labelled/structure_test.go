@@ -1,6 +1,7 @@
 package labelled_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -284,5 +286,22 @@ func TestASlowEstimatorThatNobodyNamedIsLeftOut(t *testing.T) {
 	check.OK(t, err)
 	if failures := comparison.Failures; len(failures) != len(candidates)-1 || comparison.Best != "ridge" || !strings.Contains(failures[0].Reason, "left out") {
 		t.Errorf("the failures are %+v", failures)
+	}
+}
+
+// The other folds know next to nothing of such a relation's effect, so they predict its rows wildly at any λ.
+func TestARelationAlmostWithinOneFoldDoesNotDecideThePenalty(t *testing.T) {
+	const n, d, folds = 100, 200, 10
+	x := check.Gaussian(1, n, d)
+	x.SetRow(0, check.Mul(check.Rows([]float64{0.5, 0.5, 1e-3, -1e-3}), check.Pick(x, []int{folds, 2 * folds, 1, 2})).RawRowView(0))
+	numbers := labelled.Target{Name: "y", Values: mat.Col(nil, 0, check.Add(x.Slice(0, n, 0, 1), 0.3, check.Gaussian(2, n, 1)))}
+	classes := labelled.Target{Name: "y", Labels: lists.Map(numbers.Values, func(y float64) string { return fmt.Sprint(y > 0) })}
+	for name, target := range map[string]labelled.Target{"lasso": numbers, "logistic": classes} {
+		data := labelled.Data{X: x, Targets: []labelled.Target{target}, Folds: lists.Generate(n, func(row int) string { return fmt.Sprint(row % folds) })}
+		model, report, err := labelled.Fit(t.Context(), check.Backend(t), data, estimators.Estimator{Name: name, L1Ratio: new(1.0)}, labelled.Options{})
+		check.OK(t, err)
+		if weight := model.RawWeights().At(0, 0); weight < 0.8 || !says(report.Notices, "a linear relation") {
+			t.Errorf("%s gives the true feature the weight %.2f, with the notices %q", name, weight, report.Notices)
+		}
 	}
 }

@@ -20,6 +20,13 @@ type Fold struct {
 	Scored []int // those of them whose errors count
 }
 
+// FewFolds is how many are drawn where each takes a refit.
+const FewFolds = 10
+
+// A Judge takes the held-out scores at one penalty of a path, and may change them. It returns the
+// weighted loss of each row that has scores, and whether the path should go on.
+type Judge func(scores *mat.Dense) (losses []float64, more bool)
+
 // OneStep returns the scores of each row when its fold is left out, by one step of Newton's method
 // from the fit to all rows. They are NaN for a row that no fold scores. The step keeps the penalty μ.
 func (p *Path) OneStep(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy) (*mat.Dense, error) {

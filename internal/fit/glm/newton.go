@@ -117,15 +117,7 @@ func (it *iterate) upload(s *backend.Scope, rows []float64) backend.Matrix {
 
 // differentiate sets the derivatives to those at some scores.
 func (it *iterate) differentiate(scores []float64) {
-	k := it.width()
-	for row, weight := range it.Weights {
-		slopes, bends := it.slopes[row*k:(row+1)*k], it.bends[row*k:(row+1)*k]
-		it.Loss.Derivatives(it.Y.RawRowView(row), scores[row*k:(row+1)*k], slopes, bends)
-		for c := range slopes {
-			slopes[c] *= weight
-			bends[c] *= weight
-		}
-	}
+	it.Loss.Derivatives(it.Y.RawMatrix().Data, scores, it.Weights, it.slopes, it.bends)
 }
 
 // curvatures returns the second derivatives, raised to where a slope can be divided by them and

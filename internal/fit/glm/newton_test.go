@@ -13,17 +13,17 @@ import (
 
 func TestDerivativesAreThoseOfTheLosses(t *testing.T) {
 	for loss, y := range map[Loss][]float64{Squared{}: {0.3}, Huber{1}: {0.3}, Logistic{}: {-1}, Multinomial{}: {-1, 1, -1}} {
-		k := len(y)
+		k, weight := len(y), []float64{0.7}
 		for seed := range 20 {
 			z := check.Scale(2, check.Gaussian(seed, 1, k)).RawRowView(0)
 			slopes, h := make([]float64, k), curvatures{make([]float64, k), k}
-			loss.Derivatives(y, z, slopes, h.values)
-			value := func(z []float64) float64 { return loss.Value(y, z) }
+			loss.Derivatives(y, z, weight, slopes, h.values)
+			value := func(z []float64) float64 { return loss.Sum(y, z, weight) }
 			check.Close(t, "the slopes", slopes, fd.Gradient(nil, value, z, &fd.Settings{Formula: fd.Central}), 1e-6)
 
 			hessian := check.Entries(k, k, func(a, b int) float64 { return h.entry(0, a, b) })
 			want := check.Scale(0, hessian)
-			fd.Jacobian(want, func(slopes, z []float64) { loss.Derivatives(y, z, slopes, make([]float64, k)) }, z, &fd.JacobianSettings{Formula: fd.Central})
+			fd.Jacobian(want, func(slopes, z []float64) { loss.Derivatives(y, z, weight, slopes, make([]float64, k)) }, z, &fd.JacobianSettings{Formula: fd.Central})
 			check.Near(t, "the Hessian", hessian, want, 1e-6)
 		}
 	}
@@ -32,8 +32,10 @@ func TestDerivativesAreThoseOfTheLosses(t *testing.T) {
 // absolute is |y − z|, whose slopes vanish nowhere.
 type absolute struct{ Squared }
 
-func (absolute) Derivatives(y, z, slope, curvature []float64) {
-	slope[0], curvature[0] = math.Copysign(1, z[0]-y[0]), 1
+func (absolute) Derivatives(y, z, _, slopes, curvatures []float64) {
+	for i := range y {
+		slopes[i], curvatures[i] = math.Copysign(1, z[i]-y[i]), 1
+	}
 }
 
 func TestAFitThatDoesNotConvergeFails(t *testing.T) {

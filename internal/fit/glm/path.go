@@ -114,7 +114,7 @@ func (f *Features) spaceFor(mu float64, k int) (space, error) {
 // Targets are what one fit predicts.
 type Targets struct {
 	Loss    Loss
-	Y       *mat.Dense // a row for each sample, as the loss takes it
+	Y       *mat.Dense // a row for each sample, as the loss takes it; not a slice of a wider matrix
 	Weights []float64  // of the samples, with a mean of about 1; nil weighs them alike
 }
 

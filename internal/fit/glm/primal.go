@@ -8,6 +8,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // primal writes the scores as A·c, where A has the free columns and then the left singular vectors
@@ -101,11 +102,8 @@ func (f *primalHessian) direction(s *backend.Scope, coefficients, slopes backend
 func (f *primalHessian) leaveOut(s *backend.Scope, slopes []float64, folds []Fold, record func(Fold, []float64)) {
 	largestSmall := 16 + f.size()/4 // since the host is slower than the backend
 	isLarge := func(fold Fold) bool { return len(fold.Out) > largestSmall }
-	if slices.ContainsFunc(folds, isLarge) {
-		f.leaveOutLarge(s, slopes, slices.DeleteFunc(slices.Clone(folds), func(fold Fold) bool { return !isLarge(fold) }), record)
-		folds = slices.DeleteFunc(slices.Clone(folds), isLarge)
-	}
-	if len(folds) > 0 {
+	f.leaveOutLarge(s, slopes, lists.Filter(folds, isLarge), record)
+	if folds = slices.DeleteFunc(slices.Clone(folds), isLarge); len(folds) > 0 {
 		f.leaveOutSmall(s, slopes, folds, record)
 	}
 }

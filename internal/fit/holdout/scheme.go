@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 	"github.com/ridgeless/ridgeless/internal/fit/solve"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/dense"
@@ -23,7 +24,7 @@ import (
 )
 
 // FewFolds is how many are drawn where each takes a refit.
-const FewFolds = 10
+const FewFolds = glm.FewFolds
 
 // Rows are what a fit knows of its rows before it has looked at them.
 type Rows struct {

@@ -114,7 +114,7 @@ func (f *Fit) fitTied(s *backend.Scope, samples rule.Samples, targets []int) (ru
 	}
 	lambda := *cmp.Or(f.Rule.Lambda, new(0.0))
 	if samples.Folds != nil && f.validatesConvex() {
-		if lambda, err = f.tuneConvex(s, samples, path, targets); err != nil {
+		if lambda, err = f.tuneConvex(s, samples, path.(rule.ConvexPath), targets); err != nil {
 			return rule.Solution{}, err
 		}
 	}
@@ -134,47 +134,36 @@ func codeClasses(y [][]float64) bool {
 }
 
 // tuneConvex returns the user's λ or else the best, and reports the held-out residuals.
-func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path, targets []int) (_ float64, err error) {
+func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.ConvexPath, targets []int) (_ float64, err error) {
 	var lambdas []float64
 	if f.Rule.Lambda != nil {
 		lambdas = []float64{*f.Rule.Lambda}
 	} else {
 		lambdas = path.Grid()
 	}
-	ofModel := path
-	if f.Holdout.Relations != nil { // which the folds fit, and the model does not
-		samples.Free = solve.FreeBasis(f.N, f.Holdout.Beside(), f.Intercept)
-		if path, err = f.Rule.Solver.Path(s, samples); err != nil {
+	if f.Holdout.Relations != nil {
+		if path, err = f.besideRelations(s, samples, path); err != nil {
 			return 0, err
 		}
 	}
-	tuning, err := samples.Tune(s, path.(rule.ConvexPath), f.Rule.Targets, lambdas)
+	tuning, err := samples.Tune(s, path, f.Rule.Targets, lambdas)
 	if err != nil {
 		return 0, err
 	}
 	heldOut := tuning.Nested
 	if f.Rule.Solver.OneStep && len(lambdas) > 1 { // whose scores along a path are rough
-		best, err := samples.Tune(s, path.(rule.ConvexPath), f.Rule.Targets, lambdas[tuning.Best:][:1])
+		best, err := samples.Tune(s, path, f.Rule.Targets, lambdas[tuning.Best:][:1])
 		if err != nil {
 			return 0, err
 		}
 		heldOut = best.Scores
-	}
-	if f.Holdout.Relations != nil && f.Rule.Targets == rule.Labels {
-		if err := f.restoreLogOdds(s, heldOut, path.(rule.ConvexPath), ofModel.(rule.ConvexPath)); err != nil {
-			return 0, err
-		}
 	}
 	if f.Holdout.Dealt {
 		f.Report.Folds = holdout.FewFolds
 	}
 	for k, target := range targets {
 		scores := mat.Col(nil, k, heldOut)
-		residuals := floats.SubTo(scores, samples.Y[k], scores)
-		if f.Holdout.Relations != nil && f.Rule.Targets == rule.Numbers {
-			f.Holdout.RestoreRows(f.Filled.ColView(target), residuals)
-		}
-		f.ReportResiduals(target, residuals)
+		f.ReportResiduals(target, floats.SubTo(scores, samples.Y[k], scores))
 		if f.Rule.Lambda == nil {
 			f.Report.Targets[target].Curve = convexCurve(tuning, lambdas)
 		}
@@ -182,21 +171,34 @@ func (f *Fit) tuneConvex(s *backend.Scope, samples rule.Samples, path rule.Path,
 	return lambdas[tuning.Best], nil
 }
 
-// restoreLogOdds takes the effect of the relations out of the held-out scores of a path that fits them.
-func (f *Fit) restoreLogOdds(s *backend.Scope, scores *mat.Dense, withRelations, ofModel rule.ConvexPath) error {
+// besideRelations returns a path whose folds fit the relations, as the model's do not. Their effect is
+// taken out of its held-out scores, where it can outweigh that of λ if a fold holds most of a relation.
+func (f *Fit) besideRelations(s *backend.Scope, samples rule.Samples, ofModel rule.ConvexPath) (rule.ConvexPath, error) {
 	const beyondGrid = 1e12 // times its top, where the features have no effect
-	var featureless []*mat.Dense
-	for _, path := range []rule.ConvexPath{withRelations, ofModel} {
-		err := path.HeldOut(s, []float64{beyondGrid * ofModel.Grid()[0]}, func(own *mat.Dense) bool {
-			featureless = append(featureless, own)
-			return false
-		})
-		if err != nil {
-			return err
-		}
+	samples.Free = solve.FreeBasis(f.N, f.Holdout.Beside(), f.Intercept)
+	found, err := f.Rule.Solver.Path(s, samples)
+	if err != nil {
+		return nil, err
 	}
-	f.Holdout.RestoreLogOdds(scores, featureless[0], featureless[1])
-	return nil
+	path := found.(rule.ConvexPath)
+	if f.Rule.Targets == rule.Numbers {
+		return rule.Adjusted(path, func(scores *mat.Dense) {
+			for k, y := range samples.Y {
+				residuals := floats.SubTo(make([]float64, f.N), y, mat.Col(nil, k, scores))
+				f.Holdout.RestoreRows(mat.NewVecDense(f.N, y), residuals)
+				scores.SetCol(k, floats.SubTo(residuals, y, residuals))
+			}
+		}), nil
+	}
+	var featureless []*mat.Dense
+	for _, own := range []rule.ConvexPath{path, ofModel} {
+		tuning, err := samples.Tune(s, own, rule.Labels, []float64{beyondGrid * ofModel.Grid()[0]})
+		if err != nil {
+			return nil, err
+		}
+		featureless = append(featureless, tuning.Scores)
+	}
+	return rule.Adjusted(path, func(scores *mat.Dense) { f.Holdout.RestoreLogOdds(scores, featureless[0], featureless[1]) }), nil
 }
 
 // convexCurve returns the candidates in ascending order.

@@ -134,11 +134,8 @@ func median(values, weights []float64) float64 {
 	return stat.Quantile(0.5, stat.Empirical, values, weights)
 }
 
-func (p huberPath) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat.Dense) bool) error {
-	return p.newtonPath.HeldOut(s, lambdas, func(scores *mat.Dense) bool {
-		scores.Apply(func(_, target int, score float64) float64 { return score + p.medians[target] }, scores)
-		return visit(scores)
-	})
+func (p huberPath) HeldOut(s *backend.Scope, lambdas []float64, judge glm.Judge) error {
+	return p.newtonPath.HeldOut(s, lambdas, plusOffsets(p.medians, judge))
 }
 
 func (p huberPath) At(s *backend.Scope, points []Point) (Solution, error) {

@@ -39,9 +39,9 @@ func (settings Settings) l1Ratio() float64 { return *cmp.Or(settings.L1Ratio, ne
 type l1Path struct {
 	samples Samples
 	solver  *l1.Solver
-	centers []float64   // taken from each target, so that a large offset costs no digits
-	parts   []l1.Target // the targets that one fit predicts: a single one, or a set of classes
-	paths   []l1.Path   // of each part
+	centers []float64    // taken from each target, so that a large offset costs no digits
+	parts   []*mat.Dense // the targets that one fit predicts: a single one, or a set of classes
+	paths   []l1.Path    // of each part
 }
 
 func newL1Path(s *backend.Scope, samples Samples, loss glm.Loss) (Path, error) {
@@ -56,10 +56,10 @@ func newL1Path(s *backend.Scope, samples Samples, loss glm.Loss) (Path, error) {
 			y, p.centers[k] = slices.Clone(y), stat.Mean(y, samples.Weights)
 			floats.AddConst(-p.centers[k], y)
 		}
-		p.parts = append(p.parts, l1.Target{y})
+		p.parts = append(p.parts, byRows(y))
 	}
 	if samples.Classes {
-		p.parts = []l1.Target{samples.Y}
+		p.parts = []*mat.Dense{byRows(samples.Y...)}
 	}
 	for _, y := range p.parts {
 		path, err := p.solver.Path(s, y)
@@ -73,26 +73,21 @@ func newL1Path(s *backend.Scope, samples Samples, loss glm.Loss) (Path, error) {
 
 func (p l1Path) Grid() []float64 { return l1.Grid(slices.Max(lists.Map(p.paths, l1.Path.Top))) }
 
-func (p l1Path) Loss(y, scores []float64) (sum float64) {
-	width := len(p.parts[0])
+func (p l1Path) Loss(y, scores, weight []float64) (sum float64) {
+	width := p.parts[0].RawMatrix().Cols
 	for first := 0; first < len(y); first += width {
-		sum += p.solver.Loss.Value(y[first:first+width], scores[first:first+width])
+		sum += p.solver.Loss.Sum(y[first:first+width], scores[first:first+width], weight)
 	}
 	return sum
 }
 
-func (p l1Path) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat.Dense) bool) error {
-	return p.solver.HeldOut(s, p.parts, lambdas, func(scores *mat.Dense) bool {
-		for row := range p.samples.Y[0] {
-			floats.Add(scores.RawRowView(row), p.centers)
-		}
-		return visit(scores)
-	})
+func (p l1Path) HeldOut(s *backend.Scope, lambdas []float64, judge glm.Judge) error {
+	return p.solver.HeldOut(s, p.parts, lambdas, plusOffsets(p.centers, judge))
 }
 
 // At follows one path for all the values that it is asked for.
 func (p l1Path) At(_ *backend.Scope, points []Point) (Solution, error) {
-	width := len(p.parts[0])
+	width := p.parts[0].RawMatrix().Cols
 	lambdas := make([][]float64, len(p.parts))
 	for _, point := range points {
 		lambdas[point.Target/width] = append(lambdas[point.Target/width], point.Value)

@@ -1,8 +1,6 @@
 package rule
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -52,8 +50,7 @@ func newNewtonPath(s *backend.Scope, samples Samples, curvature float64) newtonP
 
 // add makes a part of the next targets.
 func (p *newtonPath) add(loss glm.Loss, y ...[]float64) {
-	rows := mat.DenseCopyOf(mat.NewDense(len(y), p.features.N, slices.Concat(y...)).T())
-	p.parts = append(p.parts, newtonPart{p.features.Path(glm.Targets{Loss: loss, Y: rows, Weights: p.samples.Weights}), loss})
+	p.parts = append(p.parts, newtonPart{p.features.Path(glm.Targets{Loss: loss, Y: byRows(y...), Weights: p.samples.Weights}), loss})
 }
 
 // width returns the number of targets in each part.
@@ -65,19 +62,18 @@ func (p newtonPath) Grid() []float64 {
 	return grid
 }
 
-func (p newtonPath) Loss(y, scores []float64) (sum float64) {
+func (p newtonPath) Loss(y, scores, weight []float64) (sum float64) {
 	for at, part := range p.parts {
 		first, end := at*p.width(), (at+1)*p.width()
-		sum += part.loss.Value(y[first:end], scores[first:end])
+		sum += part.loss.Sum(y[first:end], scores[first:end], weight)
 	}
 	return sum
 }
 
 // HeldOut is rough where it goes along a path of a solver that is [Solver.OneStep].
-func (p newtonPath) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat.Dense) bool) error {
-	const fewFolds = 10 // so few are large, and one step does not reach their minima
+func (p newtonPath) HeldOut(s *backend.Scope, lambdas []float64, judge glm.Judge) error {
 	holdOut, accuracy := (*glm.Path).OneStep, glm.Rough
-	if !p.oneStep || len(p.samples.Folds) <= fewFolds {
+	if !p.oneStep || len(p.samples.Folds) <= glm.FewFolds { // so few are large, and one step does not reach their minima
 		holdOut = (*glm.Path).Refit
 	}
 	if !p.oneStep || len(lambdas) == 1 {
@@ -92,7 +88,7 @@ func (p newtonPath) HeldOut(s *backend.Scope, lambdas []float64, visit func(*mat
 			}
 			all = dense.SideBySide(all, scores)
 		}
-		if !visit(all) {
+		if _, more := judge(all); !more {
 			break
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 )
 
 // A coefficient is the weight of one column in one score.
@@ -17,11 +20,11 @@ type coefficient struct {
 	sign float64
 }
 
-// A state is where a fit stands. Its lists of samples have all of one score, and then the next.
+// A state is where a fit stands.
 type state struct {
 	support []coefficient // those that may differ from 0
-	scores  []float64
-	loss    float64 // the weighted mean
+	heldOut []float64     // the scores of the rows that its fold scores; only in a snapshot
+	loss    float64       // the weighted mean
 
 	slopeSize float64 // the root mean square of the loss's derivatives
 	rounding  float64 // the error of a gradient, in a column of size 1
@@ -34,14 +37,19 @@ type state struct {
 type fit struct {
 	*Solver
 	state
-	y          Target
+	y          []float64 // row by row, as all its lists of samples are
+	k          int       // the scores of a sample
+	scored     []int
 	shares     []float64 // the samples' weights, which sum to 1
+	overShares []float64 // their reciprocals, for each score; 0 for a row that is left out
 	deviations []float64 // of the columns of X; may be nil
 	targetSize float64   // its root mean square
 
 	at                 stage
-	slopes, curvatures []float64 // of the loss; the slopes are weighted
-	gradient           []float64 // of the loss, on the working set; nil when out of date
+	scores             []float64
+	slopes, curvatures []float64 // of the weighted losses
+	gradient           []float64 // of the loss, on the working set
+	evaluated          bool      // these lists are up to date
 	hessian            hessian
 
 	// These are from before the last step of this stage.
@@ -49,16 +57,24 @@ type fit struct {
 	lastObjective, lastBreach float64
 }
 
-// newFit returns the fit of a target without some rows.
-func (v *Solver) newFit(y Target, out []int, deviations []float64) *fit {
-	f := &fit{Solver: v, y: y, deviations: deviations, shares: slices.Repeat([]float64{1}, v.n), curvatures: make([]float64, v.n*len(y))}
-	f.targetSize = floats.Norm(y[0], 2) / math.Sqrt(float64(v.n))
+// newFit returns the fit of a target without the rows of a fold.
+func (v *Solver) newFit(y *mat.Dense, fold glm.Fold, deviations []float64) *fit {
+	f := &fit{Solver: v, y: y.RawMatrix().Data, k: y.RawMatrix().Cols, scored: fold.Scored, deviations: deviations}
+	f.scores, f.slopes, f.curvatures = make([]float64, len(f.y)), make([]float64, len(f.y)), make([]float64, len(f.y))
+	f.targetSize = floats.Norm(f.y, 2) / math.Sqrt(float64(len(f.y)))
+	f.shares = slices.Repeat([]float64{1}, v.n)
 	copy(f.shares, v.Weights)
-	for _, row := range out {
+	for _, row := range fold.Out {
 		f.shares[row] = 0
 	}
 	floats.Scale(1/floats.Sum(f.shares), f.shares)
-	for score := range y {
+	f.overShares = make([]float64, len(f.y))
+	for at := range f.overShares {
+		if share := f.shares[at/f.k]; share > 0 {
+			f.overShares[at] = 1 / share
+		}
+	}
+	for score := range f.k {
 		for column := range v.free.Cols {
 			f.support = append(f.support, coefficient{column: column, score: score})
 		}
@@ -69,6 +85,10 @@ func (v *Solver) newFit(y Target, out []int, deviations []float64) *fit {
 func (f *fit) snapshot() state {
 	copied := f.state
 	copied.support = slices.Clone(f.support)
+	copied.heldOut = make([]float64, 0, len(f.scored)*f.k)
+	for _, row := range f.scored {
+		copied.heldOut = append(copied.heldOut, f.scores[row*f.k:][:f.k]...)
+	}
 	return copied
 }
 
@@ -76,36 +96,24 @@ func (f *fit) begin(at stage) {
 	f.at, f.lastObjective, f.lastBreach = at, math.Inf(1), math.Inf(1)
 }
 
-// setScores takes the scores of the present weights, and sets the slopes.
-func (f *fit) setScores(scores, slopes []float64) {
-	f.scores, f.slopes, f.loss = scores, slopes, 0
-	count := len(f.y)
-	room := make([]float64, 4*count)
-	y, z, slope, curvature := room[:count], room[count:2*count], room[2*count:3*count], room[3*count:]
-	var slopeSquares, meanCurvature float64
-	for i, share := range f.shares {
-		if share == 0 {
-			continue
-		}
-		for k := range y {
-			y[k], z[k] = f.y[k][i], scores[k*f.n+i]
-		}
-		f.loss += share * f.Loss.Value(y, z)
-		f.Loss.Derivatives(y, z, slope, curvature)
-		for k := range y {
-			slopes[k*f.n+i], f.curvatures[k*f.n+i] = share*slope[k], curvature[k]
-			slopeSquares += share * slope[k] * slope[k]
-			meanCurvature += share * curvature[k] / float64(count)
-		}
+// differentiate finds the loss and its derivatives at the scores.
+func (f *fit) differentiate() {
+	f.loss = f.Loss.Sum(f.y, f.scores, f.shares)
+	f.Loss.Derivatives(f.y, f.scores, f.shares, f.slopes, f.curvatures)
+	squares := 0.0
+	for at, slope := range f.slopes {
+		squares += slope * slope * f.overShares[at]
 	}
-	f.slopeSize = math.Sqrt(slopeSquares)
+	f.slopeSize = math.Sqrt(squares)
 
 	terms := 0.0 // of a score
 	for _, c := range f.support {
 		terms += math.Abs(c.value) * f.sizes[c.column]
 	}
-	f.rounding = 0x1p-48 * (f.targetSize + f.slopeSize + meanCurvature*terms)
+	f.rounding = 0x1p-48 * (f.targetSize + f.slopeSize + f.meanCurvature()*terms)
 }
+
+func (f *fit) meanCurvature() float64 { return floats.Sum(f.curvatures) / float64(f.k) }
 
 // penalty returns ρ·‖w‖₁ + (1 − ρ)·‖w‖²/2.
 func (v *Solver) penalty(support []coefficient) (sum float64) {
@@ -141,7 +149,7 @@ func (f *fit) review(p *path) (optimal bool) {
 	const goodProgress = 0.2
 	objective := f.loss + f.at.lambda*f.penalty(f.support)
 	if !(objective <= f.lastObjective*(1+1e-13)+f.rounding*(f.slopeSize+f.rounding)) {
-		f.support, f.gradient = slices.Clone(f.last), nil
+		f.support, f.evaluated = slices.Clone(f.last), false
 		f.hessian.distrust()
 		f.begin(f.at)
 		return false
@@ -173,7 +181,8 @@ func (f *fit) entering(p *path) (entering []coefficient) {
 	if f.at.closed {
 		return nil
 	}
-	taken, inside := make([]bool, len(f.gradient)), 0.0
+	taken, inside := resize(&p.taken, len(f.gradient)), 0.0
+	clear(taken)
 	for _, c := range f.support {
 		taken[c.score*len(p.columns)+p.places[c.column]] = true
 		if c.sign != 0 && f.breach(p, c) > 1 {
@@ -186,7 +195,7 @@ func (f *fit) entering(p *path) (entering []coefficient) {
 		if f.deviations != nil {
 			deviation = f.deviations[column-f.free.Cols]
 		}
-		for score := range f.y {
+		for score := range f.k {
 			k := score*len(p.columns) + place
 			if math.Abs(f.gradient[k]) <= threshold*deviation || taken[k] || deviation == 0 {
 				continue
@@ -235,7 +244,7 @@ func (f *fit) step(p *path) {
 			f.hessian.factor.remove(k)
 		}
 		if !(share < 1) {
-			f.gradient = nil
+			f.evaluated = false
 			return
 		}
 	}

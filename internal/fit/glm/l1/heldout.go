@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 )
 
 // stepsPerDecade is how finely a grid divides the penalties.
@@ -25,10 +26,10 @@ func Grid(top float64) (lambdas []float64) {
 	return lambdas
 }
 
-// HeldOut shows visit, for each of the falling lambdas, the scores of each row when its fold is
+// HeldOut shows judge, for each of the falling lambdas, the scores of each row when its fold is
 // left out: a column for each score of each target, with NaN where no fold scores the row.
-// It stops when visit returns false, or when no smaller penalty is worth trying.
-func (v *Solver) HeldOut(s *backend.Scope, targets []Target, lambdas []float64, visit func(*mat.Dense) bool) error {
+// It stops when the judge says so, or when no smaller penalty is worth trying.
+func (v *Solver) HeldOut(s *backend.Scope, targets []*mat.Dense, lambdas []float64, judge glm.Judge) error {
 	t := s.Temp()
 	defer t.Release()
 	var fits []*fit
@@ -38,10 +39,10 @@ func (v *Solver) HeldOut(s *backend.Scope, targets []Target, lambdas []float64, 
 			if v.Deviations != nil {
 				deviations = v.Deviations[k]
 			}
-			fits = append(fits, v.newFit(y, fold.Out, deviations))
+			fits = append(fits, v.newFit(y, fold, deviations))
 		}
 	}
-	search := search{path: v.newPath(t, fits...), targets: targets}
+	search := search{path: v.newPath(t, fits...), targets: len(targets)}
 	if err := search.start(); err != nil {
 		return err
 	}
@@ -50,16 +51,15 @@ func (v *Solver) HeldOut(s *backend.Scope, targets []Target, lambdas []float64, 
 		tolerance = finalTolerance
 	}
 	return search.visitAll(lambdas, tolerance, func(at checkpoint) bool {
-		scores := search.heldOutScores(at)
-		isLast := search.isOver(at, scores)
-		return visit(scores) && !isLast
+		losses, more := judge(search.heldOutScores(at))
+		return more && !search.isOver(at, losses)
 	})
 }
 
 // A search follows the held-out loss along a path. Its fits are those of each target in each fold.
 type search struct {
 	*path
-	targets []Target
+	targets int
 
 	best        []float64 // the loss of each scored row, where their mean was least
 	sinceBest   int       // values of λ
@@ -67,48 +67,24 @@ type search struct {
 }
 
 func (h *search) heldOutScores(at checkpoint) *mat.Dense {
-	each := len(h.targets[0])
-	columns := each * len(h.targets)
+	each := h.fits[0].k
+	columns := each * h.targets
 	scores := mat.NewDense(h.n, columns, slices.Repeat([]float64{math.NaN()}, h.n*columns))
 	for k, f := range at.fits {
 		first := k / len(h.Folds) * each
-		for _, row := range h.Folds[k%len(h.Folds)].Scored {
-			for score := range each {
-				scores.Set(row, first+score, f.scores[score*h.n+row])
-			}
+		for i, row := range h.fits[k].scored {
+			copy(scores.RawRowView(row)[first:], f.heldOut[i*each:][:each])
 		}
 	}
 	return scores
 }
 
-// rowLosses returns the weighted loss of each scored row, as a mean over the targets.
-func (h *search) rowLosses(scores *mat.Dense) (losses []float64) {
-	y := make([]float64, len(h.targets[0]))
-	for _, fold := range h.Folds {
-		for _, row := range fold.Scored {
-			loss := 0.0
-			for k, target := range h.targets {
-				for score := range y {
-					y[score] = target[score][row]
-				}
-				loss += h.Loss.Value(y, scores.RawRowView(row)[k*len(y):][:len(y)])
-			}
-			if h.Weights != nil {
-				loss *= h.Weights[row]
-			}
-			losses = append(losses, loss/float64(len(h.targets)))
-		}
-	}
-	return losses
-}
-
 // isOver reports whether no smaller penalty is worth trying. The smallest cost by far the most.
-func (h *search) isOver(at checkpoint, scores *mat.Dense) bool {
+func (h *search) isOver(at checkpoint, losses []float64) bool {
 	const (
 		interpolates = 1e-2 // the training loss, as a share of the held-out one
 		negligible   = 1e-3 // the penalty, as a share of the training loss
 	)
-	losses := h.rowLosses(scores)
 	if h.sinceBest++; h.best == nil || floats.Sum(losses) < floats.Sum(h.best) {
 		h.best, h.sinceBest = losses, 0
 	}
@@ -118,7 +94,7 @@ func (h *search) isOver(at checkpoint, scores *mat.Dense) bool {
 		penalty += at.lambda * h.penalty(f.support) / float64(len(at.fits))
 	}
 	h.mostPenalty = max(h.mostPenalty, penalty)
-	if training <= interpolates*stat.Mean(losses, nil) {
+	if training <= interpolates*stat.Mean(losses, nil)/float64(h.targets) {
 		return true
 	}
 	rise, deviation := stat.MeanStdDev(floats.SubTo(make([]float64, len(losses)), losses, h.best), nil)

@@ -2,9 +2,6 @@ package l1
 
 import (
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
 )
@@ -13,7 +10,7 @@ import (
 // for as long as its steps make good progress: under the lasso, along the whole path.
 type hessian struct {
 	factor     cholesky  // of the first coefficients of the support; the others are entering
-	curvatures []float64 // of the loss; nil when they must be taken anew
+	curvatures []float64 // of the weighted losses; empty when they must be taken anew
 	ridge      float64   // λ·(1 − ρ)
 	// Some more on the diagonal lets dependent columns enter, and shortens steps that have failed.
 	damping  float64 // for a column of size 1
@@ -21,17 +18,17 @@ type hessian struct {
 }
 
 // discard has the next step take a new Hessian, with less damping.
-func (h *hessian) discard() { h.curvatures, h.failures = nil, max(h.failures-1, 0) }
+func (h *hessian) discard() { h.curvatures, h.failures = h.curvatures[:0], max(h.failures-1, 0) }
 
 // distrust has the next step take a new Hessian, with more damping.
-func (h *hessian) distrust() { h.curvatures, h.failures = nil, h.failures+3 }
+func (h *hessian) distrust() { h.curvatures, h.failures = h.curvatures[:0], h.failures+3 }
 
 // renewHessian takes the present curvatures, and empties the factor.
 func (f *fit) renewHessian() {
 	const leastDamping = 1e-13
 	h := &f.hessian
-	h.curvatures, h.ridge, h.factor.order = slices.Clone(f.curvatures), f.at.lambda*(1-f.Ratio), 0
-	h.damping = leastDamping * math.Pow10(h.failures) * max(floats.Sum(h.curvatures)/float64(len(h.curvatures)), leastDamping)
+	h.curvatures, h.ridge, h.factor.order = append(h.curvatures[:0], f.curvatures...), f.at.lambda*(1-f.Ratio), 0
+	h.damping = leastDamping * math.Pow10(h.failures) * max(f.meanCurvature(), leastDamping)
 }
 
 // diagonal returns what the penalty and the damping add to the Hessian of the loss.
@@ -45,10 +42,10 @@ func (f *fit) diagonal(coefficients []coefficient) []float64 {
 
 // queueStep queues the work of a step on the backend, and returns the function that completes it.
 func (f *fit) queueStep(s *backend.Scope, p *path) func() {
-	if f.Ratio < 1 && len(f.support) > f.n*len(f.y)+f.free.Cols*len(f.y) {
+	if f.Ratio < 1 && len(f.support) > (f.n+f.free.Cols)*f.k {
 		return func() { f.wideStep(s, p) }
 	}
-	if f.hessian.curvatures == nil {
+	if len(f.hessian.curvatures) == 0 {
 		f.renewHessian()
 	}
 	factor := &f.hessian.factor
@@ -79,17 +76,26 @@ func (f *fit) setHessianRows(s *backend.Scope, p *path, rows backend.Matrix) {
 	defer t.Release()
 	x, scores := f.supportColumns(t, p)
 	first, end := rows.Cols-rows.Rows, rows.Cols
-	curvatures := t.FromValues(f.n, len(f.y), f.hessian.curvatures)
-	weighted := gather(t, t.Hadamard(curvatures, t.FromVector(f.shares)), scores[first:])
+	weighted := gather(t, f.byScores(t, f.hessian.curvatures), scores[first:])
 	t.MultiplyBy(weighted, x.ColRange(first, end))
 	t.Gemm(1, weighted.T(), x, 0, rows)
-	if len(f.y) > 1 { // each sample has diag(p) − p·pᵀ
-		classes := gather(t, t.Identity(len(f.y)), scores)
+	if f.k > 1 { // each sample has diag(p) − p·pᵀ
+		classes := gather(t, t.Identity(f.k), scores)
 		t.MultiplyBy(rows, gather(t, classes.T(), scores[first:]).T())
-		t.MultiplyBy(x, gather(t, curvatures, scores))
+		t.MultiplyBy(x, gather(t, f.chances(t), scores))
 		t.Gemm(-1, weighted.T(), x, 1, rows)
 	}
 	t.AddScaled(rows.ColRange(first, end).Diagonal(), 1, t.FromVector(f.diagonal(f.support[first:])))
+}
+
+// byScores returns one of the fit's lists of samples, with a column for each score.
+func (f *fit) byScores(s *backend.Scope, list []float64) backend.Matrix {
+	return s.FromValues(f.k, f.n, list).T()
+}
+
+// chances returns the p of [glm.Multinomial], as the Hessian has them.
+func (f *fit) chances(s *backend.Scope) backend.Matrix {
+	return s.Hadamard(f.byScores(s, f.hessian.curvatures), f.byScores(s, f.overShares))
 }
 
 func gather(s *backend.Scope, m backend.Matrix, columns []int) backend.Matrix {
@@ -146,21 +152,20 @@ func (f *fit) wideStep(s *backend.Scope, p *path) {
 		u.Syrk(-1, leaving, leaving, 1, system)
 		u.Release()
 	}
-	f.gradient, f.hessian.curvatures = nil, nil
+	f.evaluated, f.hessian.curvatures = false, f.hessian.curvatures[:0]
 }
 
 // rootOfHessian returns a B with a row for each sample and score, such that BᵀB is the loss's Hessian on the support.
 func (f *fit) rootOfHessian(s *backend.Scope, p *path) backend.Matrix {
 	x, scores := f.supportColumns(s, p)
-	curvatures := s.FromValues(f.n, len(f.y), f.hessian.curvatures)
-	roots := s.Sqrt(s.Hadamard(curvatures, s.FromVector(f.shares)))
-	if len(f.y) == 1 {
+	roots := s.Sqrt(f.byScores(s, f.hessian.curvatures))
+	if f.k == 1 {
 		s.MultiplyBy(x, roots)
 		return x
 	}
-	b := s.New(f.n*len(f.y), x.Cols)
-	classes, chances := gather(s, s.Identity(len(f.y)), scores), gather(s, curvatures, scores)
-	for class := range f.y { // diag(p) − p·pᵀ = RᵀR, for R = diag(√p)·(I − 1·pᵀ)
+	b := s.New(f.n*f.k, x.Cols)
+	classes, chances := gather(s, s.Identity(f.k), scores), gather(s, f.chances(s), scores)
+	for class := range f.k { // diag(p) − p·pᵀ = RᵀR, for R = diag(√p)·(I − 1·pᵀ)
 		block := b.RowRange(class*f.n, (class+1)*f.n)
 		s.Map(backend.Linear, -1, chances, 1, classes.Row(class).Broadcast(f.n, x.Cols), block)
 		s.MultiplyBy(block, x)

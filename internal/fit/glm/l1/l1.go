@@ -58,9 +58,6 @@ func (p Problem) Prepare(s *backend.Scope) *Solver {
 	return v
 }
 
-// A Target has a list of values for each score of the loss: one, or one for each class.
-type Target [][]float64
-
 // A Solution is that of one score.
 type Solution struct {
 	Columns []int // of X, where the weight is not 0
@@ -84,9 +81,9 @@ var ErrNotOptimal = badinput.Errorf("the solver did not meet the optimality cond
 // A Path has the solutions of one target on all the samples.
 type Path struct{ path *path }
 
-// Path returns that of a target, which lasts as long as s.
-func (v *Solver) Path(s *backend.Scope, y Target) (Path, error) {
-	p := v.newPath(s, v.newFit(y, nil, nil))
+// Path returns that of a target, as [glm.Targets] has it. The path lasts as long as s.
+func (v *Solver) Path(s *backend.Scope, y *mat.Dense) (Path, error) {
+	p := v.newPath(s, v.newFit(y, glm.Fold{}, nil))
 	return Path{p}, p.start()
 }
 
@@ -106,9 +103,9 @@ func (p Path) At(lambdas []float64) (map[float64][]Solution, error) {
 }
 
 // solutions sorts a fit's coefficients by their scores. It drops those that only rounding keeps from 0.
-func (v *Solver) solutions(f state) []Solution {
-	scores := len(f.scores) / v.n
-	solution, free := make([]Solution, scores), v.free.Cols
+func (p *path) solutions(f state) []Solution {
+	scores := p.fits[0].k
+	solution, free := make([]Solution, scores), p.free.Cols
 	for k := range solution {
 		solution[k].Free = make([]float64, free)
 	}
@@ -116,7 +113,7 @@ func (v *Solver) solutions(f state) []Solution {
 		switch own := &solution[c.score]; {
 		case c.column < free:
 			own.Free[c.column] = c.value
-		case math.Abs(c.value)*v.sizes[c.column] > roundingOfWeights*f.rounding:
+		case math.Abs(c.value)*p.sizes[c.column] > roundingOfWeights*f.rounding:
 			own.Columns, own.Weights = append(own.Columns, c.column-free), append(own.Weights, c.value)
 		}
 	}

@@ -26,8 +26,10 @@ func TestMain(m *testing.M) { check.Main(m) }
 type study struct {
 	Problem
 	x *mat.Dense
-	y Target
+	y [][]float64 // for each score
 }
+
+func (st study) target() *mat.Dense { return mat.DenseCopyOf(check.Rows(st.y...).T()) }
 
 func (st study) prepare(s *backend.Scope) *Solver {
 	st.X = gram.Narrow(gram.Resident(s.FromGonum(st.x)), 64)
@@ -36,7 +38,7 @@ func (st study) prepare(s *backend.Scope) *Solver {
 
 func (st study) path(t testbackend.T) Path {
 	s := check.Scope(t)
-	p, err := st.prepare(s).Path(s, st.y)
+	p, err := st.prepare(s).Path(s, st.target())
 	check.OK(t, err)
 	return p
 }
@@ -205,7 +207,7 @@ func TestHeldOutScoresAreThoseOfRealRefits(t *testing.T) {
 		st.Weights = lists.Map(lists.Positions(n), func(i int) float64 { return 0.5 + float64(i%2) })
 		st.Folds = folds
 		s, lambdas, visits := check.Scope(t), []float64{0.3, 0.2, 0.1}, 0
-		check.OK(t, st.prepare(s).HeldOut(s, []Target{st.y}, lambdas, func(got *mat.Dense) bool {
+		check.OK(t, st.prepare(s).HeldOut(s, []*mat.Dense{st.target()}, lambdas, func(got *mat.Dense) ([]float64, bool) {
 			lambda := lambdas[visits]
 			visits++
 			for _, fold := range folds {
@@ -225,7 +227,7 @@ func TestHeldOutScoresAreThoseOfRealRefits(t *testing.T) {
 					t.Errorf("row %d has a score, though its fold does not score it", fold.Out[0])
 				}
 			}
-			return true
+			return []float64{lambda, lambda}, true
 		}))
 		if visits != len(lambdas) {
 			t.Errorf("%d penalties were visited, want %d", visits, len(lambdas))
@@ -273,8 +275,8 @@ func TestZeroPenaltyOnTallDataIsLeastSquares(t *testing.T) {
 // wrongSlope has no minimum where its derivatives say that it has.
 type wrongSlope struct{ glm.Squared }
 
-func (wrongSlope) Derivatives(y, z, slope, curvature []float64) {
-	slope[0], curvature[0] = y[0]-z[0], 1
+func (w wrongSlope) Derivatives(y, z, weights, slopes, curvatures []float64) {
+	w.Squared.Derivatives(z, y, weights, slopes, curvatures)
 }
 
 func TestASolverThatFailsSaysSo(t *testing.T) {

@@ -24,6 +24,30 @@ type path struct {
 	places  []int          // of each column in the working set, or −1
 	x       backend.Matrix // the working set's columns
 	room    *backend.Scope // that holds them
+
+	// These lists are reused, since small problems would spend more on fresh memory than on their steps.
+	weights, ofSamples, gradients, slopes []float64
+	taken                                 []bool
+}
+
+// resize gives a list a length, and leaves its content undefined.
+func resize[T any](list *[]T, length int) []T {
+	*list = slices.Grow((*list)[:0], length)[:length]
+	return *list
+}
+
+// transpose sets dst to the transpose of src, whose rows have so many entries.
+func transpose(dst, src []float64, width int) {
+	height := len(src) / width
+	if width == 1 || height == 1 {
+		copy(dst, src)
+		return
+	}
+	for i := range height {
+		for j, value := range src[i*width:][:width] {
+			dst[j*height+i] = value
+		}
+	}
 }
 
 // A stage is a penalty, with the breach of the optimality conditions that it allows.
@@ -51,7 +75,7 @@ func (v *Solver) newPath(s *backend.Scope, fits ...*fit) *path {
 	if fits[0].deviations != nil { // the fits are then those of each target in each fold
 		p.deviations = s.FromValues(v.d, len(v.Folds), slices.Concat(v.Deviations...))
 		for k, f := range fits {
-			p.folds = append(p.folds, slices.Repeat([]int{k % len(v.Folds)}, len(f.y))...)
+			p.folds = append(p.folds, slices.Repeat([]int{k % len(v.Folds)}, f.k)...)
 		}
 	}
 	p.setColumns(lists.Positions(v.free.Cols))
@@ -162,16 +186,16 @@ func (p *path) visitAll(lambdas []float64, tolerance float64, visit func(checkpo
 // solveAll solves some stages on the working set, and takes their gradients in all columns from one pass over X.
 func (p *path) solveAll(stages []stage) ([]checkpoint, error) {
 	points := make([]checkpoint, len(stages))
-	each := len(p.fits) * len(p.fits[0].y)
-	slopes := make([]float64, 0, p.n*each*len(stages))
+	each := len(p.fits) * p.fits[0].k
+	slopes := resize(&p.slopes, p.n*each*len(stages))
 	for k, at := range stages {
 		if err := p.solve(at); err != nil {
 			return nil, err
 		}
 		points[k].stage = at
-		for _, f := range p.fits {
-			points[k].fits = append(points[k].fits, f.snapshot())
-			slopes = append(slopes, f.slopes...)
+		points[k].fits = lists.Map(p.fits, (*fit).snapshot)
+		for j, f := range p.fits {
+			transpose(slopes[(k*len(p.fits)+j)*len(f.y):], f.slopes, f.k)
 		}
 	}
 
@@ -274,7 +298,7 @@ func (p *path) setColumns(columns []int) {
 	p.s.Copy(p.x.ColRange(0, free), p.free)
 	gram.Gather(p.s, p.X, ofX, p.x.ColRange(free, len(columns)))
 	for _, f := range p.fits {
-		f.gradient = nil
+		f.evaluated = false
 	}
 }
 
@@ -287,7 +311,7 @@ func (p *path) solve(at stage) error {
 		f.begin(at)
 	}
 	for range mostSteps {
-		p.evaluate(slices.DeleteFunc(slices.Clone(busy), func(f *fit) bool { return f.gradient != nil }))
+		p.evaluate(lists.Filter(busy, func(f *fit) bool { return !f.evaluated }))
 		if err := p.s.Err(); err != nil {
 			return err
 		}
@@ -297,7 +321,7 @@ func (p *path) solve(at stage) error {
 		t := p.s.Temp()
 		var steps []func()
 		for _, f := range busy {
-			if f.gradient != nil { // else it has taken a step back
+			if f.evaluated { // else it has taken a step back
 				steps = append(steps, f.queueStep(t, p))
 			}
 		}
@@ -316,20 +340,31 @@ func (p *path) evaluate(fits []*fit) {
 	}
 	t := p.s.Temp()
 	defer t.Release()
-	width, each := len(p.columns), len(fits[0].y)
-	weights := make([]float64, width*each*len(fits))
+	width, each := len(p.columns), fits[0].k
+	count := each * len(fits)
+	weights, ofSamples, gradients := resize(&p.weights, width*count), resize(&p.ofSamples, p.n*count), resize(&p.gradients, width*count)
+	clear(weights)
 	for k, f := range fits {
 		for _, c := range f.support {
 			weights[(k*each+c.score)*width+p.places[c.column]] = c.value
 		}
 	}
-	scores := t.Values(t.Mul(p.x, t.FromValues(width, each*len(fits), weights)))
-	slopes := make([]float64, len(scores))
+	download(t, ofSamples, t.Mul(p.x, t.FromValues(width, count, weights)))
 	for k, f := range fits {
-		f.setScores(scores[k*each*p.n:][:each*p.n], slopes[k*each*p.n:][:each*p.n])
+		own := ofSamples[k*len(f.y):][:len(f.y)] // its scores, and then its slopes
+		transpose(f.scores, own, p.n)
+		f.differentiate()
+		transpose(own, f.slopes, f.k)
 	}
-	gradients := t.Values(t.Mul(p.x.T(), t.FromValues(p.n, each*len(fits), slopes)))
+	download(t, gradients, t.Mul(p.x.T(), t.FromValues(p.n, count, ofSamples)))
 	for k, f := range fits {
-		f.gradient = gradients[k*each*width:][:each*width]
+		f.gradient, f.evaluated = append(f.gradient[:0], gradients[k*each*width:][:each*width]...), true
+	}
+}
+
+// download is [backend.Scope.Values] of a new matrix, into a list that exists.
+func download(s *backend.Scope, values []float64, m backend.Matrix) {
+	if !m.Empty() {
+		_ = s.Download(values, m.Buffer, m.Offset) // the failure sticks
 	}
 }
