@@ -24,7 +24,7 @@ func FitCost(data Data, e estimators.Estimator, options Options) (backend.Cost, 
 	n, d := data.X.Dims()
 	columns := countColumns(outputsOf(targets))
 	cost := options.markWeighted(data, e).CostWith(data.traits(), n, d, columns).Plus(options.outerFoldsCost(data, e, columns))
-	cost.Memory += backend.Bytes(12 * float64(d)) // the columns' spreads, and the ranges that are made from them
+	cost.Memory += backend.Bytes(13 * float64(d)) // the columns' spreads, and the ranges that are made from them
 	return cost, nil
 }
 

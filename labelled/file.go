@@ -171,7 +171,7 @@ func Read(content io.ReaderAt, size int64) (*Model, error) {
 		m.means = r.read("means", about.Features.Count)
 	}
 	if about.Ranges {
-		m.ranges.Dense = r.matrix("ranges", rowsOfRanges, about.Features.Count+countRows(about.Covariates))
+		m.ranges = newRanges(r.matrix("ranges", rowsOfRanges, about.Features.Count+countRows(about.Covariates)))
 	}
 	if about.NullVectors {
 		m.nullVectors.Dense = r.matrix("null_vectors", countRows(about.Covariates)+1, len(about.Targets))

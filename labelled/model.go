@@ -120,6 +120,9 @@ func (m *Model) Predict(ctx context.Context, b backend.Backend, x mat.Matrix, co
 // fill gaps, it reads x once: the meter of the ranges then also shows whether a value is bad.
 func (m *Model) scoreAndCheck(ctx context.Context, b backend.Backend, x *table.Matrix, covariates *mat.Dense) (*Predictions, error) {
 	p := new(Predictions)
+	if m.ranges.screen.Clears(x, farOutside*farOutside) { // never with covariates, which add to the screen's columns
+		return p, m.score(ctx, b, p, x, covariates)
+	}
 	check := func() (err error) {
 		p.Filled, err = checkFeatures(ctx, x, m.means != nil)
 		return err

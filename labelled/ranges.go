@@ -21,14 +21,25 @@ const farOutside = 2
 // ranges say where the fitted samples lay. The matrix has a column for each feature and then for each row of
 // the covariates' weights. Its rows are a low end, a high end, and a factor. A sample's distance from the
 // fitted ones is the norm of its excess over the ends, times the factors.
-type ranges struct{ *mat.Dense }
+type ranges struct {
+	*mat.Dense
+	screen table.Screen
+}
+
+// newRanges takes nil for none.
+func newRanges(m *mat.Dense) ranges {
+	if m == nil {
+		return ranges{}
+	}
+	return ranges{m, table.NewScreen(m.RawRowView(0), m.RawRowView(1), m.RawRowView(2))}
+}
 
 const rowsOfRanges = 3
 
 // ranges takes the model's weights, which are nil under a kernel.
 func (p problem) ranges(features estimators.Spreads, weights *mat.Dense, standardized bool) ranges {
 	d := len(features.Means)
-	r := ranges{mat.NewDense(rowsOfRanges, d+countRows(p.terms), nil)}
+	r := mat.NewDense(rowsOfRanges, d+countRows(p.terms), nil)
 	low, high, factors := r.RawRowView(0), r.RawRowView(1), r.RawRowView(2)
 	set := func(j int, mean, reach, factor float64) {
 		if finite.Is(factor) && finite.Is(math.Abs(mean)+reach) && varies(mean, reach) {
@@ -47,7 +58,7 @@ func (p problem) ranges(features estimators.Spreads, weights *mat.Dense, standar
 		}
 		first += max(len(t.Levels), 1)
 	}
-	return r
+	return newRanges(r)
 }
 
 // varies reports whether a column does so by more than rounding.

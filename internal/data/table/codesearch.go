@@ -92,7 +92,7 @@ func codesByColumn[T storedNumber](c *codeSearch, values []T, layout panel) (hel
 		part := values[first:min(first+batch, len(values))]
 		ranges[k] = rangeOf(part)
 		seeksMinusOne := c.seeksMinusOneIn(ranges[k])
-		if !seeksMinusOne && ranges[k][0] > -9 && ranges[k][1] < 9 {
+		if !seeksMinusOne && ranges[k].codesWithin()&c.wanted&^minusOne == 0 {
 			return nil
 		}
 		allocate()

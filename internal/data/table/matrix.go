@@ -167,9 +167,12 @@ func (m *Matrix) CheckComplete(ctx context.Context) error {
 	return cmp.Or(err, gaps.First)
 }
 
-// Corner returns the values at the start of the file, for a guess at the rest. It is nil if they cannot be read.
+// Corner returns the values at the start of the file, for a guess at the rest. They are for reading only, and nil after a failure.
 func (m *Matrix) Corner() []float64 {
 	const side = 256
+	if whole, ok := m.resident(); ok {
+		return whole.values[:min(whole.rows*whole.cols, side*side)]
+	}
 	rows, _ := m.store.shape()
 	p, err := m.stored(0, min(rows, side), 0, min(m.d, side))
 	if err != nil {

@@ -70,24 +70,20 @@ type Range [2]float64
 
 func (r Range) with(other Range) Range { return Range{min(r[0], other[0]), max(r[1], other[1])} }
 
-// rangeOf passes over NaN.
-func rangeOf[T storedNumber](values []T) Range {
-	var least, greatest T
-	for _, value := range values {
-		if value < least {
-			least = value
-		}
-		if value > greatest {
-			greatest = value
-		}
-	}
-	return Range{float64(least), float64(greatest)}
-}
-
 // excludes reports whether a code lies outside the range by more than half its width, or is negative where no value is.
 func (r Range) excludes(code float64) bool {
 	margin := (r[1] - r[0]) / 2
 	return code > r[1]+margin || code < r[0]-margin || code < 0 && r[0] == 0
+}
+
+// codesWithin returns the codes that values of this range may be, in double or single precision.
+func (r Range) codesWithin() (codes Specials) {
+	for k, code := range &usualCodes {
+		if single := float64(float32(code)); r[0] <= max(code, single) && min(code, single) <= r[1] {
+			codes |= 1 << k
+		}
+	}
+	return codes
 }
 
 // codesOutside returns the codes that are out of place among values of this range.
