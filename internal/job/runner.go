@@ -50,7 +50,7 @@ type Runner struct {
 // Open returns the backend that suits a cost, and the function to call when the job has ended.
 func (r Runner) Open(cost backend.Cost) (b backend.Backend, release func(), err error) {
 	cost.Memory += r.Reserved
-	if r.Options.KeepOpen && isSmall(r.Options, cost) {
+	if r.Options.KeepOpen && r.IsSmall(cost) {
 		return openWarm(r.Options, cost)
 	}
 	selection, err := auto.Select(r.Options, cost)

@@ -21,15 +21,16 @@ var warm struct {
 	expiry    *time.Timer
 }
 
-func isSmall(options auto.Options, cost backend.Cost) bool {
+// IsSmall reports whether a job takes only milliseconds, and may run on the CPU without a limit of memory.
+func (r Runner) IsSmall(cost backend.Cost) bool {
 	const smallFlops, smallMemory = 3e7, 256 << 20
-	mayUseCPU := slices.Contains([]string{"", "auto", "cpu"}, options.Name)
-	return cost.Flops < smallFlops && cost.Memory < smallMemory && options.Memory == 0 && mayUseCPU
+	mayUseCPU := slices.Contains([]string{"", "auto", "cpu"}, r.Options.Name)
+	return cost.Flops < smallFlops && cost.Memory < smallMemory && r.Options.Memory == 0 && mayUseCPU
 }
 
 // openWarm returns the backend of the last small job if it is free, and keeps it for the next.
 func openWarm(options auto.Options, cost backend.Cost) (b backend.Backend, release func(), err error) {
-	options.Threads = cmp.Or(options.Threads, 1) // a second costs more to wake than it saves
+	options = auto.Options{Name: "cpu", Threads: cmp.Or(options.Threads, 1)} // a second costs more to wake than it saves
 	selection := takeWarm(options)
 	if selection == nil {
 		if selection, err = auto.Select(options, cost); err != nil {

@@ -49,7 +49,9 @@ func newCall() *call {
 }
 
 func (c *call) start(work operation, request string) {
-	c.running.Go(func() {
+	c.running.Add(1)
+	runOnWorker(func() {
+		defer c.running.Done()
 		result, err := c.runSafely(work, request)
 		if err != nil {
 			c.send(event{Failure: failureOf(err)})
@@ -57,6 +59,23 @@ func (c *call) start(work operation, request string) {
 		}
 		c.send(event{Result: result})
 	})
+}
+
+// idleWorkers takes work for a goroutine that has done some before.
+var idleWorkers = make(chan func())
+
+// runOnWorker is the go statement, but spares a small fit the growth of a new stack.
+func runOnWorker(work func()) {
+	select {
+	case idleWorkers <- work:
+	default:
+		go func() {
+			work()
+			for next := range idleWorkers {
+				next()
+			}
+		}()
+	}
 }
 
 // runSafely keeps a panic from ending the interpreter.

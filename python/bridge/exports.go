@@ -8,6 +8,8 @@ import (
 	"runtime/cgo"
 	"time"
 	"unsafe"
+
+	"github.com/ridgeless/ridgeless/internal/data/table"
 )
 
 func callOf(handle C.uintptr_t) *call { return cgo.Handle(handle).Value().(*call) }
@@ -46,6 +48,16 @@ func ridgeless_answer(handle C.uintptr_t, text *C.char) {
 func ridgeless_close(handle C.uintptr_t) {
 	callOf(handle).close()
 	cgo.Handle(handle).Delete()
+}
+
+// ridgeless_score takes the handle of an [openedModel], and is its [predictor.scoreAtOnce].
+//
+//export ridgeless_score
+func ridgeless_score(handle C.uintptr_t, x unsafe.Pointer, rows, columns C.size_t, scores unsafe.Pointer) bool {
+	values := unsafe.Slice((*float64)(x), rows*columns)
+	found := cgo.Handle(handle).Value().(predictor).scoreAtOnce(table.Borrow(int(rows), int(columns), true, values))
+	copy(unsafe.Slice((*float64)(scores), len(found)), found)
+	return found != nil
 }
 
 // ridgeless_release takes the handle of an [openedModel].

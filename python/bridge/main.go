@@ -4,7 +4,7 @@
 // events until the result comes. Go never calls into Python, so progress, warnings,
 // Ctrl-C and a user's own functions all happen on the caller's thread. Arrays cross
 // by their addresses. Python holds a model as its file's bytes. Only a model that is opened
-// for predictions outlives a call, until Python releases its handle.
+// for predictions outlives a call, until Python releases its handle. It scores a few rows without any call.
 package main
 
 var operations = map[string]operation{

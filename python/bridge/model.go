@@ -2,10 +2,13 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"runtime/cgo"
 
+	"github.com/ridgeless/ridgeless/backend/auto"
+	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/output/outfile"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
@@ -38,6 +41,8 @@ func save(_ *call, r fileRequest) (any, error) {
 type openedModel struct {
 	Handle     cgo.Handle      `json:"handle"`
 	Covariates []labelled.Term `json:"covariates"`
+	Sources    []table.Source  `json:"sources"`
+	Columns    int             `json:"columns"` // of the scores
 }
 
 // openModel unpacks a model once, for all its predictions. It refuses a file that is no model.
@@ -51,7 +56,8 @@ func openModel(_ *call, r fileRequest) (any, error) {
 }
 
 func opened(model *labelled.Model) *openedModel {
-	return &openedModel{cgo.NewHandle(predictor{model, model.Features()}), model.Covariates()}
+	features := model.Features()
+	return &openedModel{cgo.NewHandle(predictor{model, features}), model.Covariates(), features.Sources, len(model.Intercepts())}
 }
 
 // A predictor is a model with its features, which would else be copied for each call.
@@ -137,4 +143,26 @@ func predict(c *call, r predictRequest) (any, error) {
 		result.Probabilities = new(lendMatrix(&c.lent, ofTargets[0]))
 	}
 	return result, nil
+}
+
+// scoreAtOnce is [predict] without a call, whose JSON and two changes of thread take longer than a few rows do.
+// It returns the scores row by row. They are nil wherever it takes a call: for long work, levels, a notice or a failure.
+func (p predictor) scoreAtOnce(x *table.Matrix) []float64 {
+	defer func() { _ = recover() }()
+	n, _ := x.Dims()
+	runner, cost := job.Runner{Options: auto.Options{KeepOpen: true}}, p.PredictCost(n)
+	if !runner.IsSmall(cost) || p.features.Sources != nil {
+		return nil
+	}
+	b, release, err := runner.Open(cost)
+	if err != nil {
+		return nil
+	}
+	defer release()
+	x, _ = x.WithCodes(nil, &p.features)
+	predictions, err := p.Predict(context.Background(), b, x)
+	if err != nil || predictions.Notices != nil {
+		return nil
+	}
+	return predictions.Scores.RawMatrix().Data
 }

@@ -1,5 +1,6 @@
 """What every estimator shares."""
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,8 +26,18 @@ class Computing(BaseEstimator):
 
     _headings = cast(list[Any] | None, None)  # of X in fit; no field, so it has no annotation
 
+    @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> Any:
+        """Spare a search three inspections of the signature for each fit."""
+        return super()._get_param_names()
+
     def _compute(self) -> dict[str, Any]:
         return _engine.compute(self.backend, self.threads, self.memory, self.progress)
+
+    def _may_use_one_core(self) -> bool:
+        on_cpu = _engine.backend_name(self.backend) in (None, "auto", "cpu")
+        return on_cpu and self.threads in (None, 1) and self.memory is None
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
@@ -41,22 +52,24 @@ class Computing(BaseEstimator):
     def _validate(self, X: Data, *, reset: bool, **checks: Any) -> Data:
         """Return X as an array or a sparse matrix. Note its columns, or check them."""
         headings = _columns.headings(X)
-        if not self._passes_unchanged(X, reset=reset, checks=checks):
-            X = validate_data(self, _columns.unmasked(X), reset=reset, **checks)
-        elif reset:
+        if (
+            checks == X_CHECKS
+            and self._is_plain(X)
+            and (reset or X.shape[1] == self.n_features_in_)
+        ):
             self.n_features_in_ = X.shape[1]
+        else:
+            X = validate_data(self, _columns.unmasked(X), reset=reset, **checks)
         if reset:
             self._headings = headings
         else:
             _names.check_columns(self._headings, headings)
         return X
 
-    def _passes_unchanged(self, X: Data, *, reset: bool, checks: dict[str, Any]) -> bool:
+    def _is_plain(self, X: Data) -> bool:
         """Tell the usual array, on which scikit-learn's checks would outlast a small call."""
-        if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or X.size == 0:
-            return False
-        has_names = hasattr(self, "feature_names_in_")
-        return checks == X_CHECKS and not has_names and (reset or X.shape[1] == self.n_features_in_)
+        is_matrix = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+        return is_matrix and not hasattr(self, "feature_names_in_")
 
     def _feature_names(self) -> list[str] | None:
         return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None

@@ -110,7 +110,7 @@ class Classifier(ClassifierMixin, LinearModel):
         if "" in target.get("labels", []):
             raise ValueError("y has an empty label")
         request.update(targets=[target], classify=True)
-        del request["probability"]
+        request.pop("probability", None)
         if isinstance(self.class_weight, Mapping):
             weights = compute_sample_weight(dict(request.pop("class_weight")), values)
             given = request["sample_weight"]

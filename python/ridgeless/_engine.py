@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 Message = Mapping[str, Any]
 Respond = Callable[[Message, Callable[[Message], Any]], Message]
@@ -32,7 +33,8 @@ class RidgelessWarning(UserWarning):
 def _load() -> tuple[ctypes.CDLL, int]:
     """Return the library, whose functions release the GIL, and the process that loaded it."""
     library = ctypes.CDLL(str(_PACKAGE / "libridgeless.so"))
-    handle, pointer, text = ctypes.c_size_t, ctypes.c_void_p, ctypes.c_char_p
+    handle = size = ctypes.c_size_t
+    pointer, text = ctypes.c_void_p, ctypes.c_char_p
     signatures: tuple[tuple[Any, Any, list[Any]], ...] = (
         (library.ridgeless_open, handle, []),
         (library.ridgeless_start, None, [handle, text, text]),
@@ -40,6 +42,7 @@ def _load() -> tuple[ctypes.CDLL, int]:
         (library.ridgeless_free, None, [pointer]),
         (library.ridgeless_answer, None, [handle, text]),
         (library.ridgeless_close, None, [handle]),
+        (library.ridgeless_score, ctypes.c_bool, [handle, pointer, size, size, pointer]),
         (library.ridgeless_release, None, [handle]),
     )
     for function, result, arguments in signatures:
@@ -95,6 +98,14 @@ def call(operation: str, request: Message, *, respond: Respond | None = None) ->
         _library().ridgeless_close(handle)
 
 
+def score_at_once(model: int, X: NDArray[np.float64], columns: int) -> NDArray[np.float64] | None:
+    """Return an opened model's scores of rows in C order, or None if that takes a `call`."""
+    scores = np.empty((len(X), columns))
+    first = ctypes.byref(ctypes.c_double.from_buffer(scores.data))  # quicker than `ctypes`
+    done = _library().ridgeless_score(model, X.ctypes.data, *X.shape, first)
+    return scores if done else None
+
+
 def release(handle: int) -> None:
     """Let go of an opened model. A forked process has nothing to let go of."""
     library, process = _load()
@@ -115,7 +126,7 @@ def compute(
     if threads is None and limit.isdecimal():
         threads = int(limit)
     return {
-        "backend": os.environ.get("RIDGELESS_BACKEND") if backend is None else backend,
+        "backend": backend_name(backend),
         "threads": threads,
         "memory": None if memory is None else str(memory),
         "sys_path": os.pathsep.join(map(str, sys.path)),  # NVIDIA's wheels there come first
@@ -124,27 +135,31 @@ def compute(
     }
 
 
+def backend_name(given: str | None) -> str | None:
+    """Return the name that was given, or else that of the environment."""
+    return os.environ.get("RIDGELESS_BACKEND") if given is None else given
+
+
 def _json(message: Message) -> bytes:
-    try:
-        return json.dumps(message, default=_encode, allow_nan=False).encode()
-    except ValueError:  # which is rare, and spares most calls a walk through the message
-        return json.dumps(_finite(message), default=_encode).encode()
+    return json.dumps(_finite(message), default=_encode).encode()
 
 
-def _finite(value: object) -> object:
+def _finite(message: Message) -> Message:
     """Spell out the numbers that JSON lacks."""
-    if isinstance(value, Mapping):
-        return {name: _finite(item) for name, item in value.items()}
-    if isinstance(value, float | np.floating) and not math.isfinite(value):
-        return str(value)
-    return value
+    spelled = dict(message)
+    for name, value in message.items():
+        if isinstance(value, dict):
+            spelled[name] = _finite(value)
+        elif isinstance(value, (float, np.floating)) and not math.isfinite(value):
+            spelled[name] = str(value)
+    return spelled
 
 
 def _encode(value: object) -> object:
     if isinstance(value, np.ndarray) and value.dtype.kind in "fiu" and value.flags.forc:
         return {
             "address": value.ctypes.data,
-            "dtype": value.dtype.name,
+            "dtype": _dtype_name(value.dtype),
             "shape": value.shape,
             "fortran": not value.flags.c_contiguous,
         }
@@ -153,6 +168,11 @@ def _encode(value: object) -> object:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     raise ValueError(f"no option of ridgeless takes {value!r}")
+
+
+@functools.cache
+def _dtype_name(dtype: np.dtype[Any]) -> str:
+    return dtype.name  # which NumPy works out anew each time
 
 
 def _decode(fields: dict[str, Any]) -> object:

@@ -239,14 +239,10 @@ class LinearModel(Computing):
         return self._model.content
 
     def _options(self) -> dict[str, Any]:
-        """Return our own parameters, and none that a user's subclass adds."""
-        names = [name for name in self._option_names() if name != "covariate_columns"]
-        return {name: getattr(self, name) for name in names}
-
-    @classmethod
-    def _option_names(cls) -> list[str]:
-        ours = next(base for base in cls.__mro__ if _is_ours(base))
-        return list(vars(ours)["__dataclass_fields__"])
+        """Return those of our own parameters that are set, and none that a user's subclass adds."""
+        ours = next(base for base in type(self).__mro__ if _is_ours(base))
+        names = [name for name in vars(ours)["__dataclass_fields__"] if name != "covariate_columns"]
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _add_targets(self, request: dict[str, Any], y: Data) -> None:
         """Complete a request with what to predict."""
@@ -283,7 +279,7 @@ class LinearModel(Computing):
         model = self._model  # which keeps its handle alive, should another thread fit meanwhile
         _names.check_rows(X=X, covariates=covariates)
         X, covariates = self._find_covariates(X, covariates)
-        X, levels = _levels.split_as_fitted(X, self._model.meta["features"].get("sources"))
+        X, levels = _levels.split_as_fitted(X, model.opened["sources"])
         X = self._validate(X, reset=False, **_data.X_CHECKS)
         request = {
             **self._compute(),

@@ -1,5 +1,6 @@
 """The linear models of numbers."""
 
+import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -8,20 +9,9 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
-from . import _columns, _data, _names
+from . import _columns, _data, _engine, _names
 from ._columns import Data
 from ._linear import LinearModel
-
-
-def _usual_r2(truth: NDArray[np.float64], predictions: NDArray[np.float64]) -> float | None:
-    """Return R² without scikit-learn's checks, which outlast a small fit, unless they matter."""
-    predictions = predictions.reshape(len(predictions), -1)
-    if truth.shape != predictions.shape:
-        return None
-    missed = ((truth - predictions) ** 2).sum(axis=0)
-    spread = ((truth - truth.mean(axis=0)) ** 2).sum(axis=0)
-    is_usual = np.isfinite(missed + spread).all() and spread.all()
-    return float((1 - missed / spread).mean()) if is_usual else None
 
 
 class Regressor(RegressorMixin, LinearModel):
@@ -29,7 +19,8 @@ class Regressor(RegressorMixin, LinearModel):
 
     def predict(self, X: Data, *, covariates: Data = None) -> NDArray[np.float64]:
         """Return a prediction for each row of X, in the shape that y had."""
-        return self._like_y(self._predict(X, covariates)["scores"])
+        scores = self._score_at_once(X) if covariates is None else None
+        return self._like_y(self._predict(X, covariates)["scores"] if scores is None else scores)
 
     def predict_interval(
         self, X: Data, level: float = 0.9, *, covariates: Data = None
@@ -53,9 +44,14 @@ class Regressor(RegressorMixin, LinearModel):
         named_once = _columns.is_frame(y) and len(by_name) == len(targets)
         if named_once and by_name.keys() >= set(fitted):
             targets = [by_name[name] for name in fitted]
-        truth = np.column_stack([_data.numbers(target)["values"] for target in targets])
-        if sample_weight is None and (usual := _usual_r2(truth, predictions)) is not None:
-            return usual
+        values = [_data.numbers(target)["values"] for target in targets]
+        if sample_weight is None and len(values) == 1 and values[0].shape == predictions.shape:
+            # scikit-learn's checks would outlast a small fit, and matter only if R² is undefined.
+            errors, centered = values[0] - predictions, values[0] - values[0].mean()
+            missed, spread = float(errors @ errors), float(centered @ centered)
+            if spread > 0 and math.isfinite(missed + spread):
+                return 1 - missed / spread
+        truth = np.column_stack(values)
         return float(r2_score(truth, predictions, sample_weight=_data.weights(sample_weight)))
 
     @property
@@ -75,6 +71,15 @@ class Regressor(RegressorMixin, LinearModel):
         It is NaN unless ridge tuned its penalty.
         """
         return self._reported("variance_explained")
+
+    def _score_at_once(self, X: Data) -> NDArray[np.float64] | None:
+        """Return the scores of a plain array, unless a parameter has a say in them."""
+        in_c_order = self._is_plain(X) and X.flags.c_contiguous and X.flags.aligned
+        has_defaults = self.missing is None and self._may_use_one_core()
+        if not (in_c_order and has_defaults and self.__sklearn_is_fitted__()):
+            return None
+        model = self._model  # which keeps its handle alive, should another thread fit meanwhile
+        return _engine.score_at_once(model.opened["handle"], X, model.opened["columns"])
 
     def _like_y(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         return scores if self._has_target_axis else scores[:, 0]

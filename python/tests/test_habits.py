@@ -36,7 +36,7 @@ def test_the_engine_reads_x_in_place(
         return encoded
 
     monkeypatch.setattr(_engine, "_encode", spy)
-    Ridge().fit(X, y).predict(X)
+    Ridge().fit(X, y).predict_interval(X)
     assert addresses.count(X.ctypes.data) == 2
 
 

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import r2_score
 
-from ridgeless import Classifier, Interpolator, Ridge
+from ridgeless import Classifier, Interpolator, Ridge, RidgelessWarning
 
 
 @pytest.mark.parametrize("model", [Ridge(0.5), Ridge(kernel="rbf"), Interpolator()], ids=repr)
@@ -54,3 +54,19 @@ def test_the_score_is_that_of_scikit_learn(spread: float) -> None:
     X = np.random.default_rng(1).standard_normal((30, 5))
     model, y = Ridge(1.0).fit(X, X[:, :2]), X[:, :2] * [1, spread]
     assert model.score(X, y) == pytest.approx(r2_score(y, model.predict(X)), abs=1e-14)
+
+
+def test_a_plain_array_gets_every_check_of_predict(X: np.ndarray, y: np.ndarray) -> None:
+    model = Ridge().fit(X, np.column_stack([y, y**2]))
+    assert_allclose(model.predict(X[:3]), X[:3] @ model.coef_.T + model.intercept_)
+    with pytest.warns(RidgelessWarning, match=r"far outside .* X\[0\]"):
+        model.predict(X[:1] + 5)
+    for value, message in (np.nan, "NaN"), (np.inf, "infinity"), (-999, "looks like a code"):
+        with pytest.raises(ValueError, match=message):
+            model.predict(np.where(np.arange(80) == 7, value, X[:1]))
+    with pytest.raises(ValueError, match="X has 79 features"):
+        model.predict(X[:1, 1:])
+    with pytest.raises(ValueError, match="missing"):
+        model.set_params(missing=X[0, 0]).predict(X[:1])
+    with pytest.raises(ValueError, match="unknown backend"):
+        model.set_params(missing=None, backend="abacus").predict(X[:1])
