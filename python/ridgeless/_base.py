@@ -52,13 +52,10 @@ class Computing(BaseEstimator):
     def _validate(self, X: Data, *, reset: bool, **checks: Any) -> Data:
         """Return X as an array or a sparse matrix. Note its columns, or check them."""
         headings = _columns.headings(X)
-        if (
-            checks == X_CHECKS
-            and self._is_plain(X)
-            and (reset or X.shape[1] == self.n_features_in_)
-        ):
+        is_plain = checks == X_CHECKS and self._is_plain(X)
+        if is_plain and reset:
             self.n_features_in_ = X.shape[1]
-        else:
+        elif not is_plain or X.shape[1] != self.n_features_in_:
             X = validate_data(self, _columns.unmasked(X), reset=reset, **checks)
         if reset:
             self._headings = headings
