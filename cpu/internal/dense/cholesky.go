@@ -20,7 +20,9 @@ func (t *Team) cholesky(a Matrix) int {
 	n, width := a.Rows, 240
 	switch {
 	case n <= cacheOrder:
-		return t.solo.choleskyInCache(a)
+		var pivots int
+		t.solo.inTiles(a, func(l Matrix) { pivots = choleskyPadded(l, n) })
+		return pivots
 	case n <= 1200:
 		width = 120
 	}
@@ -41,24 +43,21 @@ func (t *Team) cholesky(a Matrix) int {
 	return pivots
 }
 
-// choleskyInCache is cholesky for a small matrix.
-func (t *Team) choleskyInCache(a Matrix) int {
-	n, height, width := a.Rows, kernels.TileRows, kernels.TileCols
-	l, corner := t.padded(0, a), t.corner()
+// choleskyPadded is cholesky for a small matrix of order n, in a square of whole tiles.
+func choleskyPadded(l Matrix, n int) int {
+	height, width, stride := kernels.TileRows, kernels.TileCols, l.ColStride
 	for j := 0; j < n; j += width {
-		for i := j; i < l.Cols && j > 0; i += height {
-			tileOf(l.Cols-i)(j, -1, l.pointer(i, 0), l.Rows, l.pointer(j, 0), l.Rows, 1, 1, l.pointer(i, j), l.Rows)
+		for i := j; i < l.Rows && j > 0; i += height {
+			tileOf(l.Rows-i)(j, -1, l.pointer(i, 0), stride, l.pointer(j, 0), stride, 1, 1, l.pointer(i, j), stride)
 		}
 		order := min(width, n-j)
-		if pivots := choleskyEntries(l.Data[j+j*l.Rows:], l.Rows, order); pivots < order {
+		if pivots := choleskyEntries(l.Data[l.Index(j, j):], stride, order); pivots < order {
 			return j + pivots
 		}
-		copyCorner(&corner, &l, j)
-		for i := j + width; i < l.Cols; i += height {
-			kernels.SolveTile(&corner.Data[0], l.pointer(i, j), l.Rows)
+		for i := j + width; i < l.Rows; i += height {
+			solveTileOf(l.Rows-i)(l.pointer(j, j), stride, l.pointer(i, j), stride)
 		}
 	}
-	copyBlock(a, l.Slice(0, n, 0, n))
 	return n
 }
 

@@ -5,11 +5,11 @@ import "github.com/ridgeless/ridgeless/backend"
 // CholeskyInverse overwrites the lower factor L with all of (L·Lᵀ)⁻¹.
 func (t *Team) CholeskyInverse(l Matrix) {
 	if l.Rows <= cacheOrder {
-		padded := t.solo.padded(0, l)
-		inverse := t.solo.square(1, padded.Cols)
-		invertPadded(padded, inverse, t.solo.corner())
-		squarePadded(inverse, padded)
-		copyBlock(l, padded.Slice(0, l.Rows, 0, l.Rows))
+		t.solo.inTiles(l, func(l Matrix) {
+			inverse := t.solo.square(1, l.Rows)
+			invertPadded(l, inverse)
+			squarePadded(inverse, l)
+		})
 		return
 	}
 	t.invertLower(l)
@@ -26,7 +26,8 @@ func (t *Team) invertLower(l Matrix) {
 	if n <= inverseOrder {
 		padded := t.solo.padded(0, l)
 		inverse := t.solo.square(1, padded.Cols)
-		invertPadded(padded, inverse, t.solo.corner())
+		clear(inverse.Data[:inverse.ColStride*inverse.Cols])
+		invertPadded(padded, inverse)
 		copyBlock(l, inverse.Slice(0, n, 0, n).T())
 		return
 	}
@@ -62,32 +63,32 @@ func (t *Team) squareLower(l Matrix) {
 }
 
 // invertPadded sets w to the upper triangle l⁻ᵀ, by solving w·lᵀ = I a column of tiles at a time.
-func invertPadded(l, w, corner Matrix) {
+// Below the diagonal it sets only the zeros that a tile can reach.
+func invertPadded(l, w Matrix) {
 	height, width := kernels.TileRows, kernels.TileCols
-	clear(w.Data[:w.Rows*w.Cols])
-	for j := range w.Cols {
-		*w.pointer(j, j) = 1
-	}
 	for j := 0; j < l.Cols; j += width {
-		copyCorner(&corner, &l, j)
+		for k := j; k < j+width; k++ {
+			clear(w.column(k)[j:min(j+height, w.Rows)])
+			*w.pointer(k, k) = 1
+		}
 		for i := 0; i <= j; i += height {
 			if i < j {
-				tileOf(j-i)(j-i, -1, w.pointer(i, i), w.Rows, l.pointer(j, i), l.Rows, 1, 1, w.pointer(i, j), w.Rows)
+				tileOf(j-i)(j-i, -1, w.pointer(i, i), w.ColStride, l.pointer(j, i), l.ColStride, 1, 0, w.pointer(i, j), w.ColStride)
 			}
-			kernels.SolveTile(&corner.Data[0], w.pointer(i, j), w.Rows)
+			solveTileOf(j+width-i)(l.pointer(j, j), l.ColStride, w.pointer(i, j), w.ColStride)
 		}
 	}
 }
 
-// squarePadded sets out to all of w·wᵀ, for an upper triangle w with zeros below it.
+// squarePadded sets out to all of w·wᵀ, for an upper triangle w with those zeros.
 func squarePadded(w, out Matrix) {
 	order, height, width := w.Cols, kernels.TileRows, kernels.TileCols
 	for j := 0; j < order; j += width {
 		for i := j; i < order; i += height {
-			tileOf(order-i)(order-i, 1, w.pointer(i, i), w.Rows, w.pointer(j, i), w.Rows, 1, 0, out.pointer(i, j), out.Rows)
+			tileOf(order-i)(order-i, 1, w.pointer(i, i), w.ColStride, w.pointer(j, i), w.ColStride, 1, 0, out.pointer(i, j), out.ColStride)
 		}
 		if next := j + width; next < order {
-			kernels.Transpose(order-next, width, out.pointer(next, j), out.Rows, out.pointer(j, next), out.Rows)
+			kernels.Transpose(order-next, width, out.pointer(next, j), out.ColStride, out.pointer(j, next), out.ColStride)
 		}
 	}
 }

@@ -10,18 +10,24 @@ import (
 // squares in its workspace, and packs nothing.
 const cacheOrder = 256
 
-// square returns one of a thread's two places for a square whose order is a multiple of the tiles'
-// width. It has spare rows at the bottom, so that a tile of full height may start in any row.
+// square returns one of a thread's two places for a square whose order is a multiple of the tiles' width.
 func (t *Team) square(slot, order int) Matrix {
-	rows := order + kernels.TileRows
-	return ColumnMajor(t.workspace()[tileSize+slot*rows*order:], rows, order)
+	stride := order | kernels.TileCols // an odd multiple of that width spreads the columns over the cache's sets
+	return ColumnMajor(t.workspace()[slot*stride*order:], stride, order).RowRange(0, order)
+}
+
+// fitsTiles reports whether the square a can stand for such a one, and so needs no copy.
+func fitsTiles(a Matrix) bool {
+	return a.RowStride == 1 && a.Rows%kernels.TileCols == 0 && a.ColStride == a.Rows|kernels.TileCols
 }
 
 // padded returns a copy of a in such a square, with the identity's entries around it.
 func (t *Team) padded(slot int, a Matrix) Matrix {
 	n := a.Rows
 	m := t.square(slot, roundUp(n, kernels.TileCols))
-	clear(m.Data[:m.Rows*m.Cols])
+	if n < m.Rows {
+		clear(m.Data[:m.ColStride*m.Cols])
+	}
 	copyBlock(m.Slice(0, n, 0, n), a)
 	for j := n; j < m.Cols; j++ {
 		*m.pointer(j, j) = 1
@@ -29,15 +35,22 @@ func (t *Team) padded(slot int, a Matrix) Matrix {
 	return m
 }
 
-// corner returns a thread's place for the triangle that SolveTile takes.
-func (t *Team) corner() Matrix { return t.buffer(0, kernels.TileCols, kernels.TileCols) }
-
-// copyCorner copies the block on the diagonal of l that starts in column j.
-func copyCorner(corner, l *Matrix, j int) {
-	kernels.ScaleColumns(corner.Rows, corner.Cols, l.pointer(j, j), l.Rows, &ones[0], &corner.Data[0], corner.Rows)
+// inTiles lets work change a through a square of whole tiles: a itself, or else a padded copy.
+func (t *Team) inTiles(a Matrix, work func(Matrix)) {
+	if fitsTiles(a) {
+		work(a)
+		return
+	}
+	padded := t.padded(0, a)
+	work(padded)
+	copyBlock(a, padded.Slice(0, a.Rows, 0, a.Rows))
 }
 
 // tileOf returns the lowest tile that covers so many rows, or else the tallest.
-func tileOf(rows int) simd.Tile {
-	return kernels.Tiles[(min(rows, kernels.TileRows)-1)>>bits.TrailingZeros(uint(kernels.Lanes))]
+func tileOf(rows int) simd.Tile { return kernels.Tiles[tileIndex(rows)] }
+
+func solveTileOf(rows int) simd.SolveTile { return kernels.SolveTiles[tileIndex(rows)] }
+
+func tileIndex(rows int) int {
+	return (min(rows, kernels.TileRows) - 1) >> bits.TrailingZeros(uint(kernels.Lanes))
 }

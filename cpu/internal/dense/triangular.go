@@ -147,7 +147,7 @@ func (task triangleTask) packRows(panel, a Matrix, j int) {
 // applyTo sets strip to strip·aᵀ or strip·a⁻ᵀ, for the packed triangle a.
 func (task triangleTask) applyTo(strip Matrix, packed []float64) {
 	height, width, order := strip.Rows, kernels.TileCols, strip.Cols
-	tile := kernels.Tiles[len(kernels.Tiles)-1]
+	tile, solveTile := tileOf(height), solveTileOf(height)
 	for done := 0; done < order; done += width {
 		j := done
 		if task.upper == task.solve {
@@ -163,10 +163,10 @@ func (task triangleTask) applyTo(strip Matrix, packed []float64) {
 			if done > 0 {
 				tile(done, -1, strip.pointer(0, j+width), height, &panel[(j+width)*width], width, 1, 1, x, height)
 			}
-			kernels.SolveTile(&panel[j*width], strip.pointer(0, j+width-1), -height)
+			solveTile(&panel[j*width], width, strip.pointer(0, j+width-1), -height)
 		default:
 			tile(done, -1, &strip.Data[0], height, &panel[0], width, 1, 1, x, height)
-			kernels.SolveTile(&panel[j*width], x, height)
+			solveTile(&panel[j*width], width, x, height)
 		}
 	}
 }

@@ -8,8 +8,8 @@ var avx2 = Kernels{
 	TileRows:     12,
 	TileCols:     4,
 	Tiles:        []Tile{avx2Tile1, avx2Tile2, avx2Tile3},
+	SolveTiles:   []SolveTile{avx2SolveTile1, avx2SolveTile2, avx2SolveTile3},
 	MixedTiles:   []MixedTile{avx2MixedTile1, avx2MixedTile2, avx2MixedTile3},
-	SolveTile:    avx2SolveTile,
 	ScaleColumns: avx2ScaleColumns,
 	Narrow:       avx2Narrow,
 	Transpose:    avx2Transpose,
@@ -33,10 +33,16 @@ var avx2 = Kernels{
 func avx2Tile1(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
+func avx2SolveTile1(l *float64, ldl int, x *float64, ldx int)
+
+//go:noescape
 func avx2MixedTile1(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func avx2Tile2(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
+
+//go:noescape
+func avx2SolveTile2(l *float64, ldl int, x *float64, ldx int)
 
 //go:noescape
 func avx2MixedTile2(k int, a *float32, lda int, b *float32, c *float64, ldc int)
@@ -45,10 +51,10 @@ func avx2MixedTile2(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 func avx2Tile3(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
-func avx2MixedTile3(k int, a *float32, lda int, b *float32, c *float64, ldc int)
+func avx2SolveTile3(l *float64, ldl int, x *float64, ldx int)
 
 //go:noescape
-func avx2SolveTile(l, x *float64, ldx int)
+func avx2MixedTile3(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func avx2ScaleColumns(rows, cols int, src *float64, lds int, scale, dst *float64, ldd int)

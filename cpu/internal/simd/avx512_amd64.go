@@ -8,8 +8,8 @@ var avx512 = Kernels{
 	TileRows:     24,
 	TileCols:     8,
 	Tiles:        []Tile{avx512Tile1, avx512Tile2, avx512Tile3},
+	SolveTiles:   []SolveTile{avx512SolveTile1, avx512SolveTile2, avx512SolveTile3},
 	MixedTiles:   []MixedTile{avx512MixedTile1, avx512MixedTile2, avx512MixedTile3},
-	SolveTile:    avx512SolveTile,
 	ScaleColumns: avx512ScaleColumns,
 	Narrow:       avx512Narrow,
 	Transpose:    avx512Transpose,
@@ -33,10 +33,16 @@ var avx512 = Kernels{
 func avx512Tile1(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
+func avx512SolveTile1(l *float64, ldl int, x *float64, ldx int)
+
+//go:noescape
 func avx512MixedTile1(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func avx512Tile2(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
+
+//go:noescape
+func avx512SolveTile2(l *float64, ldl int, x *float64, ldx int)
 
 //go:noescape
 func avx512MixedTile2(k int, a *float32, lda int, b *float32, c *float64, ldc int)
@@ -45,10 +51,10 @@ func avx512MixedTile2(k int, a *float32, lda int, b *float32, c *float64, ldc in
 func avx512Tile3(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
-func avx512MixedTile3(k int, a *float32, lda int, b *float32, c *float64, ldc int)
+func avx512SolveTile3(l *float64, ldl int, x *float64, ldx int)
 
 //go:noescape
-func avx512SolveTile(l, x *float64, ldx int)
+func avx512MixedTile3(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func avx512ScaleColumns(rows, cols int, src *float64, lds int, scale, dst *float64, ldd int)

@@ -38,14 +38,19 @@ var probes = []probe{
 		}
 	}},
 	{"SolveTile", rounding, func(k *Kernels, a, _, out *float64) {
-		l := make([]float64, k.TileCols*k.TileCols)
+		const ldl = 11
+		l := make([]float64, ldl*k.TileCols)
 		affine(len(l), 1, a, 1, &l[0])
-		k.SolveTile(&l[0], out, probeStride)
+		top := 0
+		for i, solve := range k.SolveTiles {
+			solve(&l[0], ldl, at(out, top), probeStride)
+			top += (i + 1) * k.Lanes
+		}
 	}},
 	{"ScaleColumns", 0, func(k *Kernels, a, b, out *float64) {
-		k.ScaleColumns(27, 5, a, 31, b, out, probeStride)
-		k.ScaleColumns(k.TileRows, 5, a, 31, b, at(out, 30), probeStride)
-		k.ScaleColumns(k.TileCols, 5, a, 31, b, at(out, 60), probeStride)
+		k.ScaleColumns(43, 5, a, 47, b, out, probeStride)
+		k.ScaleColumns(k.TileRows, 5, a, 31, b, at(out, 44), probeStride)
+		k.ScaleColumns(k.TileCols, 5, a, 31, b, at(out, 70), probeStride)
 	}},
 	{"Transpose", 0, func(k *Kernels, a, _, out *float64) { k.Transpose(16, 24, a, 19, out, 27) }},
 	{"Affine", 0, func(k *Kernels, a, _, out *float64) { k.Affine(probeLength, 0.3, a, -0.7, out) }},

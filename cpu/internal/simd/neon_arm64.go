@@ -8,8 +8,8 @@ var neon = Kernels{
 	TileRows:     12,
 	TileCols:     4,
 	Tiles:        []Tile{neonTile1, neonTile2, neonTile3, neonTile4, neonTile5, neonTile6},
+	SolveTiles:   []SolveTile{neonSolveTile1, neonSolveTile2, neonSolveTile3, neonSolveTile4, neonSolveTile5, neonSolveTile6},
 	MixedTiles:   []MixedTile{neonMixedTile1, neonMixedTile2, neonMixedTile3, neonMixedTile4, neonMixedTile5, neonMixedTile6},
-	SolveTile:    neonSolveTile,
 	ScaleColumns: neonScaleColumns,
 	Narrow:       neonNarrow,
 	Transpose:    neonTranspose,
@@ -33,10 +33,16 @@ var neon = Kernels{
 func neonTile1(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
+func neonSolveTile1(l *float64, ldl int, x *float64, ldx int)
+
+//go:noescape
 func neonMixedTile1(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func neonTile2(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
+
+//go:noescape
+func neonSolveTile2(l *float64, ldl int, x *float64, ldx int)
 
 //go:noescape
 func neonMixedTile2(k int, a *float32, lda int, b *float32, c *float64, ldc int)
@@ -45,10 +51,16 @@ func neonMixedTile2(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 func neonTile3(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
+func neonSolveTile3(l *float64, ldl int, x *float64, ldx int)
+
+//go:noescape
 func neonMixedTile3(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func neonTile4(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
+
+//go:noescape
+func neonSolveTile4(l *float64, ldl int, x *float64, ldx int)
 
 //go:noescape
 func neonMixedTile4(k int, a *float32, lda int, b *float32, c *float64, ldc int)
@@ -57,16 +69,19 @@ func neonMixedTile4(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 func neonTile5(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
+func neonSolveTile5(l *float64, ldl int, x *float64, ldx int)
+
+//go:noescape
 func neonMixedTile5(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func neonTile6(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
 //go:noescape
-func neonMixedTile6(k int, a *float32, lda int, b *float32, c *float64, ldc int)
+func neonSolveTile6(l *float64, ldl int, x *float64, ldx int)
 
 //go:noescape
-func neonSolveTile(l, x *float64, ldx int)
+func neonMixedTile6(k int, a *float32, lda int, b *float32, c *float64, ldc int)
 
 //go:noescape
 func neonScaleColumns(rows, cols int, src *float64, lds int, scale, dst *float64, ldd int)

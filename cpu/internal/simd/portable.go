@@ -14,7 +14,6 @@ var portable = portableKernels(2, 4, 4)
 func portableKernels(lanes, tileRows, tileCols int) Kernels {
 	k := Kernels{
 		Name: "portable", Lanes: lanes, TileRows: tileRows, TileCols: tileCols,
-		SolveTile:    func(l, x *float64, ldx int) { solveTile(tileRows, tileCols, l, x, ldx) },
 		ScaleColumns: scaleColumns, Transpose: transpose,
 		Narrow: portableNarrow(tileRows/lanes, 2*lanes),
 		Affine: affine, Linear: linear, Product: product, Quotient: quotient, Clamp: clamp, AbsMax: absMax,
@@ -22,6 +21,7 @@ func portableKernels(lanes, tileRows, tileCols int) Kernels {
 		Philox: philox, BoxMuller: boxMuller,
 	}
 	for rows := lanes; rows <= tileRows; rows += lanes {
+		k.SolveTiles = append(k.SolveTiles, func(l *float64, ldl int, x *float64, ldx int) { solveTile(rows, tileCols, l, ldl, x, ldx) })
 		k.MixedTiles = append(k.MixedTiles, portableMixedTile(rows/lanes, 2*lanes, tileCols))
 		k.Tiles = append(k.Tiles, func(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int) {
 			for j := 0; j < tileCols; j += 4 {
@@ -53,13 +53,13 @@ func tile2x4(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStri
 	}
 }
 
-func solveTile(rows, cols int, l, x *float64, ldx int) {
+func solveTile(rows, cols int, l *float64, ldl int, x *float64, ldx int) {
 	for j := range cols {
 		for i := range rows {
-			*at(x, i+j*ldx) /= *at(l, j+j*cols)
+			*at(x, i+j*ldx) /= *at(l, j+j*ldl)
 		}
 		for later := j + 1; later < cols; later++ {
-			axpy(rows, -*at(l, later+j*cols), at(x, j*ldx), at(x, later*ldx))
+			axpy(rows, -*at(l, later+j*ldl), at(x, j*ldx), at(x, later*ldx))
 		}
 	}
 }

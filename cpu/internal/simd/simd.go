@@ -21,6 +21,9 @@ const Variable = "RIDGELESS_KERNEL"
 // it. Column p of a starts at p·lda, and entry (p, j) of b is at p·bStep + j·bStride.
 type Tile func(k int, alpha float64, a *float64, lda int, b *float64, bStep, bStride int, beta float64, c *float64, ldc int)
 
+// A SolveTile sets a block x to x·l⁻ᵀ, for a lower triangular l.
+type SolveTile func(l *float64, ldl int, x *float64, ldx int)
+
 // DrawBatch divides the n of Philox and BoxMuller.
 const DrawBatch = 32
 
@@ -33,8 +36,8 @@ type Kernels struct {
 	TileRows, TileCols int
 	// Tiles[i] computes (i+1)·Lanes rows of TileCols columns.
 	Tiles []Tile
-	// SolveTile sets the TileRows × TileCols x to x·l⁻ᵀ, for a packed lower triangular l.
-	SolveTile func(l, x *float64, ldx int)
+	// SolveTiles[i] solves a tile of that shape.
+	SolveTiles []SolveTile
 	// ScaleColumns sets dst = src·diag(scale).
 	ScaleColumns func(rows, cols int, src *float64, lds int, scale, dst *float64, ldd int)
 	// Transpose sets dst = srcᵀ. Lanes divides the rows and cols of src.

@@ -25,7 +25,6 @@ type kernel struct {
 }
 
 var kernels = []kernel{
-	{"SolveTile", "(l, x *float64, ldx int)", solveTile},
 	{"ScaleColumns", "(rows, cols int, src *float64, lds int, scale, dst *float64, ldd int)", scaleColumns},
 	{"Narrow", narrowSignature, narrow},
 	{"Transpose", "(rows, cols int, src *float64, lds int, dst *float64, ldd int)", transpose},
@@ -55,7 +54,7 @@ func main() {
 
 func write(t target) error {
 	out := &file{target: t}
-	var fields, tiles, mixedTiles, declarations strings.Builder
+	var fields, tiles, solveTiles, mixedTiles, declarations strings.Builder
 	emit := func(k kernel) string {
 		symbol := t.name + k.name
 		out.define(symbol, k.signature, k.body)
@@ -64,14 +63,15 @@ func write(t target) error {
 	}
 	for vectors := 1; vectors <= t.tileVectors; vectors++ {
 		fmt.Fprintf(&tiles, "%s,", emit(kernel{fmt.Sprint("Tile", vectors), tileSignature, func(f *function) { tile(f, vectors) }}))
+		fmt.Fprintf(&solveTiles, "%s,", emit(kernel{fmt.Sprint("SolveTile", vectors), solveTileSignature, func(f *function) { solveTile(f, vectors) }}))
 		fmt.Fprintf(&mixedTiles, "%s,", emit(kernel{fmt.Sprint("MixedTile", vectors), mixedTileSignature, func(f *function) { mixedTile(f, vectors) }}))
 	}
 	for _, k := range kernels {
 		fmt.Fprintf(&fields, "%s: %s,\n", k.name, emit(k))
 	}
 	source, err := format.Source(fmt.Appendf(nil,
-		"%spackage simd\n\nvar %s = Kernels{\nName: %[2]q,\nLanes: %d,\nTileRows: %d,\nTileCols: %d,\nTiles: []Tile{%s},\nMixedTiles: []MixedTile{%s},\n%s}\n%s",
-		header, t.name, t.lanes, t.lanes*t.tileVectors, t.tileCols, &tiles, &mixedTiles, &fields, &declarations))
+		"%spackage simd\n\nvar %s = Kernels{\nName: %[2]q,\nLanes: %d,\nTileRows: %d,\nTileCols: %d,\nTiles: []Tile{%s},\nSolveTiles: []SolveTile{%s},\nMixedTiles: []MixedTile{%s},\n%s}\n%s",
+		header, t.name, t.lanes, t.lanes*t.tileVectors, t.tileCols, &tiles, &solveTiles, &mixedTiles, &fields, &declarations))
 	if err != nil {
 		return err
 	}

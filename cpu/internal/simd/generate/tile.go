@@ -83,30 +83,33 @@ func storeTile(f *function, sums [][]vector) {
 	write(false)
 }
 
-func solveTile(f *function) {
-	l, x, ldx := f.argument("l"), f.argument("x"), f.stride("ldx")
+const solveTileSignature = "(l *float64, ldl int, x *float64, ldx int)"
+
+func solveTile(f *function, vectors int) {
+	l, ldl, x, ldx := f.argument("l"), f.stride("ldl"), f.argument("x"), f.stride("ldx")
 	next, factor := f.copyOf(x), f.vector()
 	columns := make([][]vector, f.tileCols)
 	for j := range columns {
-		columns[j] = f.vectors(f.tileVectors)
+		columns[j] = f.vectors(vectors)
 		for i, v := range columns[j] {
 			f.emit(f.load(v, f.at(next, i)))
 		}
 		f.emit(f.sum(next, next, ldx))
 	}
 	for j, solved := range columns {
-		f.emit(f.broadcast(factor, address{base: l, offset: 8 * (j*f.tileCols + j)}))
+		f.emit(f.broadcast(factor, address{base: l, offset: 8 * j}))
 		for i, v := range solved {
 			f.do(div, v, v, factor)
 			f.emit(f.store(f.at(x, i), v))
 		}
 		f.emit(f.sum(x, x, ldx))
 		for later := j + 1; later < f.tileCols; later++ {
-			f.emit(f.broadcast(factor, address{base: l, offset: 8 * (j*f.tileCols + later)}))
+			f.emit(f.broadcast(factor, address{base: l, offset: 8 * later}))
 			for i, v := range solved {
 				f.do(subProduct, columns[later][i], v, factor)
 			}
 		}
+		f.emit(f.sum(l, l, ldl))
 	}
 }
 
@@ -148,9 +151,11 @@ func scaleColumns(f *function) {
 	}
 	eachColumn(func() {
 		left, from, to := f.copyOf(rows), f.copyOf(src), f.copyOf(dst)
-		for _, values := range []int{f.lanes, 1} {
+		for _, values := range []int{4 * f.lanes, f.lanes, 1} {
 			f.repeat(left, values, func() {
-				move(cursor{f: f, single: values == 1}, from, to)
+				for i := range max(values/f.lanes, 1) {
+					move(cursor{f: f, copy: i, single: values == 1}, from, to)
+				}
 				f.advance(values, from, to)
 			})
 		}
