@@ -15,6 +15,7 @@ type stream struct {
 	ctx     context.Context
 	team    *dense.Team
 	owned   []*buffer // from Alloc, and not yet freed
+	unused  []buffer  // see newBuffer
 	blocks  dense.LocalPool
 	failure error
 }
@@ -27,8 +28,20 @@ type buffer struct {
 
 func (s *stream) Device() backend.Device { return s.host.device }
 
+// newBuffer takes them from Go's heap in batches, since a tiny trial needs dozens. It reuses
+// none, so that a view of a freed buffer is always caught.
+func (s *stream) newBuffer() *buffer {
+	const batch = 12
+	if len(s.unused) == 0 {
+		s.unused = make([]buffer, batch)
+	}
+	b := &s.unused[0]
+	s.unused = s.unused[1:]
+	return b
+}
+
 func (s *stream) Alloc(size int) backend.Buffer {
-	b := new(buffer)
+	b := s.newBuffer()
 	if s.Err() == nil {
 		s.failure = s.host.reserve(size)
 	}

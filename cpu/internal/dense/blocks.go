@@ -96,6 +96,10 @@ func (s *step) runAlone(solo *Team) {
 	if s.aside != nil {
 		s.aside(solo)
 	}
+	if s.fitsCache() {
+		s.runInCache(solo)
+		return
+	}
 	for j := s.firstPacked; j < s.endCol; j += packChunk {
 		s.packRight(j, min(j+packChunk, s.endCol))
 	}

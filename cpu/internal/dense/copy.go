@@ -29,7 +29,7 @@ func copyBlock(dst, src Matrix) {
 		copyEntries(dst, src)
 	case src.RowStride == 1 && src.packed() && dst.packed():
 		copy(dst.flat().Column(0), src.flat().Column(0))
-	case src.RowStride == 1 && dst.Rows <= 64 && dst.Cols <= len(ones):
+	case src.RowStride == 1 && dst.Rows <= cacheOrder && dst.Cols <= len(ones):
 		kernels.ScaleColumns(dst.Rows, dst.Cols, src.pointer(0, 0), src.ColStride, &ones[0], dst.pointer(0, 0), dst.ColStride)
 	case src.RowStride == 1:
 		for j := range dst.Cols {
