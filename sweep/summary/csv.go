@@ -25,30 +25,24 @@ func (t *Table) WriteTrials(w io.Writer, trials Source) error {
 	results := withMeasures([]string{"repeat", "risk", "bias", "variance", "tuned", "excess", "error"}, t.Settings)
 	results = append(results, t.ownMeasures()...)
 	out := table.NewWriter(w, slices.Concat(keys, results)...)
+	measures := lists.Map(results, measureNamed)
 	for i := range t.Rows {
-		values := lists.Map(keys, t.Rows[i].Value)
+		out.Lead(lists.Map(keys, t.Rows[i].Value)...)
 		for trial := range trials(i, 0, t.Rows[i].Cell.Repeats) {
-			values = values[:len(keys)]
-			for _, column := range results {
-				values = append(values, trial.value(column))
+			for k, column := range results {
+				switch column {
+				case "repeat":
+					out.Add(trial.Repeat)
+				case "error":
+					out.Add(trial.Err)
+				default:
+					out.AddNumber(*measures[k].In(&trial.Outcome))
+				}
 			}
-			out.Row(values...)
+			out.EndRow()
 		}
 	}
 	return out.Flush()
-}
-
-func (t *Trial) value(column string) any {
-	switch column {
-	case "repeat":
-		return t.Repeat
-	case "error":
-		return t.Err
-	}
-	if i := measureIndex(column); i >= 0 {
-		return *Measures[i].In(&t.Outcome)
-	}
-	return *ownMeasure(column).In(&t.Outcome)
 }
 
 // WriteTimings writes timings.csv. A trial whose estimators came from several
@@ -58,7 +52,8 @@ func (t *Table) WriteTimings(w io.Writer, trials Source) error {
 	keys := slices.DeleteFunc(slices.Concat(t.Settings.Columns, []string{"sampler"}), t.IsOption)
 	out := table.NewWriter(w, slices.Concat(keys, []string{"repeat", "seconds", "backend", "device", "hardware", "threads"})...)
 	for row := 0; row < len(t.Rows); row += len(t.Rows[row].Cell.Methods) {
-		values, repeats := lists.Map(keys, t.Rows[row].Value), t.Rows[row].Cell.Repeats
+		out.Lead(lists.Map(keys, t.Rows[row].Value)...)
+		repeats := t.Rows[row].Cell.Repeats
 		for from := 0; from < repeats; from += repeatsAtOnce {
 			for i, runs := range t.runs(trials, row, from, min(from+repeatsAtOnce, repeats)) {
 				if runs == nil {
@@ -69,7 +64,10 @@ func (t *Table) WriteTimings(w io.Writer, trials Source) error {
 					seconds += run.Seconds
 				}
 				backend, _, _ := strings.Cut(first.Device, ":")
-				out.Row(append(values, from+i, seconds, backend, first.Device, first.Hardware, first.Threads)...)
+				for _, value := range []any{from + i, seconds, backend, first.Device, first.Hardware, first.Threads} {
+					out.Add(value)
+				}
+				out.EndRow()
 			}
 		}
 	}

@@ -46,8 +46,11 @@ func measureIndex(column string) int {
 	return slices.IndexFunc(Measures, func(m Measure) bool { return m.Name == column })
 }
 
-// ownMeasure returns the measure that a user's function has returned under a name.
-func ownMeasure(name string) Measure {
+// measureNamed returns one of Measures, or else the one that a user's function has returned under the name.
+func measureNamed(name string) Measure {
+	if i := measureIndex(name); i >= 0 {
+		return Measures[i]
+	}
 	return Measure{Name: name, In: func(o *risk.Outcome) *float64 {
 		if value, has := o.Own[name]; has {
 			return &value
@@ -143,7 +146,7 @@ func (r *Row) Average(trials iter.Seq[*Trial]) {
 	slices.Sort(r.own)
 	measures := slices.Clip(Measures)
 	for _, name := range r.own {
-		measures = append(measures, ownMeasure(name))
+		measures = append(measures, measureNamed(name))
 	}
 	sums := make([]sum, len(measures))
 	for _, pass := range []func(*sum, float64){(*sum).addSize, (*sum).addValue, (*sum).addSquare} {

@@ -16,9 +16,10 @@ import (
 
 // A Writer writes rows. Its first error sticks, and Flush returns it.
 type Writer struct {
-	csv    *csv.Writer
-	fields []string
-	padTo  int // the decimals of the next finite number, unless it is 0
+	csv     *csv.Writer
+	fields  []string
+	leading int // of those fields: see Lead
+	padTo   int // the decimals of the next finite number, unless it is 0
 }
 
 // MostDecimals is the most digits that [Number] puts after the point.
@@ -44,28 +45,53 @@ func NewWriter(w io.Writer, header ...string) *Writer {
 // Row writes one row: a float64 as [Number] does, a string as [Text] does, nil
 // as an empty field, and anything else as fmt prints it.
 func (t *Writer) Row(values ...any) {
+	t.Lead(values...)
+	t.EndRow()
+	t.Lead()
+}
+
+// Lead sets the first fields of the rows that follow, which are spelled only once.
+func (t *Writer) Lead(values ...any) {
 	t.fields = t.fields[:0]
 	for _, value := range values {
-		var field string
-		switch value := value.(type) {
-		case nil:
-		case float64:
-			field = Number(value)
-			if t.padTo > 0 && finite.Is(value) {
-				field, t.padTo = pad(field, t.padTo), 0
-			}
-		case string:
-			field = Text(value)
-		case int:
-			field = strconv.Itoa(value)
-		case int64:
-			field = strconv.FormatInt(value, 10)
-		default:
-			field = Text(fmt.Sprint(value))
-		}
-		t.fields = append(t.fields, field)
+		t.Add(value)
 	}
+	t.leading = len(t.fields)
+}
+
+// Add appends a field to the row.
+func (t *Writer) Add(value any) {
+	var field string
+	switch value := value.(type) {
+	case nil:
+	case float64:
+		t.AddNumber(value)
+		return
+	case string:
+		field = Text(value)
+	case int:
+		field = strconv.Itoa(value)
+	case int64:
+		field = strconv.FormatInt(value, 10)
+	default:
+		field = Text(fmt.Sprint(value))
+	}
+	t.fields = append(t.fields, field)
+}
+
+// AddNumber is Add for a float64.
+func (t *Writer) AddNumber(value float64) {
+	field := Number(value)
+	if t.padTo > 0 && finite.Is(value) {
+		field, t.padTo = pad(field, t.padTo), 0
+	}
+	t.fields = append(t.fields, field)
+}
+
+// EndRow writes the row, and starts the next with the leading fields.
+func (t *Writer) EndRow() {
 	_ = t.csv.Write(t.fields)
+	t.fields = t.fields[:t.leading]
 }
 
 func pad(number string, decimals int) string {
