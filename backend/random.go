@@ -26,7 +26,8 @@ type Key uint64
 
 // Derive returns the key that belongs to label under k.
 func (k Key) Derive(label string) Key {
-	sum := sha256.Sum256(append(binary.LittleEndian.AppendUint64(nil, uint64(k)), label...))
+	text := binary.LittleEndian.AppendUint64(make([]byte, 0, 256), uint64(k)) // on the stack, if the label is short
+	sum := sha256.Sum256(append(text, label...))
 	return Key(binary.LittleEndian.Uint64(sum[:]))
 }
 

@@ -13,10 +13,15 @@ type Scope struct {
 	Stream
 	owned    []Buffer
 	deferred []func()
+	first    [2]Buffer // where owned starts, as most scopes need no more
 }
 
 // NewScope returns an empty scope on a stream.
-func NewScope(stream Stream) *Scope { return &Scope{Stream: stream} }
+func NewScope(stream Stream) *Scope {
+	s := &Scope{Stream: stream}
+	s.owned = s.first[:0]
+	return s
+}
 
 // Run calls work with a scope on a new stream, and closes the stream. A failure
 // of the stream outranks the error that work returns, which it may have caused.

@@ -55,7 +55,13 @@ func (m Metric) Estimated() bool { return m.Estimate.Kind != "" }
 
 // Of returns the matrix, given the Σ and the Φ that the metric stands on.
 func (m Metric) Of(sigma, phi covariance.Matrix) covariance.Matrix {
-	return map[Role]covariance.Matrix{OfIdentity: covariance.Identity, OfPrior: phi, OfPrecision: sigma.Inverse()}[m.Role]
+	switch m.Role {
+	case OfPrior:
+		return phi
+	case OfPrecision:
+		return sigma.Inverse()
+	}
+	return covariance.Identity
 }
 
 // Simplest returns the stage in the plainest metric that gives the same weights.

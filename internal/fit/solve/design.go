@@ -13,6 +13,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 	"github.com/ridgeless/ridgeless/internal/operator/gram"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
@@ -44,10 +45,10 @@ type Design struct {
 	triangular bool   // see UseTriangle
 	apart      *split // the columns that the caller knows to be large
 
-	grams      map[covariance.Chain]backend.Matrix
-	gramErrors map[covariance.Chain]float64 // the errors of those summed in float32
-	candidates map[problem]*candidate       // nil where there is no inverse to use
-	solvers    map[problem]Solver
+	grams      lists.Table[covariance.Chain, backend.Matrix]
+	gramErrors lists.Table[covariance.Chain, float64] // the errors of those summed in float32
+	candidates lists.Table[problem, *candidate]       // nil where there is no inverse to use
+	solvers    lists.Table[problem, Solver]
 	spectra    map[covariance.Matrix]*Spectrum
 	sandwiches memo.Map[sandwichKey, backend.Matrix]
 	readings   *Readings
@@ -88,12 +89,8 @@ func NewBeside(s *backend.Scope, x gram.Source, free Free) *Design {
 	n, features := x.Dims()
 	d := &Design{
 		s: s, samples: n, free: free, x: x, tolerance: float64(max(n, features)) * epsilon,
-		grams:      map[covariance.Chain]backend.Matrix{},
-		gramErrors: map[covariance.Chain]float64{},
-		candidates: map[problem]*candidate{},
-		solvers:    map[problem]Solver{},
-		spectra:    map[covariance.Matrix]*Spectrum{},
-		readings:   NewReadings(s),
+		spectra:  map[covariance.Matrix]*Spectrum{},
+		readings: NewReadings(s),
 	}
 	if n-free.count() >= features {
 		d.tall = newTall(s, x, free, d.tolerance)
@@ -214,13 +211,16 @@ func PlainlyIndependent(s *backend.Scope, k backend.Matrix, length int) bool {
 func (d *Design) Need(chains ...covariance.Chain) {
 	var missing []covariance.Chain
 	for _, w := range chains {
-		if _, done := d.grams[w]; !done && !slices.Contains(missing, w) {
+		if _, done := d.grams.Find(w); !done && !slices.Contains(missing, w) {
 			missing = append(missing, w)
 		}
 	}
-	missing = d.needMixed(missing)
+	if missing = d.needMixed(missing); len(missing) == 0 {
+		return
+	}
+	d.grams = slices.Grow(d.grams, len(missing))
 	for k, matrix := range d.newGrams(missing) {
-		d.grams[missing[k]] = matrix
+		d.grams.Set(missing[k], matrix)
 	}
 }
 
@@ -228,5 +228,6 @@ func (d *Design) Need(chains ...covariance.Chain) {
 func (d *Design) Gram(factors ...covariance.Matrix) backend.Matrix {
 	w := covariance.Product(factors...)
 	d.Need(w)
-	return d.grams[w]
+	matrix, _ := d.grams.Find(w)
+	return matrix
 }

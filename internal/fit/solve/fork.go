@@ -2,6 +2,7 @@ package solve
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
@@ -12,14 +13,11 @@ import (
 func (d *Design) Fork(s *backend.Scope) *Design {
 	fork := *d
 	fork.s, fork.readings = s, NewReadings(s)
-	fork.grams = maps.Clone(d.grams)
-	fork.gramErrors = maps.Clone(d.gramErrors)
-	fork.solvers = maps.Clone(d.solvers)
+	fork.grams = slices.Clone(d.grams)
+	fork.gramErrors = slices.Clone(d.gramErrors)
+	fork.solvers = slices.Clone(d.solvers)
 	fork.sandwiches = maps.Clone(d.sandwiches)
-	fork.candidates = map[problem]*candidate{}
-	for p := range d.solvers { // a candidate that has not been read yet is for d alone to release
-		fork.candidates[p] = d.candidates[p]
-	}
+	fork.candidates = nil // one that has not become a solver yet is for d alone to release
 	fork.spectra = map[covariance.Matrix]*Spectrum{}
 	for metric, sp := range d.spectra {
 		forked := *sp.frame

@@ -35,7 +35,8 @@ func (d *Design) needMixed(chains []covariance.Chain) (left []covariance.Chain) 
 	})
 	for k, w := range chains {
 		if exceeds(kept, grams[k], gramErrors[k]/d.allowed.Tolerance) {
-			d.grams[w], d.gramErrors[w] = grams[k], gramErrors[k]
+			d.grams.Set(w, grams[k])
+			d.gramErrors.Set(w, gramErrors[k])
 		} else {
 			left = append(left, w)
 		}
@@ -48,15 +49,20 @@ func (d *Design) needMixed(chains []covariance.Chain) (left []covariance.Chain) 
 
 // Mixed reports whether the Gram matrix of a metric has been summed under [Float32.Tolerance].
 func (d *Design) Mixed(metric covariance.Matrix) bool {
-	_, mixed := d.gramErrors[covariance.Product(metric)]
+	_, mixed := d.gramErrors.Find(covariance.Product(metric))
 	return mixed
 }
 
-// RoundedInFloat32 reports whether that has rounded more than float64 would. It does not round small integers.
+func (d *Design) gramError(metric covariance.Matrix) float64 {
+	size, _ := d.gramErrors.Find(covariance.Product(metric))
+	return size
+}
+
+// RoundedInFloat32 reports whether float32 has rounded more than float64 would. It does not round small integers.
 func (d *Design) RoundedInFloat32(metric covariance.Matrix) bool {
 	const ofDouble = 100 * epsilon
 	k := d.Gram(metric)
-	return d.gramErrors[covariance.Product(metric)] > ofDouble*d.s.Trace(k)/float64(k.Rows)
+	return d.gramError(metric) > ofDouble*d.s.Trace(k)/float64(k.Rows)
 }
 
 // Resolves reports whether float32 moves a solution with X·A·Xᵀ + μ·I by no more than a share of it.
@@ -64,7 +70,7 @@ func (d *Design) Resolves(metric covariance.Matrix, mu, share float64) bool {
 	if !d.Mixed(metric) {
 		return true
 	}
-	floor := d.gramErrors[covariance.Product(metric)]/share - mu
+	floor := d.gramError(metric)/share - mu
 	if floor <= 0 {
 		return true
 	}

@@ -26,14 +26,14 @@ type problem struct {
 // cheapest route that keeps the answer. For many penalties, use [Design.Spectrum].
 func (d *Design) Solver(metric covariance.Matrix, mu float64) (Solver, error) {
 	key := problem{metric, mu}
-	if d.solvers[key] == nil {
-		solver, err := d.newSolver(key)
-		if err != nil {
-			return nil, err
-		}
-		d.solvers[key] = solver
+	if solver, known := d.solvers.Find(key); known {
+		return solver, nil
 	}
-	return d.solvers[key], nil
+	solver, err := d.newSolver(key)
+	if err == nil {
+		d.solvers.Set(key, solver)
+	}
+	return solver, err
 }
 
 func (d *Design) newSolver(p problem) (Solver, error) {
@@ -72,28 +72,32 @@ type candidate struct {
 // conditions of all that were expected are then read in one wait.
 func (d *Design) Expect(metric covariance.Matrix, mu float64) {
 	p := problem{metric, mu}
-	if _, started := d.candidates[p]; started || mu == 0 && d.Determined(metric) {
+	_, started := d.candidates.Find(p)
+	_, solved := d.solvers.Find(p)
+	if started || solved || mu == 0 && d.Determined(metric) {
 		return
 	}
 	kept := d.s.Temp()
 	d.s.Defer(kept.Release)
 	if d.triangular && p == (problem{covariance.Identity, 0}) {
-		d.candidates[p] = d.invertTriangle(kept)
+		d.candidates.Set(p, d.invertTriangle(kept))
 		return
 	}
 	k := d.Gram(metric)
 	b := kept.Clone(k)
-	kept.AddConstant(b.Diagonal(), mu)
+	if mu != 0 {
+		kept.AddConstant(b.Diagonal(), mu)
+	}
 	kept.CholeskyOrNaN(b)
 	kept.CholeskyInverse(b)
-	d.candidates[p] = &candidate{kept, b, d.readings.Dot(k, k), d.readings.Dot(b, b)}
+	d.candidates.Set(p, &candidate{kept, b, d.readings.Dot(k, k), d.readings.Dot(b, b)})
 }
 
 // invert returns nil unless the matrix is well conditioned. A Cholesky
 // factorisation that succeeds does not show that.
 func (d *Design) invert(p problem) *Inverse {
 	d.Expect(p.metric, p.mu)
-	c := d.candidates[p]
+	c, _ := d.candidates.Find(p)
 	if c == nil {
 		return nil
 	}
@@ -107,7 +111,7 @@ func (d *Design) invert(p problem) *Inverse {
 		return &Inverse{B: c.b, Condition: bound, design: d, problem: p, ofSquare: c.ofB(), typical: math.Sqrt(c.ofGram() / float64(c.b.Rows))}
 	}
 	c.kept.Release()
-	d.candidates[p] = nil
+	d.candidates.Set(p, nil)
 	return nil
 }
 

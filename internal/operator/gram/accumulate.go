@@ -1,9 +1,8 @@
 package gram
 
 import (
-	"sync"
-
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/util/memo"
 )
 
 // InRange reports whether data whose largest magnitude is size can be squared, and
@@ -39,7 +38,8 @@ func accumulateSparse(s *backend.Scope, x Source, f *factors, weights []Weights,
 func accumulateDense(s *backend.Scope, x Source, weights []Weights, partners []Source) []backend.Matrix {
 	integers := newIntegerSearch(x)
 	return sumPanels(s, x, len(weights)+len(partners), func(t *backend.Scope, j0, j1 int, grams []backend.Matrix) {
-		panel := sync.OnceValue(func() backend.Matrix { return x.Columns(t, j0, j1) })
+		var read memo.Value[backend.Matrix]
+		panel := func() backend.Matrix { return read.Get(func() backend.Matrix { return x.Columns(t, j0, j1) }) }
 		others, theirGrams := integers.add(t, panel, j0, j1, weights, grams[:len(weights)])
 		if len(others) > 0 {
 			addWeighted(t, drawOf(x), panel, j0, j1, others, theirGrams)

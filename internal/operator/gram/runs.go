@@ -76,12 +76,13 @@ func AccumulateRuns(s *backend.Scope, x Source, weights []Weights) []backend.Mat
 // addProduct adds some columns of the run, from first on, to the lower triangle of its
 // product. The run's first column starts that afresh.
 func (r Run) addProduct(s *backend.Scope, columns backend.Matrix, first int, product backend.Matrix) {
+	const cacheLine = 8 // values; a strip that starts on one is read faster, for a few more zeros
 	n, width := columns.Rows, columns.Cols
 	if r.Triangular {
 		width = stripWidth(s, n)
 	}
 	for j := 0; j < columns.Cols; j += width {
-		top, beta := r.zerosAbove(first+j), 1.0
+		top, beta := r.zerosAbove(first+j)/cacheLine*cacheLine, 1.0
 		if first+j == r.First {
 			beta = 0
 		}

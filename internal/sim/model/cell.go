@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"strconv"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
@@ -71,6 +72,7 @@ type Cell struct {
 	Separable  bool   // the dearest of those is among them
 	Population Population
 
+	drawKey string   // see key
 	catalog *Catalog // from which it takes its covariances and its sampler
 }
 
@@ -85,8 +87,13 @@ func ReadCell(v keys.Values, inputs Inputs) (Cell, error) {
 // the noise, the prior or the center share it, so that their curves are smooth.
 // Stored trials depend on its spelling.
 func (c Cell) key(draw Draw, sampler string) backend.Key {
-	text := fmt.Sprintf("%s n=%d d=%d %s sampler=%s repeat=%d", c.Model, c.N, c.D, c.Population.DrawKey(), sampler, draw.Repeat)
-	return backend.Key(draw.Seed).Derive(text)
+	return backend.Key(draw.Seed).Derive(c.drawKey + " sampler=" + sampler + " repeat=" + strconv.Itoa(draw.Repeat))
+}
+
+// withDrawKey returns the cell with the start of that spelling, which all its draws share.
+func (c Cell) withDrawKey() Cell {
+	c.drawKey = fmt.Sprintf("%s n=%d d=%d %s", c.Model, c.N, c.D, c.Population.DrawKey())
+	return c
 }
 
 // checkSize keeps a scale where its squares and ratios stay in the range of float64.

@@ -87,7 +87,7 @@ func (d featureDraw) Geometry(metric rule.Metric) risk.Geometry {
 
 func (d featureDraw) Divisor(rule.Metric) float64 { return float64(d.cell.D) }
 func (d featureDraw) RowTrace() float64           { return float64(d.Width) * d.activation().Energy }
-func (d featureDraw) Truth() risk.Truth           { return d.truthOf(gram.Whole(d.s, d.weights)) }
+func (d featureDraw) Truth() risk.Truth           { return d.truthOf(gram.Whole(d.s, d.weights())) }
 func (featureDraw) RecoversTruth(risk.Fit) bool   { return false }
 
 // CheckRank leaves features that nearly repeat to Trial.
@@ -102,7 +102,7 @@ func (d featureDraw) MeanOverWeights() risk.Scorer {
 
 func (d featureDraw) SampleWeights(count int, factor float64) risk.Truth {
 	if d.Risk == risk.Conditional {
-		return d.truthOf(d.s.Scaled(factor, gram.Whole(d.s, d.weights).Broadcast(count, d.cell.D)))
+		return d.truthOf(d.s.Scaled(factor, gram.Whole(d.s, d.weights()).Broadcast(count, d.cell.D)))
 	}
 	white := population.Random(d.s, backend.Gaussian, d.key.Derive("several w"), count, d.cell.D)
 	return d.truthOf(d.s.Scaled(factor*math.Sqrt(d.Signal/float64(d.cell.D)), white))

@@ -71,11 +71,13 @@ func (m *randomFeatures) draw(s *backend.Scope, draw Draw) (data dataset, theta 
 	c := m.cell
 	key := c.key(draw, population.Direct)
 	return dataset{
-		key:     key,
-		x:       gram.Resident(onSphere(s, key.Derive("X"), c.N, c.D)),
-		weights: gram.Scale(math.Sqrt(m.Signal/float64(c.D)), gram.DrawnRow(key.Derive("w"), c.D)),
-		xi:      m.DrawNoise(s, key.Derive("noise"), c.N, 1, 1),
-		shared:  draw.Shared,
+		key: key,
+		x:   gram.Resident(onSphere(s, key.Derive("X"), c.N, c.D)),
+		weights: func() gram.Source {
+			return gram.Scale(math.Sqrt(m.Signal/float64(c.D)), gram.DrawnRow(key.Derive("w"), c.D))
+		},
+		xi:     func() backend.Matrix { return m.DrawNoise(s, key.Derive("noise"), c.N, 1, 1) },
+		shared: draw.Shared,
 	}, onSphere(s, key.Derive("Theta"), m.Width, c.D)
 }
 

@@ -37,7 +37,8 @@ func TestGoldenBiasAndVariance(t *testing.T) {
 		fit := func(kind string) []risk.Outcome {
 			cell.Risk = kind
 			b := newBench(t, cell, methods...)
-			data := dataset{x: resident(b.s, check.Rows(c.X...)), weights: resident(b.s, check.Rows(c.Truth)), xi: b.s.FromVector(c.Xi)}
+			weights, xi := resident(b.s, check.Rows(c.Truth)), b.s.FromVector(c.Xi)
+			data := dataset{x: resident(b.s, check.Rows(c.X...)), weights: func() gram.Source { return weights }, xi: func() backend.Matrix { return xi }}
 			outcomes, err := b.Model.(*linear).fit(b.s, data, b.plan())
 			check.OK(t, err)
 			return outcomes

@@ -192,23 +192,25 @@ func (l *linear) mu(s *backend.Scope, st rule.Stage) float64 {
 	return l.Penalty(st.Filter, l.cell.N, l.divisor(s, st.Metric))
 }
 
-func (l *linear) draw(s *backend.Scope, sm population.Sampler, draw Draw) dataset {
+func (l *linear) draw(s *backend.Scope, sm *population.Sampler, draw Draw) dataset {
 	key := l.cell.key(draw, sm.Key)
-	weights := l.drawWeights(s, sm, key, l.cell.D)
-	if l.Weights == nil {
-		weights = l.scaledWeights(s, weights)
-	}
 	return dataset{
-		key:     key,
-		x:       share(s, draw.Shared, "X", func(s *backend.Scope) gram.Source { return gram.Cached(s, l.DrawRows(s, sm, key)) }),
-		weights: gram.Cached(s, weights),
-		xi:      l.DrawNoise(s, key.Derive("noise"), l.cell.N, 1, 1),
-		shared:  draw.Shared,
+		key: key,
+		x:   share(s, draw.Shared, "X", func(s *backend.Scope) gram.Source { return gram.Cached(s, l.DrawRows(s, *sm, key)) }),
+		weights: func() gram.Source {
+			weights := l.drawWeights(s, *sm, key, l.cell.D)
+			if l.Weights == nil {
+				weights = l.scaledWeights(s, weights)
+			}
+			return gram.Cached(s, weights)
+		},
+		xi:     func() backend.Matrix { return l.DrawNoise(s, key.Derive("noise"), l.cell.N, 1, 1) },
+		shared: draw.Shared,
 	}
 }
 
 func (l *linear) Data(s *backend.Scope, draw Draw) []Array {
-	data := l.draw(s, l.NewSampler(l.cell.N, l.pair, population.Needs{X: true}), draw)
+	data := l.draw(s, new(l.NewSampler(l.cell.N, l.pair, population.Needs{X: true})), draw)
 	if l.Student.Kind == projection {
 		return append(data.arrays(s), Array{"Theta", false, l.projection(data.key)})
 	}
@@ -217,6 +219,6 @@ func (l *linear) Data(s *backend.Scope, draw Draw) []Array {
 
 func (l *linear) Trial(s *backend.Scope, draw Draw, p *plan.Plan) ([]risk.Outcome, error) {
 	return p.InEachPrecision(s, func(t *backend.Scope, p *plan.Plan) ([]risk.Outcome, error) {
-		return l.fit(t, l.draw(t, l.Sampler, draw), p)
+		return l.fit(t, l.draw(t, &l.Sampler, draw), p)
 	}, l.keepsDigits)
 }

@@ -87,7 +87,7 @@ func (d linearDraw) Geometry(metric rule.Metric) risk.Geometry {
 
 func (d linearDraw) Divisor(metric rule.Metric) float64 { return d.divisor(d.s, metric) }
 func (d linearDraw) RowTrace() float64                  { return d.rowTrace(d.s) }
-func (d linearDraw) Truth() risk.Truth                  { return d.truthOf(d.weights) }
+func (d linearDraw) Truth() risk.Truth                  { return d.truthOf(d.weights()) }
 
 func (d linearDraw) truthOf(weights gram.Source) risk.Truth {
 	return risk.Truth{Sigma: d.TestSigma, Weights: weights, Targets: gram.Product(d.s, d.x, weights), Noise: d.Noise}
@@ -108,7 +108,7 @@ func (d linearDraw) MeanOverWeights() risk.Scorer {
 // drawn, and one beyond them that no fit can reach.
 func (d linearDraw) SampleWeights(count int, factor float64) risk.Truth {
 	if d.Risk == risk.Conditional {
-		return d.truthOf(gram.Scale(factor, d.weights))
+		return d.truthOf(gram.Scale(factor, d.weights()))
 	}
 	gaussians := d.Phi.Sample(d.s, gram.Drawn(backend.Gaussian, d.key.Derive("several w"), count, d.D))
 	if d.FixedLength {

@@ -73,6 +73,7 @@ func New(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
 
 // New is the package's [New], for cells whose trials may share their work.
 func (c *Catalog) New(s *backend.Scope, cell Cell, methods []plan.Method) (Model, error) {
+	cell = cell.withDrawKey()
 	cell.catalog = c
 	for _, m := range methods {
 		if cell.N < 2 && m.Validates() {

@@ -6,9 +6,9 @@ import (
 )
 
 // Parameters returns w* and Σ, for a user's function.
-func (d linearDraw) Parameters() (gram.Source, covariance.Matrix) { return d.weights, d.Sigma }
+func (d linearDraw) Parameters() (gram.Source, covariance.Matrix) { return d.weights(), d.Sigma }
 
 // Parameters returns w* and Σ of the inputs, for a user's function.
 func (d featureDraw) Parameters() (gram.Source, covariance.Matrix) {
-	return d.weights, covariance.Identity
+	return d.weights(), covariance.Identity
 }

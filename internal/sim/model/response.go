@@ -28,15 +28,17 @@ func checkResponse(r risk.Response) error {
 
 // A dataset is one draw of a regression: X, w* as one row, and ξ.
 type dataset struct {
-	key        backend.Key
-	x, weights gram.Source
-	xi         backend.Matrix
-	shared     *Shared
+	key     backend.Key
+	x       gram.Source
+	weights func() gram.Source // like xi, it is drawn when called, as an expected risk needs neither
+	xi      func() backend.Matrix
+	shared  *Shared
 }
 
 func (data dataset) arrays(s *backend.Scope) []Array {
-	y := s.Add(gram.Product(s, data.x, data.weights), data.xi)
-	return []Array{{"X", false, data.x}, {"y", true, gram.Resident(y.T())}, {"w", true, data.weights}}
+	w := data.weights()
+	y := s.Add(gram.Product(s, data.x, w), data.xi())
+	return []Array{{"X", false, data.x}, {"y", true, gram.Resident(y.T())}, {"w", true, w}}
 }
 
 // beliefs are the priors that methods hold in place of the true one, by their spec.

@@ -38,7 +38,9 @@ func (c testCell) cell() Cell {
 	return Cell{Model: c.Model, N: c.N, D: c.D, Sampler: c.Sampler, Precision: c.Precision, Detailed: c.Detailed, Population: populations[c.Model]}
 }
 
-func (c testCell) key(draw Draw, sampler string) backend.Key { return c.cell().key(draw, sampler) }
+func (c testCell) key(draw Draw, sampler string) backend.Key {
+	return c.cell().withDrawKey().key(draw, sampler)
+}
 
 func (c testCell) prepare(s *backend.Scope, list []testMethod) (Model, error) {
 	methods, err := c.read(list)

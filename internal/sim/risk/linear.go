@@ -36,7 +36,7 @@ func (r *Regression) scoreOfNoise(fit Fit) Pending {
 	t := r.s.Temp()
 	defer t.Release()
 	if r.Risk == Realized {
-		return ready(r.total(SquaredLengths(t, r.TestSigma, fit.Weights(t, r.Xi))[0]))
+		return ready(r.total(SquaredLengths(t, r.TestSigma, fit.Weights(t, r.Xi()))[0]))
 	}
 	if f, closed := fit.scoredByInverses(r.TestSigma); closed {
 		spreads := f.spreads(r.readings, r.TestSigma)
@@ -53,7 +53,7 @@ func (r *Regression) withDetailsFromTruth(o Outcome, fit Fit) Outcome {
 	t := r.s.Temp()
 	defer t.Release()
 	if r.Risk == Realized {
-		return r.withDetailsOf(o, gram.Add(r.truth().Weights, fit.Weights(t, r.Xi)))
+		return r.withDetailsOf(o, gram.Add(r.truth().Weights, fit.Weights(t, r.Xi())))
 	}
 	o = r.withDetails(o, Truth{Noise: r.Noise}, fit)
 	if prior, expected := r.scorer.(*Prior); expected {

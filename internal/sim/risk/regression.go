@@ -2,7 +2,6 @@ package risk
 
 import (
 	"math"
-	"sync"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/fit/rule"
@@ -76,12 +75,12 @@ type Draw interface {
 type Data struct {
 	Response
 	Key       backend.Key
-	Features  gram.Source       // what the estimators see
-	Xi        backend.Matrix    // the noise, unless the targets of the truth hold it already
-	TestSigma covariance.Matrix // the covariance of the test rows
-	Power     float64           // the mean variance of the signal in y
-	Detailed  bool              // outcomes have a norm and a training error too
-	Estimates *Estimates        // of Σ, if another regression on these features has made some
+	Features  gram.Source           // what the estimators see
+	Xi        func() backend.Matrix // draws the noise; nil if the targets of the truth hold it already
+	TestSigma covariance.Matrix     // the covariance of the test rows
+	Power     float64               // the mean variance of the signal in y
+	Detailed  bool                  // outcomes have a norm and a training error too
+	Estimates *Estimates            // of Σ, if another regression on these features has made some
 }
 
 // A Regression scores fits to one draw. They share all that has been computed from it.
@@ -93,10 +92,8 @@ type Regression struct {
 	scorer   Scorer // of the kind of risk asked for
 	readings *solve.Readings
 
-	// These are computed when first called.
-	truth, realized func() Truth // without the noise drawn, and with it
-	several         func() Truth // of several y, for the methods that are tuned on each
-	leverages       func() []float64
+	knownTruth, knownRealized, knownSeveral memo.Value[Truth]
+	knownLeverages                          memo.Value[[]float64]
 
 	spectra memo.Map[geometryKey, *filters]
 }
@@ -108,10 +105,6 @@ func NewRegression(s *backend.Scope, draw Draw, data Data) *Regression {
 		r.Estimates = NewEstimates(s)
 	}
 	r.n, _ = data.Features.Dims()
-	r.truth = sync.OnceValue(draw.Truth)
-	r.realized = sync.OnceValue(func() Truth { return r.truth().with(s, data.Xi) })
-	r.several = sync.OnceValue(r.drawSeveral)
-	r.leverages = sync.OnceValue(r.findLeverages)
 	switch data.Risk {
 	case Expected:
 		r.scorer = draw.MeanOverWeights()
@@ -122,6 +115,22 @@ func NewRegression(s *backend.Scope, draw Draw, data Data) *Regression {
 	}
 	return r
 }
+
+// truth returns that of the draw, without its noise.
+func (r *Regression) truth() Truth { return r.knownTruth.Get(r.draw.Truth) }
+
+// realized returns the truth with the noise that was drawn.
+func (r *Regression) realized() Truth {
+	if r.Xi == nil {
+		return r.truth()
+	}
+	return r.knownRealized.Get(func() Truth { return r.truth().with(r.s, r.Xi()) })
+}
+
+// several returns the truth of several y, for the methods that are tuned on each.
+func (r *Regression) several() Truth { return r.knownSeveral.Get(r.drawSeveral) }
+
+func (r *Regression) leverages() []float64 { return r.knownLeverages.Get(r.findLeverages) }
 
 // ExpectInverse starts on the inverse that a penalised stage will need. One wait then tells
 // which of all those inverses can be used.

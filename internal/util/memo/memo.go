@@ -21,3 +21,17 @@ func (m *Map[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	}
 	return r.value, r.err
 }
+
+// A Value remembers one result, for one goroutine. Its zero value is ready to use.
+type Value[V any] struct {
+	value V
+	known bool
+}
+
+// Get returns the result, and computes it the first time.
+func (v *Value[V]) Get(compute func() V) V {
+	if !v.known {
+		v.value, v.known = compute(), true
+	}
+	return v.value
+}
