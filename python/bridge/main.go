@@ -8,16 +8,17 @@
 package main
 
 var operations = map[string]operation{
-	"fit":            taking(fit),
-	"predict":        taking(predict),
-	"compare":        taking(compare),
-	"save":           taking(save),
-	"open_model":     taking(openModel),
-	"glasso":         taking(graphicalLasso),
-	"save_precision": taking(savePrecision),
-	"sweep":          taking(runSweep),
-	"theory":         taking(theory),
-	"simulate":       taking(simulate),
+	"fit":                 taking(fit),
+	"predict":             taking(predict),
+	"compare":             taking(compare),
+	"headings_of_samples": taking(headingsOfSamples),
+	"save":                taking(save),
+	"open_model":          taking(openModel),
+	"glasso":              taking(graphicalLasso),
+	"save_precision":      taking(savePrecision),
+	"sweep":               taking(runSweep),
+	"theory":              taking(theory),
+	"simulate":            taking(simulate),
 }
 
 func main() {}

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"github.com/ridgeless/ridgeless/internal/data/guess"
 	"github.com/ridgeless/ridgeless/internal/data/table"
 	"github.com/ridgeless/ridgeless/internal/job"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/labelled"
 )
 
@@ -63,4 +65,13 @@ func (s study) data() job.Data {
 		Folds:         s.FoldLabels,
 	}
 	return job.Data{Data: data, Covariance: s.CovarianceMatrix.dense(), Prior: s.PriorMatrix.dense()}
+}
+
+type headingsRequest struct {
+	Headings []string `json:"headings"`
+}
+
+// headingsOfSamples returns those that people give to a column of the samples' names.
+func headingsOfSamples(_ *call, r headingsRequest) (any, error) {
+	return lists.Filter(r.Headings, guess.HeadsSamples), nil
 }

@@ -81,6 +81,12 @@ def split(table: Data, names: Sequence[str]) -> tuple[Data, Data]:
     return frame.drop(list(names)).to_native(), frame[:, list(names)].to_native()
 
 
+def without(table: Data, names: Sequence[Any]) -> Data:
+    """Return a table without those of the named columns that it has."""
+    present = [name for name in names if name in (headings(table) or [])]
+    return split(table, present)[0] if present else table
+
+
 def unmasked(values: Data) -> Data:
     """Put NaN in place of the masked entries of a masked array, which NumPy would just unmask."""
     if not isinstance(values, np.ma.MaskedArray) or values.dtype.names or not values.mask.any():

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
 from . import _columns, _data, _engine, _levels, _names
-from ._columns import Data
+from ._columns import Column, Data
+from ._model import ModelFile
 
 _FOLDS = 10
 
@@ -60,16 +62,17 @@ def compare(
         X=X, y=y, sample_weight=sample_weight, covariates=covariates, groups=groups, folds=folds
     )
     X, covariates = _data.split_covariates(X, covariates, options.pop("covariate_columns", None))
-    X, levels = _levels.split(X, options.pop("levels", None))
+    X, levels, _ = _levels.split(X, options.pop("levels", None))
     headings = _columns.headings(X)
     X = check_array(_columns.unmasked(X), input_name="X", **_data.X_CHECKS)
+    targets = _columns.columns(y, "y")
     counted = isinstance(folds, Integral)
     request = {
         **_data.options(options, headings),
         **_engine.compute(backend, threads, memory, progress),
         "X": _data.features(X),
         "names": _data.names(headings),
-        "targets": [_data.numbers_or_labels(column) for column in _columns.columns(y, "y")],
+        "targets": [_data.numbers_or_labels(column) for column in targets],
         "classify": classify,
         "groups": _data.labels("groups", groups),
         "estimators": [estimators] if isinstance(estimators, str) else list(estimators),
@@ -84,6 +87,8 @@ def compare(
     imputes = options.get("impute") is not None
     with _data.naming_gaps(X, imputes=imputes, advice='impute="mean" fills such cells.'):
         comparison = _engine.call("compare", request)
+    if out and len(targets) == 1 and not targets[0].holds_numbers():
+        _save_classes(out, targets[0])
     rankings = comparison.pop("targets")
     if "overall" in comparison:
         rankings.append(comparison.pop("overall"))
@@ -94,3 +99,11 @@ def compare(
     )
     table.attrs = comparison
     return table
+
+
+def _save_classes(path: _engine.FilePath, target: Column) -> None:
+    """Add the labels as y has them to a model's file, as `Classifier.save` does."""
+    model = ModelFile(np.fromfile(path, np.uint8), path)
+    by_text = {_columns.label(value): value for value in target.values.tolist()}
+    classes = [by_text.get(name, name) for name in model.meta["targets"][0]["classes"]]
+    _engine.call("save", {"path": path, "content": model.with_classes(np.array(classes, object))})

@@ -1,6 +1,5 @@
 """Finds the columns of X that hold levels. The engine makes their indicators."""
 
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -8,26 +7,55 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from . import _columns
+from . import _columns, _engine
 from ._columns import Column, Data
 
 Factors = dict[str, Any]  # the labels and codes of some columns, by their positions
 
 
-def split(X: Data, patterns: str | Sequence[str | int] | None) -> tuple[Data, Factors | None]:
-    """Return X with zeros in the columns that some names or patterns pick, and their labels."""
-    if patterns is None or len(patterns) == 0:
-        return X, None
+def split(X: Data, patterns: Any) -> tuple[Data, Factors | None, list[Any]]:
+    """Return X with zeros in the columns that some names or patterns pick, and their labels.
+
+    As in the command, a pattern drops the columns that name the samples. Their headings come last.
+    """
+    if isinstance(patterns, str) or not np.iterable(patterns):
+        patterns = [] if patterns is None else [patterns]
+    if len(patterns) == 0:
+        return X, None, []
     columns = _columns_of(X)
-    names = [str(name) for name in _columns.headings(X) or range(len(columns))]
+    headings = _columns.headings(X) or range(len(columns))
+    names = list(map(str, headings))
     picked: set[int] = set()
-    for pattern in [patterns] if isinstance(patterns, str) else map(str, patterns):
+    identifiers: set[int] = set()
+    for pattern in map(str, patterns):
         named = [j for j, name in enumerate(names) if name == pattern]
-        matches = [j for j, name in enumerate(names) if fnmatchcase(name, pattern)]
+        matches = {j for j, name in enumerate(names) if fnmatchcase(name, pattern)}
         if not named and not matches:
             raise ValueError(f"levels has {pattern!r}, which fits no column of X")
+        identifiers |= set() if named else _identifiers(columns, matches)
+        matches -= identifiers
         picked.update(named or [j for j in matches if not columns[j].holds_numbers()] or matches)
-    return _take(X, columns, picked)
+    identifiers -= picked
+    if dropped := [headings[j] for j in sorted(identifiers)]:
+        if not _columns.is_frame(X):  # in which `predict` could not find them again
+            raise ValueError(f"column {dropped[0]} of X names the samples: drop it")
+        _engine.warn(f"left out the columns of identifiers: {', '.join(map(str, dropped))}")
+    kept = [j for j in range(len(columns)) if j not in identifiers]
+    places = {place for place, j in enumerate(kept) if j in picked}
+    return *_take(_columns.without(X, dropped), [columns[j] for j in kept], places), dropped
+
+
+def _identifiers(columns: list[Column], among: set[int]) -> set[int]:
+    """Return the columns of text that never repeats, or of whole numbers headed as names are."""
+    request = {"headings": [columns[j].name for j in among]}
+    of_samples = set(_engine.call("headings_of_samples", request) or [])
+
+    def identifies(column: Column) -> bool:
+        if column.holds_numbers():
+            return column.name in of_samples and not (pd.Series(column.values).dropna() % 1).any()
+        return not column.categorical and pd.Series(column.values).is_unique
+
+    return {j for j in among if identifies(columns[j])}
 
 
 def split_as_fitted(X: Data, sources: Any) -> tuple[Data, Factors | None]:

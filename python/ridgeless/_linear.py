@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,8 @@ class LinearModel(Computing):
         X goes, so every splitter and scorer of scikit-learn works with them.
     levels : list of str, optional
         Columns of X that give a penalised indicator for each of their levels. A pattern such as
-        "*" picks the text and categories among the columns that fit it, if there are any.
+        "*" picks the text and categories among the columns that fit it, if there are any. It
+        leaves out a column that names the samples.
     fit_intercept : bool
         Fit an intercept, which has no penalty.
     standardize : bool
@@ -80,7 +81,7 @@ class LinearModel(Computing):
     kernel: str | None = None
     bands: Sequence[str] | None = None
     covariate_columns: Sequence[str] | None = None
-    levels: Sequence[str | int] | None = None
+    levels: str | int | Sequence[str | int] | None = None
     fit_intercept: bool = True
     standardize: bool = False
     impute: str | None = None
@@ -89,6 +90,8 @@ class LinearModel(Computing):
     series: bool = False
     quick: bool = False
     precision: str = "double"
+
+    _identifiers = cast(Sequence[Any], ())  # the columns of X that `levels` left out; no field
 
     # Under scikit-learn's metadata routing, a model that is given covariates always needs them.
     __metadata_request__fit = {"covariates": True}
@@ -134,8 +137,9 @@ class LinearModel(Computing):
             X=X, y=y, sample_weight=sample_weight, covariates=covariates, groups=groups, folds=folds
         )
         X, covariates = _data.split_covariates(X, covariates, self.covariate_columns)
-        X, levels = _levels.split(X, self.levels)
+        X, levels, identifiers = _levels.split(X, self.levels)
         with self._all_or_nothing():
+            self._identifiers = identifiers
             X = self._validate(X, reset=True, **_data.X_CHECKS)
             request = {
                 **_data.options(self._options(), self._headings),
@@ -279,6 +283,7 @@ class LinearModel(Computing):
         model = self._model  # which keeps its handle alive, should another thread fit meanwhile
         _names.check_rows(X=X, covariates=covariates)
         X, covariates = self._find_covariates(X, covariates)
+        X = _columns.without(X, self._identifiers)
         X, levels = _levels.split_as_fitted(X, model.opened["sources"])
         X = self._validate(X, reset=False, **_data.X_CHECKS)
         request = {

@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -74,3 +75,42 @@ def test_variance_explained_is_that_of_a_balanced_anova() -> None:
     signal = effects * size * (groups - 1) / (len(y) - 1)
     model = Ridge(levels=[0], independent=True).fit(labels[:, None], y)
     assert_allclose(model.variance_explained_, signal / (signal + noise), rtol=1e-9)
+
+
+@pytest.mark.parametrize("has_text", [True, False])
+@pytest.mark.parametrize("ids", [[f"p{k}" for k in range(60)], list(range(1000, 1060))])
+def test_a_pattern_leaves_out_identifiers_as_the_command_does(
+    plots: pd.DataFrame, ids: list[object], has_text: bool, command: Callable[..., str]
+) -> None:
+    marker = plots["marker"] if has_text else plots["marker"].str.count("a")
+    X, y = pd.DataFrame({"plot_id": ids, "marker": marker}), plots["y"]
+    X.assign(y=y).to_csv("plots.csv", index=False)
+    command("fit", "plots.csv", "--target=y", "--levels=*", "--lambda=0.1", "--out=model.npz")
+    theirs = ridgeless.load("model.npz")
+    with pytest.warns(ridgeless.RidgelessWarning, match="identifiers: plot_id"):
+        model = Ridge(0.1, levels="*", quick=True).fit(X, y)
+    assert list(model.coef_names_) == list(theirs.coef_names_)
+    for new in X[:3], X[["marker"]][:3]:
+        assert_allclose(model.predict(new), theirs.predict(X[["marker"]][:3]))
+    assert len(Ridge(0.1, levels=["*", "plot_id"]).fit(X, y).coef_) == 63
+
+
+def test_an_array_is_refused_with_identifiers(plots: pd.DataFrame) -> None:
+    X = plots[["soil"]].assign(name=[f"p{k}" for k in range(60)]).to_numpy()
+    with pytest.raises(ValueError, match="column 1 of X names the samples"):
+        Ridge(levels="*").fit(X, plots["y"])
+
+
+def test_levels_may_be_one_number(plots: pd.DataFrame) -> None:
+    X, y = plots[["rain", "soil"]].to_numpy(), plots["y"]
+    assert list(Ridge(levels=1).fit(X, y).coef_names_) == ["0", "1=NA", "1=clay", "1=loam"]
+    with pytest.raises(ValueError, match="'6', which fits no column"):
+        Ridge(levels=6).fit(X, y)
+
+
+@pytest.mark.parametrize("classes", [[False, True], ["1", "2"], [1, 2]])
+def test_the_winner_keeps_the_type_of_its_labels(X: np.ndarray, classes: list[object]) -> None:
+    y = np.array(classes)[(X[:, 0] > 0).astype(int)]
+    ridgeless.compare(X, y, "min-norm", classify=True, out="best.npz")
+    labels = ridgeless.load("best.npz").predict(X)
+    assert labels.dtype == y.dtype and (labels == y).all()
