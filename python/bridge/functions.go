@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/ridgeless/ridgeless/internal/job"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -96,10 +97,7 @@ func (c *call) askForFit(name string, t *sweep.Trial) (answer sweep.Answer, err 
 	} else {
 		answer.Weights = r.copied
 	}
-	answer.Measures = map[string]float64{}
-	for name, value := range r.Measures {
-		answer.Measures[name] = float64(value)
-	}
+	answer.Measures = lists.Converted[float64](r.Measures)
 	return answer, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep"
 	"github.com/ridgeless/ridgeless/sweep/settings"
 )
@@ -28,10 +29,7 @@ type sweepResult struct {
 }
 
 func (r sweepRequest) open(c *call) (s *settings.Settings, options sweep.Options, err error) {
-	var names settings.Functions
-	for _, f := range r.Functions {
-		names = append(names, f.Name)
-	}
+	names := settings.Functions(lists.Map(r.Functions, func(f function) string { return f.Name }))
 	if r.Spec != "" {
 		s, err = names.Load(r.Spec, r.Overrides...)
 	} else {
@@ -42,9 +40,7 @@ func (r sweepRequest) open(c *call) (s *settings.Settings, options sweep.Options
 	}
 	runner, err := c.runner(r.compute)
 	options = sweep.Options{Out: cmp.Or(r.Out, filepath.Join("results", s.Name)), Compute: runner.Options, Log: runner.Log}
-	for _, f := range r.Functions {
-		options.Estimators = append(options.Estimators, c.estimator(f))
-	}
+	options.Estimators = lists.Map(r.Functions, c.estimator)
 	return s, options, err
 }
 

@@ -37,6 +37,18 @@ func Map[T, U any](values []T, convert func(T) U) []U {
 	return Generate(len(values), func(k int) U { return convert(values[k]) })
 }
 
+// Converted returns named values as numbers of the other type, or nil if there are none.
+func Converted[To, From ~float64](values map[string]From) map[string]To {
+	if len(values) == 0 {
+		return nil
+	}
+	converted := map[string]To{}
+	for name, value := range values {
+		converted[name] = To(value)
+	}
+	return converted
+}
+
 // Filter returns the values that pass a test, or nil if none does.
 func Filter[T any](values []T, passes func(T) bool) (kept []T) {
 	for _, value := range values {
