@@ -10,6 +10,7 @@ import (
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/fit/margin"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
+	"github.com/ridgeless/ridgeless/internal/util/finite"
 	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/internal/util/phrase"
 )
@@ -17,7 +18,12 @@ import (
 // codeWithGaps codes a target on the samples that have it. A sample of weight 0 lacks every target.
 func codeWithGaps(t Target, weights []float64, classify bool, positive string) (coded, error) {
 	name := phrase.Printable(t.Name)
-	rows := make([]int, 0, len(weights))
+	if hasGaps := finite.Not(floats.Sum(t.Values)) || slices.Contains(t.Labels, ""); !hasGaps && !slices.Contains(weights, 0) {
+		c, err := code(t, classify, positive)
+		c.weights = weights
+		return c, err
+	}
+	var rows []int
 	for i, weight := range weights {
 		if t.Values != nil && math.IsInf(t.Values[i], 0) {
 			return coded{}, badinput.Errorf("the target %s is %v in row %d", name, t.Values[i], i+1)
@@ -28,11 +34,6 @@ func codeWithGaps(t Target, weights []float64, classify bool, positive string) (
 	}
 	if len(rows) == 0 {
 		return coded{}, badinput.Errorf("no sample has the target %s", name)
-	}
-	if len(rows) == len(weights) {
-		c, err := code(t, classify, positive)
-		c.weights = weights
-		return c, err
 	}
 	t.Values, t.Labels = lists.Pick(t.Values, rows), lists.Pick(t.Labels, rows)
 	c, err := code(t, classify, positive)

@@ -55,7 +55,7 @@ func (v survey) add(s *backend.Scope, first int, panel backend.Matrix) {
 	}
 	width := max(blockValues/panel.Rows, 8)
 	if !panel.IsColumnMajor() { // a short piece of each row would waste most of what is fetched
-		width = max(width, 512)
+		width = max(width, 1024)
 	}
 	for j := 0; j < panel.Cols; j += width {
 		end := min(j+width, panel.Cols)
@@ -68,8 +68,7 @@ func (v survey) add(s *backend.Scope, first int, panel backend.Matrix) {
 func measureSpreads(s *backend.Scope, columns backend.Matrix, height int, out backend.Matrix) {
 	t, n, means := s.Temp(), columns.Rows, out.Row(0)
 	defer t.Release()
-	t.Reduce(backend.Sum, columns, columns, means)
-	t.Scale(means, 1/float64(n))
+	t.Gemm(1/float64(n), columns.T(), t.Full(n, 1, 1), 0, means.T()) // which fetches several rows at once
 	blocks := (n + height - 1) / height
 	squares, reaches := t.New(columns.Cols, blocks).T(), t.New(columns.Cols, blocks).T()
 	room := t.New(min(height, n), columns.Cols)
