@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // Readings are sums that the device computes at once and the host reads later,
@@ -11,6 +12,9 @@ import (
 type Readings struct {
 	s    *backend.Scope
 	page *page
+
+	forkable bool
+	dots     lists.Table[[2]backend.Matrix, func() float64] // of those that are forkable
 }
 
 // A page holds the terms of some sums, one after another.
@@ -23,8 +27,27 @@ type page struct {
 // NewReadings returns readings that last until s is released.
 func NewReadings(s *backend.Scope) *Readings { return &Readings{s: s} }
 
+// NewForkableReadings returns readings that remember each Dot, whose matrices must therefore not change.
+func NewForkableReadings(s *backend.Scope) *Readings { return &Readings{s: s, forkable: true} }
+
+// Fork returns readings that last until s is released, and take from r each Dot that it
+// remembers. They must not outlive r.
+func (r *Readings) Fork(s *backend.Scope) *Readings { return &Readings{s: s, dots: r.dots} }
+
 // Dot returns a function that gives Σ a_ij·b_ij.
 func (r *Readings) Dot(a, b backend.Matrix) func() float64 {
+	key := [2]backend.Matrix{a, b}
+	sum, known := r.dots.Find(key)
+	if !known {
+		sum = r.newDot(a, b)
+	}
+	if r.forkable {
+		r.dots.Set(key, sum)
+	}
+	return sum
+}
+
+func (r *Readings) newDot(a, b backend.Matrix) func() float64 {
 	const small = 1 << 13 // entries, among which short columns would cost more than their terms
 	if a.Rows*a.Cols <= small && a.IsPacked() && b.IsPacked() {
 		a, b = a.Flat(), b.Flat()

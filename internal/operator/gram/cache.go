@@ -10,19 +10,13 @@ import (
 // in s, so that the sources built on it share one reading or drawing. It asks src
 // only for whole panels, so an entry never depends on the range it was asked in.
 func Cached(s *backend.Scope, src Source) Source {
-	return newCache(s, src, widthOn(s, src), 0).inheriting(src)
-}
-
-// Kept is [Cached], but forgets no panel, so that later passes need not read or draw src again.
-func Kept(s *backend.Scope, src Source) Source {
-	_, d := src.Dims()
-	return newCache(s, src, widthOn(s, src), d).inheriting(src)
+	return newCache(s, src, widthOn(s, src)).inheriting(src)
 }
 
 type cache struct {
 	src    Source
 	width  int
-	widest int // of the requests so far, or expected
+	widest int // of the requests so far
 	blocks []*block
 }
 
@@ -33,9 +27,9 @@ type block struct {
 	views  int // that scopes still hold
 }
 
-func newCache(s *backend.Scope, src Source, width, widest int) *source {
+func newCache(s *backend.Scope, src Source, width int) *source {
 	n, _ := src.Dims()
-	c := &cache{src: src, width: width, widest: widest}
+	c := &cache{src: src, width: width}
 	s.Defer(func() { c.forget(func(*block) bool { return true }) })
 	return Derive(src, n, c.columns).(*source)
 }

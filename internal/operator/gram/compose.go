@@ -58,7 +58,7 @@ func Banded(s *backend.Scope, src Source, reach int, multiply func(t *backend.Sc
 	})
 	if width := widthOn(s, src); reach > width {
 		// Wider blocks keep the halo from outweighing the columns that it serves.
-		return newCache(s, product, (reach+width-1)/width*width, 0)
+		return newCache(s, product, (reach+width-1)/width*width)
 	}
 	return product
 }

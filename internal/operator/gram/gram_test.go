@@ -146,21 +146,6 @@ func TestCacheReadsOnceInBoundedMemory(t *testing.T) {
 	}
 }
 
-func TestKeptReadsOnceInTwoPasses(t *testing.T) {
-	const n, d = 4, 95
-	s, read := check.Scope(t), 0
-	x := gram.Kept(s, gram.Narrow(gram.New(n, d, func(u *backend.Scope, j0, j1 int) backend.Matrix {
-		read += j1 - j0
-		return u.Full(n, j1-j0, 1)
-	}), 10))
-	for range 2 {
-		check.Number(t, "the trace", s.Trace(gram.Product(s, x, x)), n*d, 0)
-	}
-	if read != d {
-		t.Errorf("read %d of %d columns", read, d)
-	}
-}
-
 func TestWalkObeysAnInterrupt(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -28,11 +28,14 @@ func (l *linear) fit(s *backend.Scope, data dataset, p *plan.Plan) ([]risk.Outco
 // regression starts on the work that the steps of a plan share.
 func (l *linear) regression(s *backend.Scope, data dataset, p *plan.Plan) *risk.Regression {
 	if slices.ContainsFunc(p.Steps, runsGlasso) { // which needs room for all of X anyway
-		data.x = share(s, data.shared, "all of X", func(s *backend.Scope) gram.Source { return gram.Kept(s, data.x) })
+		data.x = share(s, data.shared, "all of X", func(s *backend.Scope) gram.Source { return gram.Resident(gram.Collect(s, data.x)) })
 	}
 	draw := linearDraw{linear: l, dataset: data, s: s, design: sharedDesign(s, data.shared, p, data.x, l.Sampler)}
 	given := risk.Data{Response: l.Response, Key: data.key, Features: data.x, Xi: data.xi, TestSigma: l.TestSigma, Power: l.power(s), Detailed: l.cell.Detailed}
 	given.Estimates = shareOrFork(s, data.shared, "estimates", risk.NewEstimates)
+	if data.shared != nil {
+		given.Readings = shareOrFork(s, data.shared, "readings", solve.NewForkableReadings)
+	}
 	if !l.seesAll() {
 		student := newStudentDraw(draw)
 		given.Features = student.features

@@ -81,6 +81,7 @@ type Data struct {
 	Power     float64               // the mean variance of the signal in y
 	Detailed  bool                  // outcomes have a norm and a training error too
 	Estimates *Estimates            // of Σ, if another regression on these features has made some
+	Readings  *solve.Readings       // likewise
 }
 
 // A Regression scores fits to one draw. They share all that has been computed from it.
@@ -100,7 +101,10 @@ type Regression struct {
 
 // NewRegression returns the regression on a draw, which keeps its results in s.
 func NewRegression(s *backend.Scope, draw Draw, data Data) *Regression {
-	r := &Regression{Data: data, draw: draw, s: s, readings: solve.NewReadings(s)}
+	r := &Regression{Data: data, draw: draw, s: s, readings: data.Readings}
+	if r.readings == nil {
+		r.readings = solve.NewReadings(s)
+	}
 	if r.Estimates == nil {
 		r.Estimates = NewEstimates(s)
 	}
