@@ -18,7 +18,7 @@ var errPoorStart = errors.New("glasso: the diagonal start is too far from S")
 // and sets W_j = Wβ off the diagonal. Then Θ_jj = 1/(S_jj − βᵀWβ) and Θ_j = −Θ_jj β.
 type descent struct {
 	*component
-	w      symmetric
+	w      *symmetric
 	terms  [][]term  // the nonzeros of each β
 	pivots []float64 // 1/Θ_jj
 	theta  []sparse  // as last measured
@@ -32,7 +32,7 @@ type descent struct {
 	relaxation float64 // the stride; 0 until the sweeps are slow
 
 	lasso  lasso
-	column []float64 // Wβ
+	column image // Wβ
 	active []bool
 	joiner []term
 }
@@ -42,18 +42,17 @@ func newDescent(c *component) *descent {
 	m := len(c.members)
 	d := &descent{
 		component: c,
-		w:         symmetric{order: m, values: make([]float64, m*m)},
+		w:         newDiagonal(c.variance),
 		terms:     make([][]term, m),
 		pivots:    slices.Clone(c.variance),
 		change:    1,
 		least:     1,
 		lasso:     lasso{alpha: c.Alpha},
-		column:    make([]float64, m),
+		column:    image{values: make([]float64, m)},
 		active:    make([]bool, m),
 	}
 	largest := c.Alpha
-	for j, column := range c.known {
-		d.w.column(j)[j] = c.variance[j]
+	for _, column := range c.known {
 		for _, value := range column.value {
 			if math.Abs(value) > largest {
 				largest = math.Abs(value)
@@ -74,6 +73,7 @@ func (d *descent) startFeasible() {
 			column[i] = (1 - d.shrink) * value
 		}
 		column[j] = d.variance[j]
+		d.w.filled[j] = d.w.bandOf(len(column)-1)<<1 - 1 // all
 	}
 }
 
@@ -118,8 +118,8 @@ func (d *descent) step(goal float64) (float64, error) {
 				continue
 			}
 		}
-		d.pivots[j], d.column[j] = pivot, d.variance[j]
-		change = max(change, d.w.move(j, d.column, d.stride(j), negligible))
+		d.pivots[j] = pivot
+		change = max(change, d.w.move(j, &d.column, d.stride(j), negligible))
 	}
 	d.adapt(change / d.Alpha)
 	return d.change, nil
@@ -148,7 +148,7 @@ func (d *descent) adapt(change float64) {
 func (d *descent) stride(j int) float64 {
 	omega, delta := max(d.relaxation, 1), 0.0
 	for _, t := range d.terms[j] {
-		delta += t.beta * (d.w.column(j)[t.row] - d.column[t.row])
+		delta += t.beta * (d.w.column(j)[t.row] - d.column.values[t.row])
 	}
 	if 4*(omega-1)*delta < (omega-2)*d.pivots[j] {
 		return 1
@@ -159,34 +159,34 @@ func (d *descent) stride(j int) float64 {
 // regress solves the lasso of column j to within slack, over a growing set of
 // terms. It leaves Wβ in d.column, and returns S_jj − βᵀWβ.
 func (d *descent) regress(j int, slack float64) (pivot float64) {
-	const maxRounds = 50
-	terms := d.terms[j]
+	const maxRounds, margin = 50, 0.02
+	// Where the other regressions have left W near its bound, this one is likely to have a term.
+	terms := d.join(j, d.terms[j], d.w.column(j), d.Alpha*(1-margin*min(d.change, 1))-slack)
 	for round := 0; ; round++ {
-		terms = d.lasso.solve(&d.w, terms, slack)
-		d.w.combine(d.column, terms)
-		joiners := d.joiners(j, terms, slack)
-		if len(joiners) == 0 || round == maxRounds {
+		solved := d.lasso.solve(d.w, terms, slack)
+		d.w.combine(&d.column, solved)
+		if terms = solved; round < maxRounds {
+			terms = d.join(j, solved, d.column.values, d.Alpha+slack)
+		}
+		if len(terms) == len(solved) {
 			break
 		}
-		terms = append(terms, joiners...)
-		slices.SortFunc(terms, func(a, b term) int { return a.row - b.row })
 	}
 	d.terms[j], pivot = terms, d.variance[j]
 	for _, t := range terms {
-		pivot -= t.beta * d.column[t.row]
+		pivot -= t.beta * d.column.values[t.row]
 	}
 	return pivot
 }
 
-// joiners returns the worst of the entries of column j that breach their
-// condition and are not among terms.
-func (d *descent) joiners(j int, terms []term, slack float64) []term {
+// join adds to the terms of column j the worst of the rows where S is further than limit from w.
+func (d *descent) join(j int, terms []term, w []float64, limit float64) []term {
 	for _, t := range terms {
 		d.active[t.row] = true
 	}
-	found, known, limit := d.joiner[:0], d.known[j], d.Alpha+slack
+	found, known := d.joiner[:0], d.known[j]
 	for k, i := range known.index {
-		if math.Abs(known.value[k]-d.column[i]) > limit && !d.active[i] && int(i) != j {
+		if math.Abs(known.value[k]-w[i]) > limit && !d.active[i] && int(i) != j {
 			found = append(found, term{row: int(i), covariance: known.value[k]})
 		}
 	}
@@ -195,11 +195,15 @@ func (d *descent) joiners(j int, terms []term, slack float64) []term {
 	}
 	d.joiner = found
 	if most := max(64, 2*len(terms)); len(found) > most {
-		gap := func(t term) float64 { return math.Abs(t.covariance - d.column[t.row]) }
+		gap := func(t term) float64 { return math.Abs(t.covariance - w[t.row]) }
 		slices.SortFunc(found, func(a, b term) int { return cmp.Compare(gap(b), gap(a)) })
-		return found[:most]
+		found = found[:most]
 	}
-	return found
+	if len(found) > 0 {
+		terms = append(terms, found...)
+		slices.SortFunc(terms, func(a, b term) int { return a.row - b.row })
+	}
+	return terms
 }
 
 // measure takes each entry of Θ from the later of its two regressions.
