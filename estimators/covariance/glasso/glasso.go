@@ -29,6 +29,9 @@ type Options struct {
 	// SkipAlphaMax spares the entries of S that only [Precision.AlphaMax] needs, such as those
 	// of columns too small to have an edge. That is then a lower bound.
 	SkipAlphaMax bool
+	// Float32 lets the pass over S run at the rate of float32, where that rounds S by a small part
+	// of the tolerance. [Precision.Breach] then includes that part.
+	Float32 bool
 	// Progress, if set, is told each further share of the work done. The shares
 	// are rough, and add up to 1.
 	Progress func(share float64)
@@ -93,7 +96,7 @@ func solve(s *backend.Scope, source moments, variance []float64, options Options
 		c.advance(1)
 		components[i] = nil
 	}
-	theta := newPrecision(columns, breach)
+	theta := newPrecision(columns, breach+screened.rounding)
 	theta.AlphaMax = screened.largest
 	return theta, nil
 }

@@ -59,3 +59,23 @@ func (m sampleMoments) gather(s *backend.Scope, columns []int) backend.Matrix {
 	s.Gather(m.x, columns, picked)
 	return picked
 }
+
+// roundedMoments take the tiles among some columns from a sum in float32.
+type roundedMoments struct {
+	sampleMoments
+	first int            // of those columns
+	lower backend.Matrix // their S, over unit
+	unit  float64
+}
+
+// rounded sums the S of columns [first, end). Their largest variance is the unit that keeps it in range.
+func (m sampleMoments) rounded(s *backend.Scope, first, end int, unit float64) roundedMoments {
+	columns, lower := m.x.ColRange(first, end).T(), s.Zeros(end-first, end-first)
+	s.AddGramsMixed(columns, columns, s.Full(m.x.Rows, 1, 1/unit/float64(m.x.Rows)), []backend.Matrix{lower})
+	return roundedMoments{m, first, lower, unit}
+}
+
+func (m roundedMoments) tile(s *backend.Scope, i0, j0 int, dst backend.Matrix) {
+	i, j := i0-m.first, j0-m.first
+	s.CopyScaled(dst, m.unit, m.lower.Slice(i, i+dst.Rows, j, j+dst.Cols))
+}

@@ -22,10 +22,11 @@ const (
 // A screening is what one pass over S keeps of it.
 type screening struct {
 	Options
-	sets    *forest  // the connected components of |S_ij| > α, which are independent problems
-	near    []sparse // the entries above nearShare·α; nil if they would fill much of S or of the memory
-	room    int64    // for more of them
-	largest float64  // |S_ij| off the diagonal
+	sets     *forest  // the connected components of |S_ij| > α, which are independent problems
+	near     []sparse // the entries above nearShare·α; nil if they would fill much of S or of the memory
+	room     int64    // for more of them
+	largest  float64  // |S_ij| off the diagonal
+	rounding float64  // of the entries, over α; it has been taken from Tol
 }
 
 // screen stops as soon as a component is too large for the memory.
@@ -37,11 +38,17 @@ func screen(s *backend.Scope, source moments, variance []float64, options Option
 	}
 	room := r.room
 	// No |S_ij| is above √(S_ii·S_jj), but for the rounding that a given S may have.
-	isolating := math.Pow(r.Alpha/(1+printedRounding), 2) / floats.Norm(variance, math.Inf(1))
+	largestVariance := floats.Norm(variance, math.Inf(1))
+	isolating := math.Pow(r.Alpha/(1+printedRounding), 2) / largestVariance
+	isolated := func(lo, hi int) bool { return r.SkipAlphaMax && slices.Max(variance[lo:hi]) < isolating }
 	skip := func(i0, i1, j0, j1 int) bool {
-		isolated := min(slices.Max(variance[i0:i1]), slices.Max(variance[j0:j1])) < isolating
-		joined := r.near == nil && r.sets.holds(i0, j0, j1) && r.sets.holds(i0, i0, i1)
-		return r.SkipAlphaMax && (isolated || joined)
+		joined := r.SkipAlphaMax && r.near == nil && r.sets.holds(i0, j0, j1) && r.sets.holds(i0, i0, i1)
+		return joined || isolated(i0, i1) || isolated(j0, j1)
+	}
+	t := s.Temp()
+	defer t.Release()
+	if samples, isSamples := source.(sampleMoments); isSamples && r.Float32 {
+		source = r.inFloat32(t, samples, largestVariance, isolated)
 	}
 	err := eachTile(s, source, d, skip, r.visit, func(share float64) error {
 		r.Progress(screeningShare * share)
@@ -51,6 +58,30 @@ func screen(s *backend.Scope, source moments, variance []float64, options Option
 		r.Memory -= pairBytes * (room - r.room)
 	}
 	return r, err
+}
+
+// inFloat32 returns moments that have summed their tiles in float32, if the tolerance and the
+// memory allow it. Only a Gram matrix has that rate, so all the tiles are held at once, in s.
+func (r *screening) inFloat32(s *backend.Scope, samples sampleMoments, largestVariance float64, isolated func(lo, hi int) bool) moments {
+	const (
+		ofVariance = 1e-6    // the error of an entry: that of sums of 512 terms, several times over
+		mostOfTol  = 0.25    // that rounding may take
+		mostOrder  = 1 << 13 // which takes 512 MiB
+	)
+	first, end := 0, samples.x.Cols
+	for first < end && isolated(first, min(first+tileOrder, end)) {
+		first += tileOrder
+	}
+	for first < end && isolated((end-1)/tileOrder*tileOrder, end) {
+		end = (end - 1) / tileOrder * tileOrder
+	}
+	order, rounding := end-first, ofVariance*largestVariance/r.Alpha
+	pays := tileOrder < order && order <= mostOrder && r.reserve(1, order) == nil
+	if !pays || rounding > mostOfTol*r.Tol {
+		return samples
+	}
+	r.rounding, r.Tol = rounding, r.Tol-rounding
+	return samples.rounded(s, first, end, largestVariance)
 }
 
 // visit takes in a piece of column j that starts at row i0.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/ridgeless/ridgeless/internal/test/check"
 )
 
@@ -43,5 +45,21 @@ func TestSkipAlphaMaxKeepsTheComponents(t *testing.T) {
 	components := screened.components(s, sampleMoments{samples}, variance)
 	if len(components) != 2 || components[0].known != nil || !slices.Equal(components[1].members, []int{d - 2, d - 1}) {
 		t.Errorf("got %d components", len(components))
+	}
+}
+
+// The first tile is too small to have an edge, and float32 could not hold the others' squares.
+func TestFloat32KeepsTheTolerance(t *testing.T) {
+	const n, d, scale = 300, 2*tileOrder + 50, 1e60
+	x := draw(1, n, d, 0.5, func(j int) float64 { return []float64{1e-4 * scale, scale}[min(j/tileOrder, 1)] })
+	for _, tol := range []float64{DefaultTol, 1e-8} {
+		options := Options{Alpha: 0.3 * scale, Tol: tol, SkipAlphaMax: true, Float32: true}
+		p, err := fit(check.Backend(t), 0, x, options)
+		check.OK(t, err)
+		linked := &Precision{Dim: d - tileOrder, Start: p.Start[tileOrder:], Index: p.Index, Value: p.Value, Breach: p.Breach}
+		for k := range p.Index {
+			p.Index[k] -= tileOrder
+		}
+		checkOptimal(t, mat.DenseCopyOf(x.Slice(0, n, tileOrder, d)), linked, options)
 	}
 }

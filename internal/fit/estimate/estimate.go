@@ -137,7 +137,7 @@ func (o Options) Of(s *backend.Scope, x gram.Source, design func() *solve.Design
 	if o.Alpha == 0 {
 		o.Alpha = largest / 4
 	}
-	options := glasso.Options{Alpha: o.Alpha, Budget: o.Budget, Memory: debug.SetMemoryLimit(-1), SkipAlphaMax: true}
+	options := glasso.Options{Alpha: o.Alpha, Budget: o.Budget, Memory: debug.SetMemoryLimit(-1), SkipAlphaMax: true, Float32: true}
 	theta, err := glasso.Fit(t, gram.Whole(t, x), options)
 	if err != nil {
 		return covariance.Identity, err
