@@ -39,28 +39,39 @@ func (m sparse) cost(n, d int, _ float64) backend.Cost {
 // enough to touch few rows, and enough for the product to run fast.
 const sparseBlock = 96
 
+// gatheredColumns is how many columns of x are gathered at a time, so that one buffer serves all blocks.
+const gatheredColumns = 512
+
 func (m sparse) times(s *backend.Scope, x gram.Source, power float64) gram.Source {
 	if power != 1 {
 		return m.root(s, m.root(s, x, power, false), power, true)
 	}
-	n, d := x.Dims()
-	product, t := s.New(n, d), s.Temp()
-	defer t.Release()
-	whole := gram.Whole(t, x)
-	position := make([]int, d)
-	for j0 := 0; j0 < d && s.Err() == nil; j0 += sparseBlock {
-		j1 := min(j0+sparseBlock, d)
-		rows := m.rowsOf(j0, j1, position)
-		u, first, end := t.Temp(), rows[0], rows[len(rows)-1]+1
-		touched := whole.ColRange(first, end)
-		if len(rows) < touched.Cols {
-			touched = u.New(n, len(rows))
-			u.Gather(whole, rows, touched)
+	n, _ := x.Dims()
+	whole := gram.Whole(s, x)
+	return gram.Cached(s, gram.Derive(x, n, func(t *backend.Scope, j0, j1 int) backend.Matrix { return m.columnsOfProduct(t, whole, j0, j1) }))
+}
+
+// columnsOfProduct returns columns [j0, j1) of x·Θ.
+func (m sparse) columnsOfProduct(s *backend.Scope, x backend.Matrix, j0, j1 int) backend.Matrix {
+	product, position, t := s.New(x.Rows, j1-j0), make([]int, m.Dim), s.Temp()
+	for lo := j0; lo < j1 && s.Err() == nil; lo += sparseBlock {
+		hi := min(lo+sparseBlock, j1)
+		rows := m.rowsOf(lo, hi, position)
+		block := m.block(t, lo, hi, len(rows), func(row int32) int { return position[row] })
+		out, earlier := product.ColRange(lo-j0, hi-j0), 0.0
+		gathered := t.New(x.Rows, gatheredColumns)
+		for some := range slices.Chunk(rows, gatheredColumns) {
+			touched := x.ColRange(some[0], some[len(some)-1]+1)
+			if len(some) < touched.Cols {
+				touched = gathered.ColRange(0, len(some))
+				t.Gather(x, some, touched)
+			}
+			t.Gemm(1, touched, block.RowRange(position[some[0]], position[some[0]]+len(some)), earlier, out)
+			earlier = 1
 		}
-		u.Gemm(1, touched, m.block(u, j0, j1, len(rows), func(row int32) int { return position[row] }), 0, product.ColRange(j0, j1))
-		u.Release()
+		t.Release()
 	}
-	return gram.Resident(product)
+	return product
 }
 
 // rowsOf returns the rows that columns [j0, j1) of Θ touch, and sets the position of each among

@@ -172,15 +172,15 @@ func (l *linear) countRisk(c *plan.Counter, step plan.Step) {
 	case step.Route == plan.Realize, l.Risk == risk.Realized:
 		c.Pass(l.Sigma, 2)
 	case !l.hasClosedForm(step):
-		c.Pass(l.Sigma, 3*c.Side)
-		c.Square(6, 0)
+		c.Pass(l.Sigma, 1.5*c.Side*float64(max(len(step.Stages), 1)))
+		c.Square(6*float64(max(len(step.Stages)-1, 0)), 1)
 	case l.Risk == risk.Conditional:
 		c.Pass(l.Sigma, 2)
 	case len(step.Stages) == 1:
 		if metric := l.metrics(step.Method)[0]; metric != l.Phi && metric != l.TestSigma.Inverse() {
 			c.Sandwich(metric, step.First().Filter.Choice)
 			if l.extent(metric).Ratio > mostForSandwich {
-				c.Pass(l.Sigma, 3*c.Side)
+				c.Pass(l.Sigma, 1.5*c.Side)
 			}
 		}
 	}

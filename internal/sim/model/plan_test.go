@@ -107,6 +107,7 @@ func TestCostFollowsTheWorkOfATrial(t *testing.T) {
 	}{
 		"closed forms":     {wide, named(0, "min-variance", "optimal", "best-possible")},
 		"another metric":   {wide, named(0, "min-norm")},
+		"no closed form":   {linearCell(n, 6*n, spec("exponential"), spec("ar1", "rho", 0.5)), named(0, "min-norm")},
 		"in steps":         {inSteps, named(0, "min-norm", "min-variance", "optimal")},
 		"with norms":       {detailed, named(0, "min-norm", "min-variance", "optimal")},
 		"a path":           {wide, penalties},

@@ -64,19 +64,33 @@ func (p *Prior) score(s *backend.Scope, readings *solve.Readings, fit Fit) func(
 	}
 	// In general the rows of Qᵀ are formed a panel at a time, which keeps the digits
 	// that a Gram matrix of badly conditioned data has lost.
-	q := gram.Cached(s, fit.Weights(s, p.Design.Lift(s, s.Identity(p.Design.Rows()))))
-	weighted := gram.Cached(s, p.Sigma.Times(s, q))
-	aim := gram.Combine(2, p.Phi.Times(s, p.Design.X()), -1, gram.Left(p.Design.Gram(p.Phi), q))
-	dots := gram.StackedRowDots(s, gram.Pair{A: aim, B: weighted}, gram.Pair{A: q, B: weighted})
-	rows := dots.Rows / 2
-	gain, spread := readings.Sum(dots.RowRange(0, rows)), readings.Sum(dots.RowRange(rows, dots.Rows))
+	q := gram.Cached(s, p.weightsOfRows(s, fit))
+	weighted, signal, rows := p.Sigma.Times(s, q), p.Phi.Times(s, p.Design.X()), p.Design.Rows()
+	moments, reaches := s.Zeros(rows, rows), s.Zeros(1, rows) // QᵀΣQ, and the diagonal of X·Φ·Σ·Q
+
+	_ = gram.Walk(s, q, func(t *backend.Scope, first int, panel backend.Matrix) { // the failure sticks
+		partner := weighted.Columns(t, first, first+panel.Cols)
+		t.Syrk(1, panel, partner, 1, moments)
+		t.AddScaled(reaches, 1, t.Columns(backend.Dot, signal.Columns(t, first, first+panel.Cols).T(), partner.T()))
+	})
+	s.Mirror(moments)
+	reach, ofSignal, spread := readings.Sum(reaches.T()), readings.Dot(moments, p.Design.Gram(p.Phi)), readings.Trace(moments)
 	if p.readsBeyondSpan(fit) {
 		whole := p.wholeSpread(s, fit)
 		spread = func() float64 { return whole }
 	}
 	return func() boundedRisk {
-		return p.excess(gain(), spread(), TermRounding*(math.Abs(gain())+p.Trace*(1+spread())))
+		gain := 2*reach() - ofSignal()
+		return p.excess(gain, spread(), TermRounding*(math.Abs(gain)+p.Trace*(1+spread())))
 	}
+}
+
+// weightsOfRows returns Qᵀ: the weights for each working row of X, as a target.
+func (p *Prior) weightsOfRows(s *backend.Scope, fit Fit) gram.Source {
+	if f, ok := fit.byInverses(); ok && f.h == nil && f.Design == p.Design { // its coefficients are B itself
+		return f.scored(s, f.Metric.Times(s, f.Combine(s, f.b.B)))
+	}
+	return fit.Weights(s, p.Design.Lift(s, s.Identity(p.Design.Rows())))
 }
 
 // excess takes what a fit gains on tr ΣΦ, its tr QᵀΣQ, and the error of that gain.
