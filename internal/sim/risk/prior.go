@@ -64,7 +64,7 @@ func (p *Prior) score(s *backend.Scope, readings *solve.Readings, fit Fit) func(
 	}
 	// In general the rows of Qᵀ are formed a panel at a time, which keeps the digits
 	// that a Gram matrix of badly conditioned data has lost.
-	q := gram.Cached(s, p.weightsOfRows(s, fit))
+	q, targets := gram.Cached(s, p.weightsOfRows(s, fit)), p.Design.Gram(p.Phi)
 	weighted, signal, rows := p.Sigma.Times(s, q), p.Phi.Times(s, p.Design.X()), p.Design.Rows()
 	moments, reaches := s.Zeros(rows, rows), s.Zeros(1, rows) // QᵀΣQ, and the diagonal of X·Φ·Σ·Q
 
@@ -74,7 +74,7 @@ func (p *Prior) score(s *backend.Scope, readings *solve.Readings, fit Fit) func(
 		t.AddScaled(reaches, 1, t.Columns(backend.Dot, signal.Columns(t, first, first+panel.Cols).T(), partner.T()))
 	})
 	s.Mirror(moments)
-	reach, ofSignal, spread := readings.Sum(reaches.T()), readings.Dot(moments, p.Design.Gram(p.Phi)), readings.Trace(moments)
+	reach, ofSignal, spread := readings.Sum(reaches.T()), readings.Dot(moments, targets), readings.Trace(moments)
 	if p.readsBeyondSpan(fit) {
 		whole := p.wholeSpread(s, fit)
 		spread = func() float64 { return whole }
