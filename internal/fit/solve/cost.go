@@ -50,10 +50,10 @@ func BlockSize(n, d int) float64 { return float64(min(n, blockRows(d+1))) * floa
 
 // TuningSize returns the values that [Validation.Tune] holds beside its blocks of rows.
 func TuningSize(n, d, targets, penalties int) float64 {
-	const shapes = 24
+	const shapes = 12 // of an octave
 	held := min(float64(n)*float64(targets*penalties), fewResiduals)
 	if width := min(n, d+1); bulkMayPay(width, targets, penalties) {
-		held += float64(shapes*targets) * float64(min(n, blockRows(width)))
+		held += float64((penalties+shapes)*targets) * float64(min(n, blockRows(width)))
 	}
 	return held
 }

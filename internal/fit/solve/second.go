@@ -57,10 +57,10 @@ func (v *Validation) ThenInterpolate(s *backend.Scope, inverse *Inverse) {
 
 // residuals returns a function that takes the held-out residuals of the first stage at some
 // penalties, side by side from number k on, and overwrites them with those of both stages.
-func (f *secondPack) residuals(s *backend.Scope, first *pack, along backend.Matrix, sh shares, atOnce int) func(t *backend.Scope, k int, held backend.Matrix) {
+func (f *secondPack) residuals(s *backend.Scope, first *pack, along backend.Matrix, sh shares) func(t *backend.Scope, k int, held backend.Matrix) {
 	// Without the fold, the first stage has the coordinates (1 − left) ∘ (B₁ᵀ·y − B₁_gᵀ·held).
 	fixed := s.Sub(f.ofY, s.Mul(f.coupling, along))
-	ofLeft := sh.products(s, f.coupling, along, atOnce)
+	ofLeft := sh.products(s, f.coupling, along)
 	ofHeld := f.timesHeld(s, first.unturned, s.Sub(s.Full(sh.left.Rows, sh.left.Cols, 1), sh.left))
 	return func(t *backend.Scope, k int, held backend.Matrix) {
 		targets, u := along.Cols, t.Temp()

@@ -23,8 +23,9 @@ func TestTheBulkGivesTheHeldOutErrorsOfTheFormula(t *testing.T) {
 	v, err := spectrum.Validate(s, s.FromGonum(y), nil, nil)
 	check.OK(t, err)
 	grid := spectrum.Grid()
-	if shapes := v.first.shares(s, grid).shapes; shapes.Cols == 0 || shapes.Cols > len(grid)*2/3 {
-		t.Fatalf("%d penalties took %d shapes", len(grid), shapes.Cols)
+	octaves := v.first.shares(s, grid).octaves
+	if len(octaves) < 2 || slices.ContainsFunc(octaves, func(o octave) bool { return o.shapes.Cols > len(grid)/3 }) {
+		t.Fatalf("%d penalties took these shapes: %v", len(grid), octaves)
 	}
 	errors, _, _ := v.Tune(s, grid)
 

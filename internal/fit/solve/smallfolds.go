@@ -140,7 +140,7 @@ func (v *Validation) eachOfSmallFolds(s *backend.Scope, folds [][]int, position 
 	f, targets, atOnce := newSmallFolds(t, folds), st.y.Cols, v.penaltiesAtOnce()
 	basis := st.basis.rows(t, f.rows)
 	f.factorize(t, basis, sh.left, st.exact)
-	products, outside := sh.products(t, basis, st.along, atOnce), st.outsideOf(t, f.rows, basis)
+	products, outside := sh.products(t, basis, st.along), st.outsideOf(t, f.rows, basis)
 	for first := 0; first < sh.left.Cols && s.Err() == nil; first += atOnce {
 		u, end := s.Temp(), min(first+atOnce, sh.left.Cols)
 		b := products(u, first, end)

@@ -85,10 +85,10 @@ func (v *Validation) eachOfPack(s *backend.Scope, b batch, position int, sh shar
 	ofBatch, ofSome, ofOne := s.Temp(), s.Temp(), s.Temp()
 	defer ofBatch.Release()
 	f := v.first.pack(ofBatch, b)
-	systems, products := f.systems(ofBatch, sh.left), sh.products(ofBatch, f.basis, along, atOnce)
+	systems, products := f.systems(ofBatch, sh.left), sh.products(ofBatch, f.basis, along)
 	addSecond := func(*backend.Scope, int, backend.Matrix) {}
 	if v.second != nil {
-		addSecond = v.second(ofBatch, f).residuals(ofBatch, f, along, sh, atOnce)
+		addSecond = v.second(ofBatch, f).residuals(ofBatch, f, along, sh)
 	}
 	for first := 0; first < sh.left.Cols && s.Err() == nil; first += atOnce {
 		count := min(atOnce, sh.left.Cols-first)
