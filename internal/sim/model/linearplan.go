@@ -20,6 +20,7 @@ func (l *linear) Plan(methods []plan.Method) *plan.Plan {
 	}
 	steps, steep := make([]plan.Step, len(methods)), l.Steep()
 	for k, m := range methods {
+		m = l.withoutIdleStage(m)
 		steps[k] = plan.NewStep(m, l.route(m, steep))
 		steps[k].Grams = l.grams(steps[k])
 		steps[k].Mixed = l.triesFloat32(m)
@@ -27,6 +28,18 @@ func (l *linear) Plan(methods []plan.Method) *plan.Plan {
 	p := plan.New(steps)
 	p.Cost = l.withDetails(l.count(p, steep), p)
 	return p
+}
+
+// withoutIdleStage drops a given penalty whose residual is interpolated in the same metric, as
+// optimal's is under Φ = Σ⁻¹. The weights are those of the interpolation alone.
+func (l *linear) withoutIdleStage(m plan.Method) plan.Method {
+	if !m.Has(plan.Penalized(rule.OfPrior), plan.Interpolated(rule.OfPrecision)) || m.First().Filter.Searches() {
+		return m
+	}
+	if metrics := l.metrics(m); metrics[0] == metrics[1] {
+		m.Stages = m.Stages[1:]
+	}
+	return m
 }
 
 // route returns one of the linear model's short cuts, or else the route that any model has.
