@@ -12,9 +12,9 @@ $(PEERS)/bin/python:
 
 # OpenBLAS picks its own kernels and block sizes, whatever the shell says. Without
 # PEERS_FLAGS, the rows of the Python package follow.
-bench-peers: | $(PEERS)/bin/python
+bench-peers: $(if $(findstring --in-process,$(PEERS_FLAGS)),python-package) | $(PEERS)/bin/python
 	go build -o build/ ./cmd/ridgeless
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PATH="$(abspath $(PEERS))/bin:$$PATH" \
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE PYTHONPATH=$(PYTHON_PACKAGE) PATH="$(abspath $(PEERS))/bin:$$PATH" \
 		python bench/peers/run.py --ridgeless build/ridgeless --wheat $(WHEAT) $(PEERS_FLAGS)
 	$(if $(PEERS_FLAGS),,$(MAKE) bench-python)
 

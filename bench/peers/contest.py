@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ class Contest:
     theirs: Callable[[], float]
     compare_answers: Callable[[], str] = str  # after both have run; raises if they differ
     most_rounds: int = 1000
+    in_process: Callable[[], float] | None = None  # ours again, by the Python package
 
 
 @dataclass
@@ -32,6 +35,7 @@ class Setup:
     ridgeless: Path
     folder: Path  # for inputs and outputs
     wheat: Path
+    repeats: int = 0  # of the five splits on which errors on new samples are compared
 
     def run(self, *arguments: object) -> str:
         return output(self.ridgeless, "--backend", "cpu", *arguments)
@@ -49,6 +53,15 @@ class Setup:
 
     def bench(self, *arguments: object) -> Any:
         return json.loads(self.run("bench", "--json", *arguments))
+
+
+def in_process(estimator: str, x: object, y: object, **settings: object) -> float:
+    """Return the seconds of a fit by the Python package, which only these rows need."""
+    model = getattr(import_module("ridgeless"), estimator)(
+        backend="cpu", progress=False, **settings
+    )
+    with warnings.catch_warnings(action="ignore"):  # its notices
+        return timing.seconds(lambda: model.fit(x, y))
 
 
 def output(*command: object) -> str:

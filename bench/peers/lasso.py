@@ -3,17 +3,18 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
-from sklearn.model_selection import KFold
 
 import logistic
 from cell import Array
-from contest import Contest, Setup, output
+from contest import Contest, Setup, in_process, output
 from fits import Files
-from logistic import NEW, D, N, Split
+from logistic import NEW, D, N
+from splits import Study
 
 NUMBERS = {
     "tables/chemical-process.csv.gz": "yield",
@@ -32,13 +33,14 @@ def our_fit(setup: Setup, files: Files, family: str, *more: str) -> float:
     return setup.whole_command("fit", *files.arguments(*flags, *more))
 
 
-def their_fit(setup: Setup, x: Array, y: Array, family: str) -> tuple[float, Array]:
-    """Return the seconds of cv.glmnet alone, and its intercepts above its weights."""
-    raw = setup.folder / "glmnet.bin"
-    np.column_stack([y, x]).T.tofile(raw)
-    script = Path(__file__).with_name("glmnet.R")
-    printed = json.loads(output("Rscript", script, raw, *x.shape, family))
-    return printed["seconds"], np.reshape(printed["model"], (-1, x.shape[1] + 1)).T
+def their_fits(setup: Setup, sets: list[tuple[Array, Array]], family: str) -> list[Any]:
+    """Return the seconds of each cv.glmnet alone, and its intercepts above its weights."""
+    files, d = [setup.folder / f"glmnet-{k}.bin" for k in range(len(sets))], sets[0][0].shape[1]
+    for file, (x, y) in zip(files, sets, strict=True):
+        np.column_stack([y, x]).T.tofile(file)
+    lines = output("Rscript", Path(__file__).with_name("glmnet.R"), family, d, *files).splitlines()
+    fits = map(json.loads, lines)
+    return [(fit["seconds"], np.reshape(fit["model"], (-1, d + 1)).T) for fit in fits]
 
 
 def losses(model: Array, x: Array, y: Array, family: str) -> Array:
@@ -51,38 +53,33 @@ def losses(model: Array, x: Array, y: Array, family: str) -> Array:
     return np.asarray(-log_softmax(scores, axis=1)[np.arange(len(y)), y.astype(int)])
 
 
-def errors(setup: Setup, splits: list[Split], family: str) -> str:
-    """Raise if our loss on new samples is more by over 1% and three standard errors.
-
-    Both sides tune on the same folds, whose luck would otherwise decide.
-    """
-    pairs = []
-    for x, y, new, truth in splits:
+def errors(setup: Setup, study: Study, family: str) -> str:
+    """Both sides tune on the same folds, whose luck would otherwise decide."""
+    sets = [(study.x[old], study.y[old]) for old, _ in study.splits]
+    peers = their_fits(setup, sets, family) if sets else []
+    ours, theirs = [], []
+    for (x, y), (_, new), (_, their_model) in zip(sets, study.splits, peers, strict=True):
         files = Files(Files.save(setup, x, y, "fold").features, setup.folder / "fold-y.csv")
         pd.DataFrame({"y": y, "fold": np.arange(len(y)) % 10}).to_csv(files.targets, index=False)
         our_fit(setup, files, family, "--target=y", "--fold=fold")
         saved = np.load(setup.folder / "ours.npz")
-        models = (
-            np.vstack([saved["intercept"], saved["weights"]]),
-            their_fit(setup, x, y, family)[1],
-        )
-        pairs.append([losses(model, new, truth, family) for model in models])
-    ours, theirs = np.hstack(pairs)
-    allowed = 3 * np.std(ours - theirs) / np.sqrt(len(ours)) + 0.01 * theirs.mean()
-    np.testing.assert_array_less(ours.mean() - theirs.mean(), allowed, "ridgeless predicts worse")
-    return f"loss on new samples {ours.mean():.4g}, against {theirs.mean():.4g}"
+        our_model = np.vstack([saved["intercept"], saved["weights"]])
+        ours.append(losses(our_model, study.x[new], study.y[new], family))
+        theirs.append(losses(their_model, study.x[new], study.y[new], family))
+    return study.judge("loss", ours, theirs, slack=0.01)
 
 
-def contest(
-    setup: Setup, name: str, x: Array, y: Array, splits: list[Split], family: str
-) -> Contest:
+def contest(setup: Setup, study: Study, family: str) -> Contest:
+    x, y = study.x[: study.timed], study.y[: study.timed]
     files = Files.save(setup, x, y)
+    name, estimator = ("lasso", "Lasso") if family == "gaussian" else ("L1 logistic", "Logistic")
     return Contest(
-        f"{'lasso' if family == 'gaussian' else 'L1 logistic'}, {name}",
+        f"{name}, {study.name}",
         "cv.glmnet",
         lambda: our_fit(setup, files, family),
-        lambda: their_fit(setup, x, y, family)[0],
-        lambda: errors(setup, splits, family),
+        lambda: their_fits(setup, [(x, y)], family)[0][0],
+        lambda: errors(setup, study, family),
+        in_process=lambda: in_process(estimator, x, y, l1_ratio=1, standardize=True),
     )
 
 
@@ -94,8 +91,7 @@ def wide(setup: Setup) -> Iterator[Contest]:
     numbers = signal + 0.5 * generator.standard_normal(N + NEW)
     labels = (3 * signal + generator.logistic(size=N + NEW) > 0).astype(float)
     for y, family in (numbers, "gaussian"), (labels, "binomial"):
-        split = x[:N], y[:N], x[N:], y[N:]
-        yield contest(setup, f"{N} × {D}", x[:N], y[:N], [split], family)
+        yield contest(setup, Study.simulated(f"{N} × {D}", x, y, N, setup.repeats), family)
 
 
 def tables(setup: Setup) -> Iterator[Contest]:
@@ -106,7 +102,6 @@ def tables(setup: Setup) -> Iterator[Contest]:
         if file in classes:
             y = pd.factorize(y)[0]
             family = "binomial" if y.max() == 1 else "multinomial"
-        x, y = logistic.features(table), y.astype(float)
-        folds = KFold(5, shuffle=True, random_state=1).split(x)
-        splits = [(x[fitted], y[fitted], x[new], y[new]) for fitted, new in folds]
-        yield contest(setup, Path(file).name.split(".")[0], x, y, splits, family)
+        name, x = Path(file).name.split(".")[0], logistic.features(table)
+        study = Study.of_table(name, x, y.astype(float), setup.repeats, file in classes)
+        yield contest(setup, study, family)

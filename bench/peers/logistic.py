@@ -1,19 +1,19 @@
 """Logistic regression with its tuning, against LogisticRegressionCV with its defaults."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import StratifiedKFold
 
 import timing
 from cell import Array
-from contest import Contest, Setup
+from contest import Contest, Setup, in_process
 from fits import Files
+from splits import Study
 
 N, D, NEW = 500, 20000, 2000
 TARGETS = {
@@ -26,7 +26,6 @@ TARGETS = {
     "stem-cells": "y",
     "stroke": "stroke",
 }
-Split = tuple[Array, Array, Array, Array]  # X and y to fit, and X and y to test on
 
 
 def their_fit(x: Array, y: Array) -> Any:
@@ -47,27 +46,23 @@ def our_labels(setup: Setup, x: Array, y: Array, new: Array) -> NDArray[Any]:
     return np.asarray(np.unique(y)[places])
 
 
-def errors(setup: Setup, splits: Iterable[Split]) -> str:
-    """Count both sides' mistakes, and raise if ours are more by over three standard errors."""
-    ours, theirs = np.hstack(
-        [
-            [our_labels(setup, x, y, new) != truth, their_fit(x, y).predict(new) != truth]
-            for x, y, new, truth in splits
-        ]
-    )
-    excess, allowed = ours.sum() - theirs.sum(), 3 * np.sqrt((ours != theirs).sum())
-    np.testing.assert_array_less(excess, allowed + 1, "ridgeless makes more mistakes")
-    return f"error on new samples {ours.mean():.3f}, against {theirs.mean():.3f}"
+def errors(setup: Setup, study: Study) -> str:
+    x, y = study.x, study.y
+    ours = [our_labels(setup, x[old], y[old], x[new]) != y[new] for old, new in study.splits]
+    theirs = [their_fit(x[old], y[old]).predict(x[new]) != y[new] for old, new in study.splits]
+    return study.judge("error rate", ours, theirs, slack=0)
 
 
-def contest(setup: Setup, name: str, x: Array, y: Array, splits: Iterable[Split]) -> Contest:
+def contest(setup: Setup, study: Study) -> Contest:
+    x, y = study.x[: study.timed], study.y[: study.timed]
     files = Files.save(setup, x, y)
     return Contest(
-        f"logistic, {name}",
+        f"logistic, {study.name}",
         "LogisticCV",
         lambda: our_fit(setup, files),
-        lambda: timing.seconds(lambda: their_fit(*files.load())),
-        lambda: errors(setup, splits),
+        lambda: timing.seconds(lambda: their_fit(x, y)),
+        lambda: errors(setup, study),
+        in_process=lambda: in_process("Logistic", x, y),
     )
 
 
@@ -77,8 +72,8 @@ def wide(setup: Setup) -> Iterator[Contest]:
     for classes in 2, 4:
         scores = x @ generator.standard_normal((D, classes))
         y = (scores + generator.gumbel(size=scores.shape)).argmax(axis=1).astype(float)
-        split = x[:N], y[:N], x[N:], y[N:]
-        yield contest(setup, f"{N} × {D}, {classes} classes", x[:N], y[:N], [split])
+        name = f"{N} × {D}, {classes} classes"
+        yield contest(setup, Study.simulated(name, x, y, N, setup.repeats))
 
 
 def features(table: pd.DataFrame) -> Array:
@@ -92,7 +87,4 @@ def tables(setup: Setup) -> Iterator[Contest]:
     for name, target in TARGETS.items():
         table = pd.read_csv(setup.wheat.parent / "tables" / f"{name}.csv.gz")
         y = pd.factorize(table.pop(target))[0].astype(float)
-        x = features(table)
-        folds = StratifiedKFold(5, shuffle=True, random_state=1).split(x, y)
-        splits = [(x[fitted], y[fitted], x[new], y[new]) for fitted, new in folds]
-        yield contest(setup, name, x, y, splits)
+        yield contest(setup, Study.of_table(name, features(table), y, setup.repeats, classes=True))

@@ -4,7 +4,7 @@ import argparse
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -81,12 +81,19 @@ def turn(side: Callable[[], float]) -> float:
 def row(contest: Contest, rounds: int) -> str:
     """The two sides take turns, so that a change in the machine's pace slows both."""
     turns = min(rounds, contest.most_rounds)
-    times = [(turn(contest.ours), turn(contest.theirs)) for _ in range(turns)]
-    ours, theirs = (f"{statistics.median(side):.3g} s" for side in zip(*times, strict=True))
-    ratios = [their_time / our_time for our_time, their_time in times]
-    speed, extent = f"{statistics.median(ratios):.2f}×", f"{min(ratios):.2f} – {max(ratios):.2f}"
-    cells = contest.work, contest.peer, ours, theirs, speed, extent if len(times) > 1 else ""
-    return ROW.format(*cells, contest.compare_answers()).rstrip()
+    sides = [contest.ours, contest.theirs, *filter(None, [contest.in_process])]
+    ours, theirs, *again = zip(*([turn(side) for side in sides] for _ in range(turns)), strict=True)
+    lines = [line(contest.work, contest.peer, ours, theirs, contest.compare_answers())]
+    return "\n".join(lines + [line("… in-process", contest.peer, own, theirs, "") for own in again])
+
+
+def line(work: str, peer: str, ours: Sequence[float], theirs: Sequence[float], answers: str) -> str:
+    medians = (f"{statistics.median(side):.3g} s" for side in (ours, theirs))
+    ratios = np.divide(theirs, ours)
+    speed, extent = f"{np.median(ratios):.2f}×", f"{min(ratios):.2f} – {max(ratios):.2f}"
+    return ROW.format(
+        work, peer, *medians, speed, extent if len(ours) > 1 else "", answers
+    ).rstrip()
 
 
 def main() -> None:
@@ -95,15 +102,21 @@ def main() -> None:
     flags.add_argument("--wheat", type=Path, required=True, help="the wheat markers, as CSV")
     flags.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="groups of rows")
     flags.add_argument("--rounds", type=int, default=5, help="turns that each side takes")
+    flags.add_argument("--repeats", type=int, default=4, help="of five splits of each real table")
+    flags.add_argument("--in-process", action="store_true", help="also time the Python package")
     arguments = flags.parse_args()
     if arguments.rounds < 1:
         flags.error("--rounds must be at least 1")
     with tempfile.TemporaryDirectory() as folder:
-        setup = Setup(arguments.ridgeless.absolute(), Path(folder), arguments.wheat)
+        setup = Setup(
+            arguments.ridgeless.absolute(), Path(folder), arguments.wheat, arguments.repeats
+        )
         print_machine(setup)
         print(ROW.format("work", "peer", "ridgeless", "peer's", "speed", "range", "answers"))
         for group in arguments.only:
             for contest in GROUPS[group](setup):
+                if not arguments.in_process:
+                    contest.in_process = None
                 print(row(contest, arguments.rounds), flush=True)
 
 
