@@ -105,7 +105,9 @@ func (f *dualHessian) direction(s *backend.Scope, coefficients, slopes backend.M
 	stepOfB, stepOfA := f.split(step)
 	s.Copy(stepOfA, s.Div(s.Combine(backend.Linear, -1, slopes, -f.mu, a), f.onRows))
 	s.Copy(stepOfB, s.Combine(backend.Linear, 1, s.Mul(f.free.T(), a), -f.ofFree/f.mu, b))
-	f.solve(s, step)
+	for c, system := range f.systems {
+		system.solve(s, stepOfB.Col(c), stepOfA.Col(c))
+	}
 	if f.h.k > 1 {
 		f.addShifts(s, step)
 	}
@@ -117,22 +119,17 @@ func (f *dualHessian) direction(s *backend.Scope, coefficients, slopes backend.M
 	return step, scores, penalized
 }
 
-func (f *dualHessian) solve(s *backend.Scope, sides backend.Matrix) {
-	for c, system := range f.systems {
-		b, a := f.split(sides.Col(c))
-		system.solve(s, b, a)
-	}
-}
-
 // addShifts turns the steps of the classes' own systems into the step of all.
 func (f *dualHessian) addShifts(s *backend.Scope, step backend.Matrix) {
-	_, shifts := f.split(s.ColumnSums(step.T()).T())
+	stepOfB, stepOfA := f.split(step)
+	shifts := s.ColumnSums(stepOfA.T()).T()
 	s.CholeskySolve(f.ofShifts, shifts)
-	correction := s.Zeros(f.size(), f.h.k)
-	_, sides := f.split(correction)
-	s.AddScaled(sides, -1, shifts)
-	f.solve(s, correction)
-	s.AddScaled(step, 1, correction)
+	for c, system := range f.systems {
+		ofB := s.Mul(system.spread.T(), shifts)
+		s.CholeskySolve(system.ofFree, ofB)
+		s.AddScaled(stepOfB.Col(c), -1, ofB)
+		s.Gemm(-1, f.inverses[c], shifts, 1, stepOfA.Col(c))
+	}
 	// Only ε holds the sum of b over the classes at 0, and rounding would overcome it.
 	s.AddScaled(step, -1/float64(f.h.k), s.ColumnSums(step.T()).T())
 }

@@ -135,19 +135,29 @@ func pickRows(values []float64, k int, rows []int) (picked []float64) {
 	return picked
 }
 
-// leaveOutSmall uses Woodbury's identity. Let M be the fold's block of A·Hessian⁻¹·Aᵀ, and g and H the
-// derivatives of its losses. Its scores move by (I − M·H)⁻¹·M·g.
-func (f *primalHessian) leaveOutSmall(s *backend.Scope, slopes []float64, folds []Fold, record func(Fold, []float64)) {
-	k, inverse, product := f.h.k, s.Clone(f.factor), s.New(f.rows.Rows, f.rows.Cols)
+// blocksOfLeverage returns the blocks of A·Hessian⁻¹·Aᵀ.
+func (f *primalHessian) blocksOfLeverage(s *backend.Scope, folds []Fold) (entries [][]float64) {
+	product := s.Clone(f.rows)
+	if f.h.k == 1 { // which takes half the work
+		s.Trsm(backend.Lower, f.factor, product)
+		return [][]float64{blocks(s, product, product, folds)}
+	}
+	inverse := s.Clone(f.factor)
 	s.CholeskyInverse(inverse)
-	var entries [][]float64
-	for a := range k {
+	for a := range f.h.k {
 		for b := range a + 1 {
 			s.Gemm(1, blockOf(inverse, f.size(), a, b), f.rows, 0, product)
 			entries = append(entries, blocks(s, f.rows, product, folds))
 		}
 	}
-	eachBlock(folds, k, entries, func(fold Fold, block *mat.Dense, moves []float64) {
+	return entries
+}
+
+// leaveOutSmall uses Woodbury's identity. Let M be the fold's block of A·Hessian⁻¹·Aᵀ, and g and H the
+// derivatives of its losses. Its scores move by (I − M·H)⁻¹·M·g.
+func (f *primalHessian) leaveOutSmall(s *backend.Scope, slopes []float64, folds []Fold, record func(Fold, []float64)) {
+	k := f.h.k
+	eachBlock(folds, k, f.blocksOfLeverage(s, folds), func(fold Fold, block *mat.Dense, moves []float64) {
 		for i := range moves {
 			line := block.RawRowView(i)
 			for at, row := range fold.Out {

@@ -50,7 +50,7 @@ func newL1Path(s *backend.Scope, samples Samples, loss glm.Loss) (Path, error) {
 		Loss: loss, Ratio: samples.Settings.l1Ratio(),
 		Folds: samples.Folds, Deviations: samples.Deviations,
 	}
-	p := l1Path{samples: samples, solver: problem.Prepare(s), centers: make([]float64, len(samples.Y))}
+	p := &l1Path{samples: samples, solver: problem.Prepare(s), centers: make([]float64, len(samples.Y))}
 	for k, y := range samples.Y {
 		if samples.Intercept && loss == (glm.Squared{}) {
 			y, p.centers[k] = slices.Clone(y), stat.Mean(y, samples.Weights)
@@ -71,9 +71,9 @@ func newL1Path(s *backend.Scope, samples Samples, loss glm.Loss) (Path, error) {
 	return p, nil
 }
 
-func (p l1Path) Grid() []float64 { return l1.Grid(slices.Max(lists.Map(p.paths, l1.Path.Top))) }
+func (p *l1Path) Grid() []float64 { return l1.Grid(slices.Max(lists.Map(p.paths, l1.Path.Top))) }
 
-func (p l1Path) Loss(y, scores, weight []float64) (sum float64) {
+func (p *l1Path) Loss(y, scores, weight []float64) (sum float64) {
 	width := p.parts[0].RawMatrix().Cols
 	for first := 0; first < len(y); first += width {
 		sum += p.solver.Loss.Sum(y[first:first+width], scores[first:first+width], weight)
@@ -81,12 +81,12 @@ func (p l1Path) Loss(y, scores, weight []float64) (sum float64) {
 	return sum
 }
 
-func (p l1Path) HeldOut(s *backend.Scope, lambdas []float64, judge glm.Judge) error {
+func (p *l1Path) HeldOut(s *backend.Scope, lambdas []float64, judge glm.Judge) error {
 	return p.solver.HeldOut(s, p.parts, lambdas, plusOffsets(p.centers, judge))
 }
 
 // At follows one path for all the values that it is asked for.
-func (p l1Path) At(_ *backend.Scope, points []Point) (Solution, error) {
+func (p *l1Path) At(_ *backend.Scope, points []Point) (Solution, error) {
 	width := p.parts[0].RawMatrix().Cols
 	lambdas := make([][]float64, len(p.parts))
 	for _, point := range points {

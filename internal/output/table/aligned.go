@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -26,8 +25,6 @@ func filledColumns(rows [][]string) [][]string {
 	return lists.Map(rows, func(row []string) []string { return lists.Pick(row, filled) })
 }
 
-var trailingSpaces = regexp.MustCompile(`(?m) +$`)
-
 func layOut(rows [][]string, flags uint) string {
 	var text strings.Builder
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', flags)
@@ -35,5 +32,6 @@ func layOut(rows [][]string, flags uint) string {
 		fmt.Fprintln(columns, strings.Join(row, "\t")+"\t")
 	}
 	_ = columns.Flush() // a Builder does not fail
-	return trailingSpaces.ReplaceAllString(text.String(), "")
+	trimmed := func(line string) string { return strings.TrimRight(line, " ") }
+	return strings.Join(lists.Map(strings.Split(text.String(), "\n"), trimmed), "\n")
 }
