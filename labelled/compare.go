@@ -95,7 +95,7 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	if err != nil {
 		return nil, err
 	}
-	c, err := p.compare(ctx, lists.Map(plan.candidates, p.used.estimator), options)
+	c, err := p.compare(ctx, lists.Map(plan.candidates, p.used.estimator), namesOf(plan.candidates), options)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func Compare(ctx context.Context, b backend.Backend, data Data, candidates []est
 	return c, nil
 }
 
-func (p problem) compare(ctx context.Context, candidates []estimators.Estimator, options CompareOptions) (*Comparison, error) {
+func (p problem) compare(ctx context.Context, candidates []estimators.Estimator, names []string, options CompareOptions) (*Comparison, error) {
 	if err := p.examine(ctx, candidates); err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (p problem) compare(ctx context.Context, candidates []estimators.Estimator,
 		c.Groups = len(units)
 	}
 
-	contenders := p.contenders(candidates)
+	contenders := p.contenders(candidates, names)
 	baseline, err := p.crossValidate(ctx, scheme, contenders...)
 	if err != nil {
 		return nil, err
@@ -143,7 +143,7 @@ func (p problem) compare(ctx context.Context, candidates []estimators.Estimator,
 		c.scores[ranked.name] = ranked.scores
 	}
 	if p.structure.LooksLikeSeries {
-		if err := p.addSeriesScores(ctx, c, candidates, options); err != nil {
+		if err := p.addSeriesScores(ctx, c, candidates, names, options); err != nil {
 			return nil, err
 		}
 	}
@@ -159,12 +159,12 @@ func (p problem) independentUnits(scheme holdout.Scheme) [][]int {
 }
 
 // contenders returns the candidates. Any covariates alone come first, so that they win a tie.
-func (p problem) contenders(candidates []estimators.Estimator) (all []*contender) {
+func (p problem) contenders(candidates []estimators.Estimator, names []string) (all []*contender) {
 	if p.covariates != nil && len(candidates) > 0 {
 		first := candidates[0]
 		all = append(all, p.newContender(CovariatesOnly, estimators.Estimator{Name: "zero", NoIntercept: first.NoIntercept, Standardize: first.Standardize}))
 	}
-	for k, name := range namesOf(candidates) {
+	for k, name := range names {
 		all = append(all, p.newContender(name, candidates[k]))
 	}
 	return all

@@ -117,6 +117,21 @@ func TestNoiseInASeriesIsNotPredictedOnStretches(t *testing.T) {
 	}
 }
 
+func TestAStandardizedCandidateGetsItsOwnErrorOnStretches(t *testing.T) {
+	data := dataOf(series(0.95, check.Gaussian(1, 60, 81)))
+	scaled := estimators.Estimator{Standardize: true}
+	declared, _ := entryOf(t, data, estimators.Estimator{Standardize: true, Series: true})
+	for _, rival := range []string{"ridge", "min-norm"} {
+		c, err := labelled.Compare(t.Context(), check.Backend(t), data, []estimators.Estimator{scaled, {Name: rival}}, labelled.CompareOptions{Folds: 5})
+		check.OK(t, err)
+		got := lists.Filter(c.Targets[0].Entries, func(e labelled.Entry) bool { return e.Estimator == "ridge (standardized)" })[0].SeriesRMSE
+		if got == nil {
+			t.Fatalf("beside %s it has no error on stretches", rival)
+		}
+		check.Number(t, "the error beside "+rival, *got, declared.Score, 1e-12)
+	}
+}
+
 func TestClassesInASeriesGetAnErrorOnStretches(t *testing.T) {
 	table := series(0.9, check.Gaussian(1, 200, 301))
 	data := dataOf(table)

@@ -28,10 +28,10 @@ func (p problem) addSeriesErrors(ctx context.Context, r *Report, e estimators.Es
 }
 
 // addSeriesScores adds the scores of the same comparison with Estimator.Series.
-func (p problem) addSeriesScores(ctx context.Context, c *Comparison, candidates []estimators.Estimator, options CompareOptions) error {
-	ranked := lists.Filter(candidates, func(e estimators.Estimator) bool { return c.scores[Describe(e)] != nil })
+func (p problem) addSeriesScores(ctx context.Context, c *Comparison, candidates []estimators.Estimator, names []string, options CompareOptions) error {
+	ranked := lists.Filter(lists.Positions(len(names)), func(k int) bool { return c.scores[names[k]] != nil })
 	p.givenFolds, p.structure, p.notices = nil, estimators.Structure{}, nil
-	series, err := p.compare(ctx, lists.Map(ranked, asSeries), options)
+	series, err := p.compare(ctx, lists.Map(lists.Pick(candidates, ranked), asSeries), lists.Pick(names, ranked), options)
 	if err != nil {
 		return noticeNoSeriesErrors(ctx, &c.Notices, err)
 	}
