@@ -89,7 +89,9 @@ func scalesDiffer(x mat.Matrix) bool {
 	defer stop()
 	least, most, read := math.Inf(1), 0.0, 0
 	_ = table.Wrap(x).EachColumn(ctx, func(_ []int32, values []float64) { // Compare reports a bad file
-		if spread := deviation(values, n); spread > 0 {
+		known := lists.Filter(values, func(value float64) bool { return !math.IsNaN(value) })
+		if _, variance := moments(known, float64(n-len(values)+len(known))); variance > 0 {
+			spread := math.Sqrt(variance)
 			least, most = min(least, spread), max(most, spread)
 		}
 		if read += n; most > 2*least || read > mostValues {
@@ -97,18 +99,4 @@ func scalesDiffer(x mat.Matrix) bool {
 		}
 	})
 	return most > 2*least
-}
-
-// deviation returns the standard deviation of some values, less any gaps, and of as many zeros as make them n.
-func deviation(values []float64, n int) float64 {
-	count, mean, squares := float64(n-len(values)), 0.0, 0.0
-	for _, value := range values {
-		if !math.IsNaN(value) {
-			count++
-			step := value - mean
-			mean += step / count
-			squares += step * (value - mean)
-		}
-	}
-	return math.Sqrt(squares / count)
 }

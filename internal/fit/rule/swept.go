@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/ridgeless/ridgeless/internal/fit/glm"
 	"github.com/ridgeless/ridgeless/internal/fit/keys"
 	"github.com/ridgeless/ridgeless/sweep/theory"
 )
@@ -73,7 +74,7 @@ func lassoLimit(r Regression, settings Settings, lambda Choice) (theory.SparseEs
 	}
 	tuned := r.Sparse
 	if lambda.Validates() { // on all folds but one
-		tuned.N -= r.N / 10
+		tuned.N -= r.N / glm.FewFolds
 	}
 	if lambda.Searches() {
 		lambda.Value = tuned.BestPenalty(settings.l1Ratio())
