@@ -20,6 +20,8 @@ func peakMiB(t *testing.T, args ...string) int64 {
 	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector multiplies the memory")
 	}
+	debug.FreeOSMemory() // a child starts with the peak of its parent, so that is reset
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	cmd := exec.Command("ridgeless", append(args, "--backend", "cpu", "--threads", "2")...)
 	if err := cmd.Run(); err != nil {
 		t.Fatal(err)
@@ -33,6 +35,12 @@ func writeText(t *testing.T, text string) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+func writeGaussian(t *testing.T, seed, n, d int) string {
+	var content bytes.Buffer
+	check.OK(t, npy.Write(&content, check.Gaussian(seed, n, d).RawMatrix().Data, npy.C, n, d))
+	return writeText(t, content.String())
 }
 
 // The scores of all rows at once would take 229 MiB, and their copies as much again.
@@ -63,14 +71,24 @@ func TestALargeIndexCostsNothing(t *testing.T) {
 
 func TestManyTargetsRunInTheMemoryThatTheyAskFor(t *testing.T) {
 	const n, d, targets, mebibytes = 100, 1000, 20_000, 700
-	array := func(seed, cols int) string {
-		var content bytes.Buffer
-		check.OK(t, npy.Write(&content, check.Gaussian(seed, n, cols).RawMatrix().Data, npy.C, n, cols))
-		return writeText(t, content.String())
-	}
-	peak := peakMiB(t, "fit", array(1, d), "--y", array(2, targets), "--json", "--out", filepath.Join(t.TempDir(), "model.npz"), "--memory", fmt.Sprint(mebibytes, "MiB"))
+	peak := peakMiB(t, "fit", writeGaussian(t, 1, n, d), "--y", writeGaussian(t, 2, n, targets), "--json", "--out", filepath.Join(t.TempDir(), "model.npz"), "--memory", fmt.Sprint(mebibytes, "MiB"))
 	if peak > mebibytes {
 		t.Errorf("it took %d MiB", peak)
+	}
+}
+
+func TestAStandardizedLassoRunsInTheMemoryThatItAsksFor(t *testing.T) {
+	const n, d = 200, 18_000
+	fit := []string{
+		"fit", writeGaussian(t, 1, n, d), "--y", writeGaussian(t, 2, n, 1),
+		"--estimator", "lasso", "--standardize", "--out", filepath.Join(t.TempDir(), "model.npz"),
+	}
+	refusal, _ := exec.Command("ridgeless", append(fit, "--backend", "cpu", "--memory", "60MiB")...).CombinedOutput()
+	var needed int64
+	_, err := fmt.Sscanf(string(refusal), "ridgeless: not enough memory on cpu: %d MiB needed", &needed)
+	check.OK(t, err)
+	if peak := peakMiB(t, append(fit, "--memory", fmt.Sprint(needed+1, "MiB"))...); peak > needed+1 {
+		t.Errorf("it asked for %d MiB, and took %d", needed, peak)
 	}
 }
 

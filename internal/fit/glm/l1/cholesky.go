@@ -31,7 +31,7 @@ func (c *cholesky) queueRows(s *backend.Scope, rows backend.Matrix) {
 func (c *cholesky) appendRows(values []float64, count int) {
 	order := c.order + count
 	if order > c.stride {
-		stride := order + order/2
+		stride := order + order/4
 		grown := cholesky{c.order, stride, make([]float64, stride*stride)}
 		for i := range c.order {
 			copy(grown.row(i), c.row(i))

@@ -39,12 +39,14 @@ type Solver struct {
 	sizes []float64 // the root mean square of each column
 }
 
-// Prepare reads the columns. It keeps dense ones in s if they fit in a quarter of the memory,
-// since the solver makes many passes over them.
+// Prepare reads the columns. It keeps dense ones in s if they and a few panels fit in a quarter
+// of the memory, since the solver makes many passes over them.
 func (p Problem) Prepare(s *backend.Scope) *Solver {
 	v := &Solver{Problem: p}
 	v.n, v.d = p.X.Dims()
-	if !gram.IsSparse(p.X) && backend.Bytes(float64(v.n)*float64(v.d)) <= s.Device().Memory/4 {
+	const panels = 2
+	held := backend.Bytes(float64(v.n)*float64(v.d)) + gram.PanelCost(v.n, v.d, panels*float64(v.n)).Memory
+	if !gram.IsSparse(p.X) && held <= s.Device().Memory/4 {
 		v.X = gram.Resident(gram.Whole(s, p.X))
 	}
 	v.free = s.FromValues(v.n, 0, nil)

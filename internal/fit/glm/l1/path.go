@@ -16,9 +16,8 @@ type path struct {
 	*Solver
 	s          *backend.Scope
 	fits       []*fit
-	deviations backend.Matrix // of the columns of X, with a column for each fold; may be empty
-	folds      []int          // of each score of each fit, where there are deviations
-	top        float64        // see [Path.Top]
+	deviations []backend.Matrix // of each fit, if they have any
+	top        float64          // see [Path.Top]
 
 	columns []int          // of the working set, ascending, from the free ones on
 	places  []int          // of each column in the working set, or −1
@@ -73,10 +72,7 @@ func (v *Solver) newPath(s *backend.Scope, fits ...*fit) *path {
 	p := &path{Solver: v, s: s, fits: fits, room: s.Temp(), places: slices.Repeat([]int{-1}, len(v.sizes))}
 	s.Defer(p.room.Release)
 	if fits[0].deviations != nil { // the fits are then those of each target in each fold
-		p.deviations = s.FromValues(v.d, len(v.Folds), slices.Concat(v.Deviations...))
-		for k, f := range fits {
-			p.folds = append(p.folds, slices.Repeat([]int{k % len(v.Folds)}, f.k)...)
-		}
+		p.deviations = slices.Repeat(lists.Map(v.Deviations, s.FromVector), len(fits)/len(v.Folds))
 	}
 	p.setColumns(lists.Positions(v.free.Cols))
 	return p
@@ -205,13 +201,13 @@ func (p *path) solveAll(stages []stage) ([]checkpoint, error) {
 	largest := t.Zeros(len(p.sizes), len(stages))
 	err := gram.Walk(t, gradients, func(u *backend.Scope, first int, panel backend.Matrix) {
 		out := largest.RowRange(p.free.Cols+first, p.free.Cols+first+panel.Cols)
-		deviations := u.New(panel.Cols, len(p.folds))
-		if p.folds != nil {
-			u.Gather(p.deviations.RowRange(first, first+panel.Cols), p.folds, deviations)
+		var deviations backend.Matrix
+		if p.deviations != nil {
+			deviations = p.deviationsIn(u, first, panel.Cols)
 		}
 		for k := range stages {
 			own := panel.RowRange(k*each, (k+1)*each)
-			if p.folds != nil {
+			if p.deviations != nil {
 				own = u.Div(own, deviations.T())
 			}
 			u.Reduce(backend.AbsMax, own, own, out.Col(k).T())
@@ -221,6 +217,16 @@ func (p *path) solveAll(stages []stage) ([]checkpoint, error) {
 		points[k].gradients = t.Values(largest.Col(k))
 	}
 	return points, err
+}
+
+// deviationsIn returns those of some columns of X, with a column for each score of each fit.
+func (p *path) deviationsIn(s *backend.Scope, first, count int) backend.Matrix {
+	k := p.fits[0].k
+	all := s.New(count, k*len(p.fits))
+	for at, own := range p.deviations {
+		s.Copy(all.ColRange(at*k, (at+1)*k), own.RowRange(first, first+count).Broadcast(count, k))
+	}
+	return all
 }
 
 // rounding returns the error of a gradient, in a column of size 1.
