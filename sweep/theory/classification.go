@@ -3,6 +3,7 @@ package theory
 import (
 	"math"
 
+	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/operator/covariance"
 )
 
@@ -52,7 +53,7 @@ func (c Classification) score(margin, deviation float64) Classifier {
 	w.Risk, w.Margin, w.Overlap = c.labels.errorRate(margin), margin, times(margin, deviation)/c.truth
 	w.LogLoss, w.SquaredError = 0, 0
 	c.labels.each(margin, []bend{{at: 0, width: math.Pi / deviation}}, func(x, chance, _ float64) {
-		w.LogLoss += times(chance, logLoss(deviation*x))
+		w.LogLoss += times(chance, backend.Softplus.Eval(-deviation, x, 0, 0))
 		w.SquaredError += times(chance, square(1-deviation*x))
 	})
 	return w

@@ -62,6 +62,3 @@ func logisticPull(omega, leverage, corner float64) (r, slope float64) {
 		z += step
 	}
 }
-
-// logLoss returns log(1 + e^−z).
-func logLoss(z float64) float64 { return max(-z, 0) + math.Log1p(math.Exp(-math.Abs(z))) }

@@ -22,10 +22,4 @@ type Mixture struct {
 	Flip   float64 // the chance that a training label is wrong
 }
 
-// Average returns the margin of the difference of the class means.
-func (m Mixture) Average() float64 { return m.Classification().Average().Margin }
-
-// Ridge returns the margin of ridge regression on the labels, and at λ = 0 of min-norm.
-func (m Mixture) Ridge(lambda float64) float64 { return m.Classification().Fit(Squared, lambda).Margin }
-
 func one(float64) float64 { return 1 }

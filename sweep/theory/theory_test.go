@@ -96,7 +96,7 @@ func TestDiagnosticsOfTwoSpikes(t *testing.T) {
 	check.Number(t, "alignment", got.Alignment, 54/5.0/10.5, 1e-14)
 	check.Close(t, "ratios", got.Proliferation[:], []float64{2 * log * log / 10, log / 10, math.Sqrt(54*3*log) / 10}, 1e-14)
 	check.Number(t, "minimax exponent", theory.MinimaxExponent(m.Center, 10, math.Sqrt(5)), 0.01/(0.1+2.04/10), 1e-14)
-	check.Number(t, "ridge at a large λ", m.Ridge(1e12), m.Average(), 1e-9)
+	check.Number(t, "ridge at a large λ", m.Classification().Fit(theory.Squared, 1e12).Margin, m.Classification().Average().Margin, 1e-9)
 }
 
 func ExampleMixture() {
@@ -104,6 +104,7 @@ func ExampleMixture() {
 	sigma := covariance.Steps(covariance.Step{Count: 50, Value: 1}, covariance.Step{Count: d - 50, Value: 0.01})
 	center := covariance.Spectrum{{Value: 1, Count: 50}, {Value: 0.01, Count: d - 50, Signal: 0.4 * 0.4}}
 	m := theory.Mixture{N: n, D: d, Sigma: sigma, Center: center}
-	fmt.Printf("min-norm %.2f, average %.2f, k* = %d\n", theory.NormalTail(m.Ridge(0)), theory.NormalTail(m.Average()), m.Diagnose(0, 0.05).KStar)
+	minNorm, average := m.Classification().Fit(theory.Squared, 0), m.Classification().Average()
+	fmt.Printf("min-norm %.2f, average %.2f, k* = %d\n", theory.NormalTail(minNorm.Margin), theory.NormalTail(average.Margin), m.Diagnose(0, 0.05).KStar)
 	// Output: min-norm 0.11, average 0.38, k* = 50
 }
