@@ -14,6 +14,7 @@ import (
 	"github.com/ridgeless/ridgeless/internal/sim/plan"
 	"github.com/ridgeless/ridgeless/internal/sim/risk"
 	"github.com/ridgeless/ridgeless/internal/sim/schedule"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/internal/ledger"
 	"github.com/ridgeless/ridgeless/sweep/internal/store"
 	"github.com/ridgeless/ridgeless/sweep/settings"
@@ -167,7 +168,7 @@ func outcomeOf(r *store.Result) (outcome risk.Outcome) {
 	for _, measure := range summary.Measures {
 		*measure.In(&outcome) = r.Measure(measure.Name)
 	}
-	outcome.Own = store.Converted[float64](r.Own)
+	outcome.Own = lists.Converted[float64](r.Own)
 	if r.Error != "" {
 		outcome.Err = errors.New(r.Error)
 	}
@@ -190,7 +191,7 @@ func (t trial) record(done schedule.Done[[]risk.Outcome]) store.Record {
 }
 
 func resultOf(method string, o risk.Outcome) store.Result {
-	result := store.Result{Method: method, Own: store.Converted[store.Number](o.Own)}
+	result := store.Result{Method: method, Own: lists.Converted[store.Number](o.Own)}
 	for _, measure := range summary.Measures {
 		value := *measure.In(&o)
 		if o.Err != nil && !measure.OfDraw {

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 	"github.com/ridgeless/ridgeless/sweep/internal/store"
 	"github.com/ridgeless/ridgeless/sweep/summary"
 )
@@ -134,7 +135,7 @@ type remarks struct {
 }
 
 func encodeRemarks(trial *summary.Trial) []byte {
-	r := remarks{Own: store.Converted[store.Number](trial.Own)}
+	r := remarks{Own: lists.Converted[store.Number](trial.Own)}
 	if trial.Err != nil {
 		r.Error = trial.Err.Error()
 	}
@@ -145,7 +146,7 @@ func encodeRemarks(trial *summary.Trial) []byte {
 func (l *Ledger) decodeRemarks(text []byte, trial *summary.Trial) {
 	var r remarks
 	l.err = cmp.Or(l.err, json.Unmarshal(text, &r))
-	trial.Own = store.Converted[float64](r.Own)
+	trial.Own = lists.Converted[float64](r.Own)
 	if r.Error != "" {
 		trial.Err = errors.New(r.Error)
 	}

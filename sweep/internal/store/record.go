@@ -104,18 +104,6 @@ func (r *Result) SetMeasure(name string, value float64) {
 // A Number is a float64 that JSON can hold: NaN is null, and an infinity is in quotes.
 type Number float64
 
-// Converted returns named values as numbers of the other type, or nil if there are none.
-func Converted[To, From ~float64](values map[string]From) map[string]To {
-	if len(values) == 0 {
-		return nil
-	}
-	converted := map[string]To{}
-	for name, value := range values {
-		converted[name] = To(value)
-	}
-	return converted
-}
-
 func (x Number) MarshalJSON() ([]byte, error) { return x.appendTo(nil), nil }
 
 func (x Number) appendTo(text []byte) []byte {
