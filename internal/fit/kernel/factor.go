@@ -31,7 +31,7 @@ func (table *Table) Factor(s *backend.Scope, k Kernel, intercept bool) (*Factor,
 	f, root := &Factor{table: table}, s.Clone(matrix)
 	if s.Cholesky(root) == nil && slices.Min(s.Values(root.Diagonal())) > math.Sqrt(leastPivot*largest) {
 		s.ClearUpper(root)
-		f.Features = gram.Resident(root)
+		f.Features = gram.InRuns(gram.Resident(root), []gram.Run{{End: root.Cols, Triangular: true}})
 		f.dual = func(t *backend.Scope, w backend.Matrix) backend.Matrix {
 			coefficients := t.Clone(w)
 			t.Trsm(backend.Upper, root.T(), coefficients)

@@ -69,6 +69,21 @@ func TestEveryRouteGivesTheFormula(t *testing.T) {
 	}
 }
 
+func TestTheGramMatrixServesARepeatedRowButNotANearCopy(t *testing.T) {
+	const n, d = 12, 60
+	for gap, want := range map[float64]string{0: "gram-eigh of rank 11", 1e-20: "qr-svd of rank 12"} {
+		s, x := check.Scope(t), check.Gaussian(1, n, d)
+		x.SetRow(1, x.RawRowView(0))
+		x.SetCol(d-1, make([]float64, n))
+		x.Set(1, d-1, gap)
+		spectrum, err := design(s, x, false).Spectrum(covariance.Identity)
+		check.OK(t, err)
+		if got := fmt.Sprint(spectrum.Route(), " of rank ", spectrum.Rank()); got != want {
+			t.Errorf("rows that differ by %g take %s, want %s", gap, got, want)
+		}
+	}
+}
+
 func TestInterpolationKeepsASmallResidual(t *testing.T) {
 	for _, condition := range []float64{1e4, 1e8, 1e12} {
 		s, x := check.Scope(t), check.Conditioned(1, 15, 40, condition)

@@ -35,7 +35,7 @@ func (d *Design) Spectrum(metric covariance.Matrix) (*Spectrum, error) {
 	return d.spectra[metric], nil
 }
 
-// eigen returns nil unless the Gram matrix is well conditioned, but perhaps for a null space of sparse data.
+// eigen returns nil unless the Gram matrix is well conditioned, but perhaps for a null space.
 func (d *Design) eigen(metric covariance.Matrix) (*Spectrum, error) {
 	if d.apart != nil && metric == covariance.Identity {
 		return nil, nil
@@ -60,11 +60,11 @@ func (d *Design) eigen(metric covariance.Matrix) (*Spectrum, error) {
 	return &Spectrum{u, values, &frame{design: d, metric: metric, t: overRoots(d.s, u.T(), values)}}, nil
 }
 
-// annuls reports whether the last eigenvectors leave only rounding of each column of sparse
-// data. Its rows often repeat or are empty, and an orthogonal route would make it dense.
+// annuls reports whether the last eigenvectors leave only rounding of each column, as where
+// rows repeat or sum to 0. An orthogonal route takes three times as long, and makes sparse data dense.
 func (d *Design) annuls(metric covariance.Matrix, last backend.Matrix, values []float64) bool {
 	rank, rounding := len(values)-last.Cols, roundingLevel(d.tolerance)
-	if !gram.IsSparse(d.x) || rank == 0 || values[rank] > rounding*values[0] || metric.Singular() {
+	if rank == 0 || values[rank] > rounding*values[0] || metric.Singular() {
 		return false
 	}
 	t := d.s.Temp()
