@@ -144,14 +144,22 @@ func (p problem) scoreFold(ctx context.Context, s *backend.Scope, training probl
 }
 
 // score fits the contender to the data of the training samples, and records its scores of x, which has some other rows.
-func (c *contender) score(s *backend.Scope, data *estimators.Data, training problem, x gram.Source, rows []int) error {
+func (c *contender) score(s *backend.Scope, data *estimators.Data, training problem, x gram.Source, rows []int) (err error) {
 	e := c.estimator
 	e.Structure = &estimators.Structure{Repeats: training.structure.Repeats, Reach: training.structure.Reach}
-	model, err := training.fit(data, e)
-	if err != nil {
-		return err
+	fitAndScore := func(training problem) (*mat.Dense, error) {
+		model, err := training.fit(data, e)
+		if err != nil {
+			return nil, err
+		}
+		return model.PredictSource(s, x)
 	}
-	scores, err := model.PredictSource(s, x)
+	var scores *mat.Dense
+	if givesLogOdds(e) {
+		scores, err = training.scoreClassesPresent(len(rows), fitAndScore)
+	} else {
+		scores, err = fitAndScore(training)
+	}
 	if err != nil {
 		return err
 	}

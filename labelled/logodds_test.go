@@ -98,3 +98,22 @@ func TestAConstantLogisticFitHasTheAUCOfAGuess(t *testing.T) {
 	_, report := mustFit(t, classification(41, 50, 0, "u", "v"), estimators.Estimator{Name: "logistic", Lambda: new(1e100)}, Options{})
 	wantNear(t, "the AUC", *report.Targets[0].AUC, 0.5)
 }
+
+// The fold that holds the lone sample out has none of its class left, and can only get it wrong.
+func TestLogisticIsRankedWhereAClassHasOneSample(t *testing.T) {
+	const n = 40
+	for _, others := range [][]string{{"u"}, {"u", "v"}, {"a", "u", "v"}} {
+		data := Data{X: gaussian(n, 5, 1), Targets: []Target{{Name: "y", Labels: []string{"lone"}}}}
+		for row := 1; row < n; row++ {
+			data.X.(*mat.Dense).Set(row, 0, 20*float64(row%len(others)))
+			data.Targets[0].Labels = append(data.Targets[0].Labels, others[row%len(others)])
+		}
+		for _, e := range []estimators.Estimator{{Name: "logistic"}, {Name: "logistic", L1Ratio: new(1.0)}} {
+			c := mustCompare(t, data, CompareOptions{}, e)
+			got := c.HeldOut(Describe(e)).Targets[0].Labels
+			if want := data.Targets[0].Labels; got[0] == want[0] || !slices.Equal(got[1:], want[1:]) {
+				t.Errorf("%s gives the labels %v", Describe(e), got)
+			}
+		}
+	}
+}
