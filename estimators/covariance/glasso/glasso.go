@@ -30,7 +30,7 @@ type Options struct {
 	// of columns too small to have an edge. That is then a lower bound.
 	SkipAlphaMax bool
 	// Float32 lets the pass over S run at the rate of float32, where that rounds S by a small part
-	// of the tolerance. [Precision.Breach] then includes that part.
+	// of the tolerance. [Precision.Breach] is then an upper bound.
 	Float32 bool
 	// Progress, if set, is told each further share of the work done. The shares
 	// are rough, and add up to 1.

@@ -97,7 +97,8 @@ func checkOptimal(t rapid.TB, x *mat.Dense, p *Precision, options Options) {
 			}
 		}
 	}
-	if !(breach < options.Tol && math.Abs(breach-p.Breach) < options.Tol/100) {
+	bounds := options.Float32 && breach <= p.Breach && p.Breach < options.Tol
+	if !(breach < options.Tol && (bounds || math.Abs(breach-p.Breach) < options.Tol/100)) {
 		t.Fatalf("the breach is %g, reported as %g, with tolerance %g", breach, p.Breach, options.Tol)
 	}
 }

@@ -1,6 +1,7 @@
 package glasso
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -17,6 +18,9 @@ const (
 	nearShare = 0.5
 	// screeningShare is its part in the progress reported.
 	screeningShare = 0.25
+	// Float32 moves an entry of S by up to ofVariance·√(S_ii·S_jj) + ofEntry·|S_ij|. The second
+	// term is for columns of few values, whose sums round the same way time after time.
+	ofVariance, ofEntry = 1e-6, 1e-5
 )
 
 // A screening is what one pass over S keeps of it.
@@ -54,6 +58,9 @@ func screen(s *backend.Scope, source moments, variance []float64, options Option
 		r.Progress(screeningShare * share)
 		return r.reserve(sparseMatrices, r.sets.largest)
 	})
+	if r.rounding > 0 {
+		r.allowForRounding()
+	}
 	if r.Memory > 0 && r.near != nil {
 		r.Memory -= pairBytes * (room - r.room)
 	}
@@ -63,11 +70,7 @@ func screen(s *backend.Scope, source moments, variance []float64, options Option
 // inFloat32 returns moments that have summed their tiles in float32, if the tolerance and the
 // memory allow it. Only a Gram matrix has that rate, so all the tiles are held at once, in s.
 func (r *screening) inFloat32(s *backend.Scope, samples sampleMoments, largestVariance float64, isolated func(lo, hi int) bool) moments {
-	const (
-		ofVariance = 1e-6    // the error of an entry: that of sums of 512 terms, several times over
-		mostOfTol  = 0.25    // that rounding may take
-		mostOrder  = 1 << 13 // which takes 512 MiB
-	)
+	const mostBytes = 1 << 29
 	first, end := 0, samples.x.Cols
 	for first < end && isolated(first, min(first+tileOrder, end)) {
 		first += tileOrder
@@ -75,13 +78,25 @@ func (r *screening) inFloat32(s *backend.Scope, samples sampleMoments, largestVa
 	for first < end && isolated((end-1)/tileOrder*tileOrder, end) {
 		end = (end - 1) / tileOrder * tileOrder
 	}
-	order, rounding := end-first, ofVariance*largestVariance/r.Alpha
-	pays := tileOrder < order && order <= mostOrder && r.reserve(1, order) == nil
-	if !pays || rounding > mostOfTol*r.Tol {
+	order, rounding := end-first, ofVariance*largestVariance/r.Alpha+ofEntry
+	pays := samples.x.Rows >= backend.MixedRun && order > tileOrder // fewer rows would not repay filling all of S
+	room := min(mostBytes, cmp.Or(r.Memory, math.MaxInt64)/4, s.Device().Memory/4)
+	if !pays || backend.Bytes(float64(order)*float64(order)) > room || rounding > r.Tol/4 {
 		return samples
 	}
-	r.rounding, r.Tol = rounding, r.Tol-rounding
+	r.rounding = rounding
 	return samples.rounded(s, first, end, largestVariance)
+}
+
+// allowForRounding takes the error of the entries out of the tolerance. If those far above α would
+// take too much of it, it forgets them, and each component computes its own in float64.
+func (r *screening) allowForRounding() {
+	if ofLargest := ofEntry * r.largest / r.Alpha; ofLargest <= r.Tol/4 {
+		r.rounding += ofLargest
+	} else {
+		r.near = nil
+	}
+	r.Tol -= r.rounding
 }
 
 // visit takes in a piece of column j that starts at row i0.

@@ -49,11 +49,17 @@ func TestSkipAlphaMaxKeepsTheComponents(t *testing.T) {
 }
 
 // The first tile is too small to have an edge, and float32 could not hold the others' squares.
+// The last two columns are equal and have two values, which rounds their product most.
 func TestFloat32KeepsTheTolerance(t *testing.T) {
-	const n, d, scale = 300, 2*tileOrder + 50, 1e60
+	const n, d, scale = 520, 2*tileOrder + 50, 1e60
 	x := draw(1, n, d, 0.5, func(j int) float64 { return []float64{1e-4 * scale, scale}[min(j/tileOrder, 1)] })
+	for i := range n {
+		twoValued := math.Copysign(1.1*math.Sqrt(scale), x.At(i, d-1))
+		x.Set(i, d-1, twoValued)
+		x.Set(i, d-2, twoValued)
+	}
 	for _, tol := range []float64{DefaultTol, 1e-8} {
-		options := Options{Alpha: 0.3 * scale, Tol: tol, SkipAlphaMax: true, Float32: true}
+		options := Options{Alpha: 0.2 * scale, Tol: tol, SkipAlphaMax: true, Float32: true}
 		p, err := fit(check.Backend(t), 0, x, options)
 		check.OK(t, err)
 		linked := &Precision{Dim: d - tileOrder, Start: p.Start[tileOrder:], Index: p.Index, Value: p.Value, Breach: p.Breach}

@@ -95,7 +95,7 @@ func (o Options) Cost(n, d int) backend.Cost {
 	switch o.Kind {
 	case Glasso:
 		cost := glasso.Cost(n, d)
-		cost.Memory += backend.Bytes(3 * entries)
+		cost.Memory += backend.Bytes(2 * entries)
 		return cost
 	case LedoitWolf:
 		return backend.EighCost(min(n, d)).Plus(backend.Cost{Flops: 8 * entries * order, Steps: 100, Memory: backend.Bytes(6 * order * order)})

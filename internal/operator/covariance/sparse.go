@@ -32,7 +32,7 @@ func (m sparse) order() int   { return m.Dim }
 
 func (m sparse) cost(n, d int, _ float64) backend.Cost {
 	entries := min(float64(len(m.Value))*sparseBlock, float64(d)*float64(d))
-	return backend.Cost{Flops: 2 * float64(n) * entries, Transfer: 8 * entries, Memory: backend.Bytes(3 * float64(n) * float64(d))}
+	return backend.Cost{Flops: 2 * float64(n) * entries, Transfer: 8 * entries, Memory: backend.Bytes(2 * float64(n) * float64(d))}
 }
 
 // sparseBlock is the number of columns of Θ that make one dense product: few

@@ -185,8 +185,9 @@ func (l *linear) countRisk(c *plan.Counter, step plan.Step) {
 	case step.Route == plan.Realize, l.Risk == risk.Realized:
 		c.Pass(l.Sigma, 2)
 	case !l.hasClosedForm(step):
-		c.Pass(l.Sigma, 1.5*c.Side*float64(max(len(step.Stages), 1)))
-		c.Square(6*float64(max(len(step.Stages)-1, 0)), 1)
+		stages := float64(len(step.Stages))
+		c.Pass(l.Sigma, (stages+0.5)*c.Side) // the weights of each, and one symmetric product
+		c.Square(2*stages*stages, 1)
 	case l.Risk == risk.Conditional:
 		c.Pass(l.Sigma, 2)
 	case len(step.Stages) == 1:
