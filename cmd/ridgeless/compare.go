@@ -35,8 +35,8 @@ func newCompareCommand() *cli.Command {
 		Description: `Rank the estimators on your data by cross-validation, beside a constant baseline.
 Imputing, scaling and tuning happen inside each fold, so no error is optimistic.
 Each estimator takes those of the settings that apply to it. By default they are
-ridge, the lasso, an rbf kernel and for labels logistic regression, each with the
-columns scaled and not, apart from any that would be slow.
+ridge, the lasso, an rbf kernel and for labels logistic regression, apart from any
+that would be slow. Where the columns' scales differ, each is also tried standardized.
 
 ` + estimatorsHelp() + "\n\n" + dataHelp,
 		UsageText: `ridgeless compare spectra.csv --target octane --plot ranking.svg --out best.npz

@@ -28,12 +28,12 @@ func newFitCommand() *cli.Command {
 	outputs := append([]cli.Flag{
 		&cli.StringFlag{Name: "out", Destination: &f.out, Value: "model.npz", Usage: "the `FILE` to save the model in"},
 		&cli.StringFlag{Name: "weights", Destination: &f.weights, Usage: "write the fitted weights, beside the features' names, to this CSV `FILE`"},
-	}, f.outputFlags("plot the leave-one-out error against the values tried,")...)
+	}, f.outputFlags("plot the held-out error against the values tried,")...)
 	return &cli.Command{
 		Name:      "fit",
 		ArgsUsage: "DATA --target COLUMN",
 		Usage:     "Fit one estimator to your data",
-		Description: `Fit one estimator to your data, print its exact leave-one-out error, and save the
+		Description: `Fit one estimator to your data, print its held-out error, and save the
 model for "ridgeless predict" or NumPy. Where tuning or scaling can overfit, as with bands
 or a kernel whose gamma is tuned, the error comes from 10 outer folds instead.
 

@@ -15,9 +15,9 @@ type Request struct {
 	Series      bool   `flag:"series" json:"series" help:"the rows are in time order: hold out stretches of them, with margins"`
 	Independent bool   `flag:"independent" json:"independent" help:"take the samples to be independent, and look for no repeats, relations or order in time"`
 
-	Lambda     *Number  `flag:"lambda" json:"penalty" help:"the penalty {X} on ‖w‖², beside the mean squared error (default: chosen by leave-one-out)"`
+	Lambda     *Number  `flag:"lambda" json:"penalty" help:"the penalty {X} on the weights, beside the mean loss (default: tuned by the held-out error)"`
 	L1Ratio    *Number  `flag:"l1-ratio" json:"l1_ratio" help:"the share {R} of the penalty that is on ‖w‖₁ (default: 1 for lasso, 0 for logistic)"`
-	SNR        *Number  `flag:"snr" json:"snr" help:"the signal-to-noise ratio {X} (default: chosen by leave-one-out)"`
+	SNR        *Number  `flag:"snr" json:"snr" help:"the signal-to-noise ratio {X} (default: tuned by the held-out error)"`
 	Cost       *Number  `flag:"cost" json:"cost" help:"soften the margin of svm, with the cost {C} of a sample's shortfall (default: a hard margin)"`
 	Threshold  *Number  `flag:"threshold" json:"threshold" help:"the size {X} of a residual beyond which the loss of huber is linear (default: to suit the residuals)"`
 	Covariance string   `flag:"covariance" json:"covariance" help:"the features' covariance: a {KIND} such as ar1:rho=0.5, a file, diagonal, ledoit-wolf or glasso:alpha=0.25"`

@@ -80,7 +80,7 @@ func (f *Fit) shareProducts(s *backend.Scope, all *rule.Samples) {
 	all.InnerProducts = func() backend.Matrix {
 		switch {
 		case f.Covariates != nil:
-			return design.Lift(s, design.Lift(s, design.Gram()).T())
+			return design.LiftSymmetric(s, design.Gram())
 		case !f.Intercept:
 			return design.Gram()
 		}

@@ -144,6 +144,11 @@ func (d *Design) Lift(s *backend.Scope, v backend.Matrix) backend.Matrix {
 	return d.LiftFirst(s, v, d.samples)
 }
 
+// LiftSymmetric brings both sides of a symmetric matrix from the working rows to the samples.
+func (d *Design) LiftSymmetric(s *backend.Scope, k backend.Matrix) backend.Matrix {
+	return d.Lift(s, d.Lift(s, k).T())
+}
+
 // LiftFirst returns so many of the first rows of Lift.
 func (d *Design) LiftFirst(s *backend.Scope, v backend.Matrix, rows int) backend.Matrix {
 	if d.tall != nil {

@@ -31,7 +31,7 @@ func (d *Design) Ridge(s *backend.Scope, mu float64) *Ridge {
 	var k backend.Matrix // on the samples
 	switch {
 	case d.free.Covariates.Cols > 0:
-		k = d.Lift(s, d.Lift(s, d.Gram()).T())
+		k = d.LiftSymmetric(s, d.Gram())
 	case d.free.Intercept:
 		k = gram.FromContrastGram(s, d.Gram())
 	default:

@@ -36,7 +36,7 @@ func (v *Inverse) FitsAnyTarget() bool { return v.mu == 0 && v.B.Rows == v.desig
 // It must be of the same design, and [Inverse.FitsAnyTarget] must hold.
 func (v *Validation) ThenInterpolate(s *backend.Scope, inverse *Inverse) {
 	design := v.first.design
-	r := design.Lift(s, design.Lift(s, inverse.B).T())
+	r := design.LiftSymmetric(s, inverse.B)
 	basis := v.first.basis.rows(s, rowSet{end: design.samples})
 	v.second = func(t *backend.Scope, first *pack) *secondPack {
 		rows := first.rows.of(t, r)

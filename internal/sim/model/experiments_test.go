@@ -341,7 +341,7 @@ func TestPairsThatMakeNoSenseAreRefusedByName(t *testing.T) {
 		"estimators = ['descent']\ndescent.time = 1": "descent.time applies only where descent.method is flow",
 		"estimators = ['descent']\ndescent.step = 1": "descent.step needs descent.steps",
 		"estimators = ['ridge']\nfeatures = { kind = 'first', count = 7 }":             "features.count is 7",
-		"estimators = ['min-variance']\nfeatures = { kind = 'projection', count = 3 }": "min-variance needs the covariance of the student's features",
+		"estimators = ['min-variance']\nfeatures = { kind = 'projection', count = 3 }": "min-variance needs the covariance of the features that it sees",
 	} {
 		_, err := open(t, "n = 4\nd = 6", settings)
 		check.Refused(t, err, cause)

@@ -47,9 +47,9 @@ func (st student) check(d int, sigma covariance.Matrix, methods []plan.Method) e
 	for _, m := range methods {
 		switch {
 		case m.FromTruth || m.Uses(rule.OfPrior):
-			return badinput.Errorf("features.kind does not go with %s, which knows of the teacher's weights: leave it out of estimators", m.Estimator)
+			return badinput.Errorf("features.kind does not go with %s, which knows of the true weights: leave it out of estimators", m.Estimator)
 		case m.NeedsInverse() && !(hasCovariance && st.Kind == firstFeatures):
-			return badinput.Errorf("%s needs the covariance of the student's features, which is known only for features.kind = %q, and no matrix from a file", m.Estimator, firstFeatures)
+			return badinput.Errorf("%s needs the covariance of the features that it sees, which is known only for features.kind = %q, and no matrix from a file", m.Estimator, firstFeatures)
 		}
 	}
 	if st.Kind == firstFeatures && st.Count > d {

@@ -159,7 +159,7 @@ type recurrent struct {
 func (r recurrent) coefficients(s *backend.Scope, y backend.Matrix) backend.Matrix {
 	t := s.Temp()
 	defer t.Release()
-	onSamples := r.Lift(t, r.Lift(t, r.Gram(r.Metric)).T()).T()
+	onSamples := r.LiftSymmetric(t, r.Gram(r.Metric)).T()
 	return r.Reduce(s, r.recurrence.Coefficients(s, onSamples, r.trace, y))
 }
 

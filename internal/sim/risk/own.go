@@ -76,7 +76,7 @@ func (r *Regression) scoreMap(s *backend.Scope, answer Answer) Outcome {
 
 // scoreByGrams takes the rows of Qᵀ, which are at hand, and needs only symmetric products.
 func (p *Prior) scoreByGrams(s *backend.Scope, x, q gram.Source) boundedRisk {
-	k := p.Design.Lift(s, p.Design.Lift(s, p.Design.Gram(p.Phi)).T())
+	k := p.Design.LiftSymmetric(s, p.Design.Gram(p.Phi))
 	inner := covariance.Grams(s, q, covariance.Product(p.Sigma))[0]
 	reach := floats.Sum(gram.RowDots(s, gram.Pair{A: p.Phi.Times(s, x), B: p.Sigma.Times(s, q)})[0])
 	spread := s.Trace(inner)
