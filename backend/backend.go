@@ -78,6 +78,8 @@ type Stream interface {
 	// at a time in float32, and adds those sums in float64. See [MixedRun] for the limits.
 	// A backend on which float32 is no faster may stay in float64.
 	AddGramsMixed(a, b, weights Matrix, grams []Matrix)
+	// GemmMixed sets c = alpha·a·b, in the manner of AddGramsMixed with alpha for every weight.
+	GemmMixed(alpha float64, a, b, c Matrix)
 	// Trmm sets b = t·b, reading only the given triangle of t.
 	Trmm(triangle Triangle, t, b Matrix)
 	// Trsm sets b = t⁻¹·b, reading only the given triangle of t.

@@ -41,6 +41,15 @@ func (s *stream) AddGramsMixed(a, b, weights backend.Matrix, grams []backend.Mat
 	}
 }
 
+func (s *stream) GemmMixed(alpha float64, a, b, c backend.Matrix) {
+	backend.MustShape("GemmMixed", b, a.Cols, b.Cols)
+	backend.MustShape("GemmMixed", c, a.Rows, b.Cols)
+	mustBeRegular("GemmMixed", a, b, c)
+	if s.ready(c) {
+		s.team.GemmMixed(alpha, input(a), input(b), output(c))
+	}
+}
+
 // gramOutputs checks the operands of weighted Gram matrices of x, and returns the
 // host's views of those, or nil if there is no work to do.
 func (s *stream) gramOutputs(operation string, x, weights backend.Matrix, grams []backend.Matrix) (outputs []dense.Matrix) {

@@ -31,6 +31,9 @@ func (s *stream) AddGramsMixed(a, b, weights backend.Matrix, grams []backend.Mat
 	}
 }
 
+// GemmMixed stays in float64.
+func (s *stream) GemmMixed(alpha float64, a, b, c backend.Matrix) { s.Gemm(alpha, a, b, 0, c) }
+
 // usesFloat32 reports whether float32 is faster on the card, and has not failed its check.
 func (g *gpu) usesFloat32() bool { return g.card.Flops32 > g.card.Flops && !g.wrongInFloat32.Load() }
 

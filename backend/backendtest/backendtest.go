@@ -62,6 +62,7 @@ func answers(thorough bool) []Check {
 		{"Syrk", checkSyrk, thorough},
 		{"AddGrams", checkAddGrams, thorough},
 		{"AddGramsMixed", checkAddGramsMixed, thorough},
+		{"GemmMixed", checkGemmMixed, thorough},
 		{"Trmm and Trsm", checkTriangular, thorough},
 		{"Map", checkMap, thorough},
 		{"Reduce", checkReduce, thorough},

@@ -122,6 +122,7 @@ func checkShapes(s *session) {
 		"Syrk":            func() { s.Syrk(1, wide, wide, 0, square) },
 		"AddGrams":        func() { s.AddGrams(wide, column, []backend.Matrix{square}) },
 		"AddGramsMixed":   func() { s.AddGramsMixed(square, wide, column, []backend.Matrix{square}) },
+		"GemmMixed":       func() { s.GemmMixed(1, wide, square, square) },
 		"Trmm":            func() { s.Trmm(backend.Lower, square, wide) },
 		"Trsm":            func() { s.Trsm(backend.Lower, square, wide) },
 		"Map":             func() { s.Map(backend.Linear, 1, wide, 1, wide, square) },

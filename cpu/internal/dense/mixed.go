@@ -11,31 +11,44 @@ import (
 var mixedLanes, mixedRows = 2 * kernels.Lanes, 2 * kernels.TileRows
 
 // AddGramsMixed adds the symmetric a·diag(column k of weights)·bᵀ to the lower
-// triangle of grams[k], and leaves the upper undefined. It multiplies runs of
-// columns in float32, and adds their products in float64.
+// triangle of grams[k], and leaves the upper undefined.
 func (t *Team) AddGramsMixed(a, b, weights Matrix, grams []Matrix) {
-	n, terms, length := a.Rows, a.Cols, evenly(a.Cols, backend.MixedRun, 8)
-	roots := t.Scratch(terms, len(grams))
+	t.addMixed(a, b, weights, grams, lower)
+}
+
+// GemmMixed sets c = alpha·a·b.
+func (t *Team) GemmMixed(alpha float64, a, b, c Matrix) {
+	t.Fill(c, 0)
+	if a.Cols > 0 {
+		t.addMixed(a, b.T(), Matrix{Data: []float64{alpha}, Rows: a.Cols, Cols: 1}, []Matrix{c}, everywhere)
+	}
+}
+
+// addMixed adds a·diag(column k of weights)·bᵀ to the whole of outputs[k], or to the tiles of its
+// lower triangle. It multiplies runs of columns in float32, and adds their products in float64.
+func (t *Team) addMixed(a, b, weights Matrix, outputs []Matrix, part band) {
+	terms, length := a.Cols, evenly(a.Cols, backend.MixedRun, 8)
+	roots := t.Scratch(terms, len(outputs))
 	defer t.Release(roots)
 	t.Map(backend.Sqrt, 1, weights, 0, weights, roots)
 
-	left := t.newNarrowed(n, length)
+	left := t.newNarrowed(a.Rows, length)
 	defer t.Release(left.room)
-	right, distinct := left, !sameView(a, b)
+	right, distinct := left, a.Rows != b.Rows || !sameView(a, b)
 	if distinct {
-		right = t.newNarrowed(n, length)
+		right = t.newNarrowed(b.Rows, length)
 		defer t.Release(right.room)
 	}
-	team := t.worth(n * n * length)
-	for k, gram := range grams {
-		t.InColumnMajor(gram, func(c Matrix) {
+	team := t.worth(a.Rows * b.Rows * length)
+	for k, output := range outputs {
+		t.InColumnMajor(output, func(c Matrix) {
 			for from := 0; from < terms && !t.Cancelled(); from += length {
 				to := min(from+length, terms)
 				left.pack(team, a.ColRange(from, to), roots.column(k)[from:to])
 				if distinct {
 					right.pack(team, b.ColRange(from, to), roots.column(k)[from:to])
 				}
-				team.addRun(left, right, &c)
+				team.addRun(left, right, &c, part)
 			}
 		})
 	}
@@ -90,17 +103,15 @@ func (m *narrowed) pack(t *Team, src Matrix, scales []float64) {
 	})
 }
 
-// addRun adds a·bᵀ to the lower triangle of c. The longest rows go first, so that
-// all threads finish together.
-func (t *Team) addRun(a, b *narrowed, c *Matrix) {
-	n := c.Rows
-	height, width := evenly(n, blocking.rows, mixedRows), roundUp(ceilDiv(n, t.threads), kernels.TileCols)
-	down, across := ceilDiv(n, height), ceilDiv(n, width)
+// addRun adds a·bᵀ to that part of c. The longest rows go first, so that all threads finish together.
+func (t *Team) addRun(a, b *narrowed, c *Matrix, part band) {
+	height, width := evenly(c.Rows, blocking.rows, mixedRows), roundUp(ceilDiv(c.Cols, t.threads), kernels.TileCols)
+	down, across := ceilDiv(c.Rows, height), ceilDiv(c.Cols, width)
 	t.For(down*across, func(task int, solo *Team) {
 		top, first := (down-1-task/across)*height, task%across*width
-		bottom := min(top+height, n)
-		for j := first; j < min(first+width, bottom); j += kernels.TileCols {
-			solo.addTiles(a, b, c, window{max(top, j&-mixedLanes), bottom, j, min(j+kernels.TileCols, n)})
+		bottom := min(top+height, c.Rows)
+		for j := first; j < min(first+width, c.Cols, bottom-part.least); j += kernels.TileCols {
+			solo.addTiles(a, b, c, window{max(top, (j+part.least)&-mixedLanes), bottom, j, min(j+kernels.TileCols, c.Cols)})
 		}
 	})
 }

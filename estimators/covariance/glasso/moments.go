@@ -60,22 +60,27 @@ func (m sampleMoments) gather(s *backend.Scope, columns []int) backend.Matrix {
 	return picked
 }
 
-// roundedMoments take the tiles among some columns from a sum in float32.
-type roundedMoments struct {
-	sampleMoments
-	first int            // of those columns
-	lower backend.Matrix // their S, over unit
-	unit  float64
+// repayFloat32 reports whether the products outweigh the rounding of their factors.
+func (m sampleMoments) repayFloat32() bool {
+	return m.x.Rows >= backend.MixedRun && m.x.Cols > tileOrder
 }
 
-// rounded sums the S of columns [first, end). Their largest variance is the unit that keeps it in range.
-func (m sampleMoments) rounded(s *backend.Scope, first, end int, unit float64) roundedMoments {
-	columns, lower := m.x.ColRange(first, end).T(), s.Zeros(end-first, end-first)
-	s.AddGramsMixed(columns, columns, s.Full(m.x.Rows, 1, 1/unit/float64(m.x.Rows)), []backend.Matrix{lower})
-	return roundedMoments{m, first, lower, unit}
+// roundedMoments compute their tiles in float32.
+type roundedMoments struct {
+	sampleMoments
+	unit float64 // the largest variance, which keeps the products in range
 }
 
 func (m roundedMoments) tile(s *backend.Scope, i0, j0 int, dst backend.Matrix) {
-	i, j := i0-m.first, j0-m.first
-	s.CopyScaled(dst, m.unit, m.lower.Slice(i, i+dst.Rows, j, j+dst.Cols))
+	left, right := m.x.ColRange(i0, i0+dst.Rows).T(), m.x.ColRange(j0, j0+dst.Cols)
+	weight := 1 / m.unit / float64(m.x.Rows)
+	if i0 == j0 {
+		t := s.Temp()
+		defer t.Release()
+		t.Fill(dst, 0)
+		t.AddGramsMixed(left, left, t.Full(m.x.Rows, 1, weight), []backend.Matrix{dst})
+	} else {
+		s.GemmMixed(weight, left, right, dst)
+	}
+	s.Scale(dst, m.unit)
 }

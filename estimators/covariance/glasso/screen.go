@@ -1,7 +1,6 @@
 package glasso
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -49,10 +48,9 @@ func screen(s *backend.Scope, source moments, variance []float64, options Option
 		joined := r.SkipAlphaMax && r.near == nil && r.sets.holds(i0, j0, j1) && r.sets.holds(i0, i0, i1)
 		return joined || isolated(i0, i1) || isolated(j0, j1)
 	}
-	t := s.Temp()
-	defer t.Release()
-	if samples, isSamples := source.(sampleMoments); isSamples && r.Float32 {
-		source = r.inFloat32(t, samples, largestVariance, isolated)
+	rounding := ofVariance*largestVariance/r.Alpha + ofEntry
+	if samples, isSamples := source.(sampleMoments); isSamples && r.Float32 && samples.repayFloat32() && rounding <= r.Tol/4 {
+		source, r.rounding = roundedMoments{samples, largestVariance}, rounding
 	}
 	err := eachTile(s, source, d, skip, r.visit, func(share float64) error {
 		r.Progress(screeningShare * share)
@@ -65,27 +63,6 @@ func screen(s *backend.Scope, source moments, variance []float64, options Option
 		r.Memory -= pairBytes * (room - r.room)
 	}
 	return r, err
-}
-
-// inFloat32 returns moments that have summed their tiles in float32, if the tolerance and the
-// memory allow it. Only a Gram matrix has that rate, so all the tiles are held at once, in s.
-func (r *screening) inFloat32(s *backend.Scope, samples sampleMoments, largestVariance float64, isolated func(lo, hi int) bool) moments {
-	const mostBytes = 1 << 29
-	first, end := 0, samples.x.Cols
-	for first < end && isolated(first, min(first+tileOrder, end)) {
-		first += tileOrder
-	}
-	for first < end && isolated((end-1)/tileOrder*tileOrder, end) {
-		end = (end - 1) / tileOrder * tileOrder
-	}
-	order, rounding := end-first, ofVariance*largestVariance/r.Alpha+ofEntry
-	pays := samples.x.Rows >= backend.MixedRun && order > tileOrder // fewer rows would not repay filling all of S
-	room := min(mostBytes, cmp.Or(r.Memory, math.MaxInt64)/4, s.Device().Memory/4)
-	if !pays || backend.Bytes(float64(order)*float64(order)) > room || rounding > r.Tol/4 {
-		return samples
-	}
-	r.rounding = rounding
-	return samples.rounded(s, first, end, largestVariance)
 }
 
 // allowForRounding takes the error of the entries out of the tolerance. If those far above α would
