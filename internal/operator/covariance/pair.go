@@ -2,6 +2,8 @@ package covariance
 
 import (
 	"math"
+	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -28,10 +30,26 @@ func (p Pair) joint(resolution int) (sp Spectrum) {
 	if !shared {
 		return nil
 	}
+	if last := lastJoint.Load(); last != nil && last.pair == p && last.resolution == resolution {
+		return slices.Clone(last.spectrum)
+	}
 	quadrature(p.D, profile.Edges, resolution, func(index int, weight float64) {
 		sp = append(sp, Line{profile.Sigma(index), weight, weight * profile.Phi(index)})
 	})
+	if _, holdsMatrix := p.Sigma.family.(dense); resolution == fine && !holdsMatrix {
+		lastJoint.Store(&knownJoint{p, resolution, slices.Clone(sp)})
+	}
 	return sp
+}
+
+// lastJoint spares the work of a fine spectrum, for which a cell's limits ask several
+// times, and the next cell's often again. Keeping every cell's would take too much memory.
+var lastJoint atomic.Pointer[knownJoint]
+
+type knownJoint struct {
+	pair       Pair
+	resolution int
+	spectrum   Spectrum
 }
 
 // profile returns the eigenvalues as a function, by coordinate for a diagonal
