@@ -22,6 +22,8 @@ func computeOptions(c *cli.Context) (auto.Options, error) {
 	options.Name = cmp.Or(options.Name, os.Getenv("RIDGELESS_BACKEND"), "auto")
 	if options.Memory > 0 {
 		collector.Limit(options.Memory)
+	} else {
+		job.CollectLessOften()
 	}
 	return options, err
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/ridgeless/ridgeless/cmd/ridgeless/internal/collector"
 	"github.com/ridgeless/ridgeless/internal/job"
 	"github.com/ridgeless/ridgeless/internal/util/badinput"
 	"github.com/ridgeless/ridgeless/internal/util/option"
@@ -22,10 +21,7 @@ import (
 // version is set by the linker in a release.
 var version string
 
-func main() {
-	collector.AfterFirst(job.CollectLessOften)
-	os.Exit(run(os.Args[1:]))
-}
+func main() { os.Exit(run(os.Args[1:])) }
 
 func newApp() *cli.App {
 	compute := new(job.Compute)

@@ -10,23 +10,16 @@ import (
 	"sync"
 )
 
-// firstPercent puts off the first collection, from a heap of 4 MiB to one of 16 MiB.
-const firstPercent = 400
+// firstPercent puts off the first collection, from a heap of 4 MiB to one of 32 MiB. Half of that
+// is the ballast of job.CollectLessOften.
+const firstPercent = 800
 
-var (
-	usualPercent = debug.SetGCPercent(firstPercent)
-	settled      sync.Once
-)
+// settled gives the collector its lasting pace: the usual one after its first run, or that of [Limit].
+var settled sync.Once
 
-// AfterFirst restores the usual pace once the collector has first run, and then calls then.
-// It does neither if [Limit] comes before that.
-func AfterFirst(then func()) {
-	runtime.AddCleanup(new(*int), func(struct{}) {
-		settled.Do(func() {
-			then()
-			debug.SetGCPercent(usualPercent)
-		})
-	}, struct{}{})
+func init() {
+	usual := debug.SetGCPercent(firstPercent)
+	runtime.AddCleanup(new(*int), func(percent int) { settled.Do(func() { debug.SetGCPercent(percent) }) }, usual)
 }
 
 // Limit holds the heap to a share of so many bytes.
