@@ -17,7 +17,19 @@ func (t *Team) gemv(alpha float64, a, x Matrix, beta float64, y Matrix) {
 	if a.ColStride == 1 && (a.RowStride != 1 || a.Rows == 1) {
 		multiply, width = dotRows, max(16, 4*tileSize/a.Cols)
 	}
-	partial := t.accumulate(newPartition(a.Rows, a.Cols, width), x.Cols, func(sums Matrix, w window, _ *Team) {
+	if a.Rows*a.Cols <= 4*tileSize && y.Rows*y.Cols <= tileSize { // too little to share out
+		sums := t.solo.buffer(mapSlots, y.Rows, y.Cols)
+		clear(sums.flat().Column(0))
+		multiply(a, x, sums)
+		t.Map(backend.Linear, alpha, sums, beta, y, y)
+		return
+	}
+	t.gemvShared(alpha, a, x, beta, y, multiply, width)
+}
+
+// gemvShared gives each task at most so many rows of a to multiply.
+func (t *Team) gemvShared(alpha float64, a, x Matrix, beta float64, y Matrix, multiply func(a, x, y Matrix), rows int) {
+	partial := t.accumulate(newPartition(a.Rows, a.Cols, rows), x.Cols, func(sums Matrix, w window, _ *Team) {
 		multiply(w.of(a), x.RowRange(w.j0, w.j1), sums)
 	})
 	defer t.Release(partial)

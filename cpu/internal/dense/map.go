@@ -60,6 +60,9 @@ func (t *Team) mapShared(m mapping) {
 	t.worth(m.out.Rows*m.out.Cols*cost).eachTile(m.out.Rows, m.out.Cols, tileHeight(m.a, m.b), tileSize, m.apply)
 }
 
+// mapSlots is how many of a thread's buffers a Map may use.
+const mapSlots = 3
+
 // apply computes one tile of the output.
 func (m *mapping) apply(w window, solo *Team) {
 	x, z := solo.contiguous(0, w.of(m.a)), w.of(m.out)

@@ -21,9 +21,6 @@ type triangleTask struct{ upper, solve bool }
 // triangleOrder is the largest triangle that is packed whole.
 const triangleOrder = 256
 
-// substitutionOrder is the largest triangle that is solved entry by entry. One system would not repay any packing.
-const substitutionOrder = 24
-
 // halve returns where to cut n in two, on the edge of a tile.
 func halve(n int) int {
 	if n > 96 {
@@ -38,11 +35,11 @@ func (t *Team) triangular(task triangleTask, a, b Matrix) {
 	if b.Empty() || t.Cancelled() {
 		return
 	}
-	switch oneSystem := task.solve && b.Cols == 1; {
-	case oneSystem && n <= substitutionOrder:
-		task.substitute(a, b)
+	switch {
+	case n <= triangleOrder && task.solve && b.Cols == 1:
+		task.substitute(a, b, t.solo)
 		return
-	case !oneSystem && n <= triangleOrder:
+	case n <= triangleOrder:
 		t.triangularBlock(task, a, b)
 		return
 	}
@@ -61,26 +58,6 @@ func (t *Team) triangular(task triangleTask, a, b Matrix) {
 		t.triangular(task, targetBlock, target)
 		t.Gemm(1, link, source, 1, target)
 		t.triangular(task, sourceBlock, source)
-	}
-}
-
-// substitute solves one system.
-func (task triangleTask) substitute(a, b Matrix) {
-	var x [substitutionOrder]float64
-	n := a.Rows
-	for i := range n {
-		x[i] = b.At(i, 0)
-	}
-	for done := range n {
-		j, first, end := done, done+1, n
-		if task.upper {
-			j, first, end = n-1-done, 0, n-1-done
-		}
-		solved := x[j] / a.At(j, j)
-		b.Set(j, 0, solved)
-		for i := first; i < end; i++ {
-			x[i] -= solved * a.At(i, j)
-		}
 	}
 }
 
