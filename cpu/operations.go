@@ -7,6 +7,7 @@ import (
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/cpu/internal/dense"
 	"github.com/ridgeless/ridgeless/cpu/internal/spectral"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 func (s *stream) Gemm(alpha float64, a, b backend.Matrix, beta float64, c backend.Matrix) {
@@ -52,19 +53,16 @@ func (s *stream) GemmMixed(alpha float64, a, b, c backend.Matrix) {
 
 // gramOutputs checks the operands of weighted Gram matrices of x, and returns the
 // host's views of those, or nil if there is no work to do.
-func (s *stream) gramOutputs(operation string, x, weights backend.Matrix, grams []backend.Matrix) (outputs []dense.Matrix) {
+func (s *stream) gramOutputs(operation string, x, weights backend.Matrix, grams []backend.Matrix) []dense.Matrix {
 	backend.MustShape(operation, weights, x.Cols, len(grams))
 	for _, gram := range grams {
 		backend.MustShape(operation, gram, x.Rows, x.Rows)
 		mustBeRegular(operation, x, weights, gram)
 	}
-	if !s.ready(x) {
+	if !s.ready(x) || len(grams) == 0 {
 		return nil
 	}
-	for _, gram := range grams {
-		outputs = append(outputs, output(gram))
-	}
-	return outputs
+	return lists.Map(grams, output)
 }
 
 func (s *stream) Trmm(triangle backend.Triangle, t, b backend.Matrix) {

@@ -148,15 +148,16 @@ func (r *Row) Average(trials iter.Seq[*Trial]) {
 	for _, name := range r.own {
 		measures = append(measures, measureNamed(name))
 	}
-	sums := make([]sum, len(measures))
+	sums, present := make([]sum, len(measures)), lists.Positions(len(measures))
 	for _, pass := range []func(*sum, float64){(*sum).addSize, (*sum).addValue, (*sum).addSquare} {
 		for trial := range trials {
-			for i, measure := range measures {
-				if value := *measure.In(&trial.Outcome); !math.IsNaN(value) {
+			for _, i := range present {
+				if value := *measures[i].In(&trial.Outcome); !math.IsNaN(value) {
 					pass(&sums[i], value)
 				}
 			}
 		}
+		present = lists.Filter(present, func(i int) bool { return sums[i].count > 0 })
 	}
 	r.means = make([]Mean, len(sums))
 	for i, measure := range measures {

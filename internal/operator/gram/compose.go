@@ -30,6 +30,11 @@ func Combine(alpha float64, a Source, beta float64, b Source) Source {
 
 // ScaleColumns returns src with each column multiplied by its entry of the single row factors.
 func ScaleColumns(src, factors Source) Source {
+	if isFresh(src) {
+		return Edited(src, func(s *backend.Scope, first int, panel backend.Matrix) {
+			s.MultiplyBy(panel, factors.Columns(s, first, first+panel.Cols))
+		})
+	}
 	n, _ := src.Dims()
 	return Derive(src, n, func(s *backend.Scope, j0, j1 int) backend.Matrix {
 		return s.Hadamard(src.Columns(s, j0, j1), factors.Columns(s, j0, j1))

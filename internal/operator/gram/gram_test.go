@@ -146,6 +146,17 @@ func TestCacheReadsOnceInBoundedMemory(t *testing.T) {
 	}
 }
 
+func TestEditingLeavesACachedSourceAsItIs(t *testing.T) {
+	s := check.Scope(t)
+	drawn := gram.Drawn(backend.Gaussian, 1, 3, 8)
+	want, cached := s.ToGonum(gram.Collect(s, drawn)), gram.Cached(s, drawn)
+	for _, src := range []gram.Source{drawn, cached} {
+		doubled := gram.Edited(src, func(u *backend.Scope, _ int, panel backend.Matrix) { u.Scale(panel, 2) })
+		check.Near(t, "the edited source", s.ToGonum(gram.Collect(s, doubled)), check.Scale(2, want), 0)
+		check.Near(t, "the source itself", s.ToGonum(gram.Collect(s, src)), want, 0)
+	}
+}
+
 func TestWalkObeysAnInterrupt(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -1,8 +1,6 @@
 package gram
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ridgeless/ridgeless/backend"
@@ -23,7 +21,7 @@ func AccumulateMixed(s *backend.Scope, x Source, weights []Weights, partners []S
 	kept.Draw(backend.Gaussian, backend.Key(0).Derive("blur"), 0, 0, probe)
 	grams = sumPanels(s, x, images.Cols, func(t *backend.Scope, j0, j1 int, grams []backend.Matrix) {
 		panel, width := x.Columns(t, j0, j1), j1-j0
-		factors := t.FromValues(width, weighted, slices.Concat(evaluate(weights, j0, j1)...))
+		factors := t.FromValues(width, weighted, evaluate(weights, j0, j1))
 		along := t.Hadamard(factors, t.Mul(panel.T(), probe))
 		for k := range weighted { // one by one, so that no estimate depends on the other weights
 			t.Gemm(1, panel, along.Col(k), 1, images.Col(k))

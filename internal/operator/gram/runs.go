@@ -93,12 +93,12 @@ func (r Run) addProduct(s *backend.Scope, columns backend.Matrix, first int, pro
 
 // addLower adds the lower triangle of product to that of each Gram matrix, times its one weight.
 // It goes by strips, each of which stays in the cache for all of them.
-func addLower(s *backend.Scope, product backend.Matrix, weights [][]float64, grams []backend.Matrix) {
+func addLower(s *backend.Scope, product backend.Matrix, weights []float64, grams []backend.Matrix) {
 	n, width := product.Rows, stripWidth(s, product.Rows)
 	for j := 0; j < n; j += width {
 		end := min(j+width, n)
 		for k, matrix := range grams {
-			s.AddScaled(matrix.Slice(j, n, j, end), weights[k][0], product.Slice(j, n, j, end))
+			s.AddScaled(matrix.Slice(j, n, j, end), weights[k], product.Slice(j, n, j, end))
 		}
 	}
 }

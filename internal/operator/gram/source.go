@@ -31,6 +31,7 @@ type source struct {
 	transposed  Source      // see Transposable
 	runs        []Run       // see InRuns
 	tryIntegers bool
+	fresh       bool // each panel is a new matrix, which its reader may change
 }
 
 func (src *source) Dims() (n, d int) { return src.n, src.d }
@@ -63,6 +64,27 @@ func New(n, d int, columns ColumnsFunc) Source {
 func Derive(parent Source, rows int, columns ColumnsFunc) Source {
 	_, d := parent.Dims()
 	return &source{n: rows, d: d, widths: widthsOf(parent), columns: columns}
+}
+
+// Edited returns src with a change to each panel, whose first column has the given index.
+// It copies the panel, unless that is new anyway.
+func Edited(src Source, edit func(s *backend.Scope, first int, panel backend.Matrix)) Source {
+	n, _ := src.Dims()
+	edited := Derive(src, n, func(s *backend.Scope, j0, j1 int) backend.Matrix {
+		panel := src.Columns(s, j0, j1)
+		if !isFresh(src) {
+			panel = s.Clone(panel)
+		}
+		edit(s, j0, panel)
+		return panel
+	}).(*source)
+	edited.fresh = true
+	return edited
+}
+
+func isFresh(src Source) bool {
+	derived, ok := src.(*source)
+	return ok && derived.fresh
 }
 
 // Narrow returns src, to be walked in panels of the given width on any device.
@@ -104,7 +126,7 @@ func Host(n, d int, values []float64) Source {
 
 // Drawn returns the n × d random matrix that key names.
 func Drawn(dist backend.Distribution, key backend.Key, n, d int) Source {
-	drawn := &source{n: n, d: d, widths: widthsFor(n)}
+	drawn := &source{n: n, d: d, widths: widthsFor(n), fresh: true}
 	drawn.draw = &scaledDraw{white: drawn}
 	drawn.columns = func(s *backend.Scope, j0, j1 int) backend.Matrix {
 		panel := s.New(n, j1-j0)

@@ -16,11 +16,12 @@ func (w Weights) of(j0, j1 int) []float64 {
 	return values
 }
 
-// evaluate returns each of the weights on columns [j0, j1).
-func evaluate(weights []Weights, j0, j1 int) [][]float64 {
-	values := make([][]float64, len(weights))
+// evaluate returns the weights on columns [j0, j1): all those of the first, then those of the second, and so on.
+func evaluate(weights []Weights, j0, j1 int) []float64 {
+	width := j1 - j0
+	values := make([]float64, len(weights)*width)
 	for k, w := range weights {
-		values[k] = w.of(j0, j1)
+		w(values[k*width:(k+1)*width], j0)
 	}
 	return values
 }
@@ -67,17 +68,17 @@ func addWeighted(s *backend.Scope, draw *scaledDraw, columns func() backend.Matr
 	if draw != nil && draw.factors != nil {
 		columns = func() backend.Matrix { return draw.white.Columns(s, j0, j1) }
 		for j, factor := range draw.factors.of(j0, j1) {
-			for k := range values {
-				values[k][j] = factor * values[k][j] * factor
+			for at := j; at < len(values); at += j1 - j0 {
+				values[at] = factor * values[at] * factor
 			}
 		}
 	}
 	panel := columns()
-	var uneven [][]float64
+	var uneven []float64
 	var unevenGrams []backend.Matrix
 	for k, gram := range grams {
-		if slices.ContainsFunc(values[k], differsFromOne) {
-			uneven, unevenGrams = append(uneven, values[k]), append(unevenGrams, gram)
+		if own := values[k*panel.Cols:][:panel.Cols]; slices.ContainsFunc(own, differsFromOne) {
+			uneven, unevenGrams = append(uneven, own...), append(unevenGrams, gram)
 		} else {
 			s.Syrk(1, panel, panel, 1, gram)
 		}
@@ -88,6 +89,6 @@ func addWeighted(s *backend.Scope, draw *scaledDraw, columns func() backend.Matr
 // differsFromOne allows for the rounding of √σ·σ⁻¹·√σ.
 func differsFromOne(weight float64) bool { return !(math.Abs(weight-1) <= 0x1p-50) }
 
-func addGrams(s *backend.Scope, panel backend.Matrix, weights [][]float64, grams []backend.Matrix) {
-	s.AddGrams(panel, s.FromValues(panel.Cols, len(weights), slices.Concat(weights...)), grams)
+func addGrams(s *backend.Scope, panel backend.Matrix, weights []float64, grams []backend.Matrix) {
+	s.AddGrams(panel, s.FromValues(panel.Cols, len(grams), weights), grams)
 }

@@ -225,8 +225,8 @@ func (sm Sampler) rows(s *backend.Scope, key backend.Key) gram.Source {
 
 // triangles turns the later columns of each group into Bartlett's factor.
 func (sm Sampler) triangles(drawn gram.Source, key backend.Key) gram.Source {
-	return gram.Derive(drawn, sm.N, func(s *backend.Scope, j0, j1 int) backend.Matrix {
-		panel := drawn.Columns(s, j0, j1) // newly drawn, so ours to change
+	return gram.Edited(drawn, func(s *backend.Scope, j0 int, panel backend.Matrix) {
+		j1 := j0 + panel.Cols
 		for _, g := range sm.groups[sm.find(j0) : sm.find(j1-1)+1] {
 			from, to := max(g.column+1, j0), min(g.column+g.columns, j1)
 			if !sm.hasTriangle(g) || from >= to {
@@ -241,7 +241,6 @@ func (sm Sampler) triangles(drawn gram.Source, key backend.Key) gram.Source {
 			s.ClearUpper(square)
 			s.Copy(square.Diagonal(), s.FromVector(lengths))
 		}
-		return panel
 	})
 }
 
