@@ -108,3 +108,13 @@ func TestACovariateOfManyLevelsStaysWithinTheMemory(t *testing.T) {
 		t.Errorf("200 levels took %d MiB", peak)
 	}
 }
+
+func TestGOGCTurnsTheCollectorOff(t *testing.T) {
+	sweep := exec.Command("ridgeless", "sweep", "double-descent", "--set", "n=20", "--set", "repeats=100", "--backend", "cpu", "--out", t.TempDir())
+	sweep.Env = append(os.Environ(), "GOGC=off", "GODEBUG=gctrace=1")
+	output, err := sweep.CombinedOutput()
+	check.OK(t, err)
+	if bytes.Contains(output, []byte("gc 1 @")) {
+		t.Error("it collected garbage")
+	}
+}

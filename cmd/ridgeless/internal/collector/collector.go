@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"syscall"
 )
 
 // firstPercent puts off the first collection, from a heap of 4 MiB to one of 32 MiB. Half of that
@@ -18,6 +19,9 @@ const firstPercent = 800
 var settled sync.Once
 
 func init() {
+	if pace, _ := syscall.Getenv("GOGC"); pace != "" { // the user's choice holds from the start
+		return
+	}
 	usual := debug.SetGCPercent(firstPercent)
 	runtime.AddCleanup(new(*int), func(percent int) { settled.Do(func() { debug.SetGCPercent(percent) }) }, usual)
 }
