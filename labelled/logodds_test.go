@@ -1,6 +1,7 @@
 package labelled
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/ridgeless/ridgeless/estimators"
 	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // At the minimum, the intercept makes each class's weighted probabilities add up to its weight. No calibration would keep that.
@@ -115,5 +117,23 @@ func TestLogisticIsRankedWhereAClassHasOneSample(t *testing.T) {
 				t.Errorf("%s gives the labels %v", Describe(e), got)
 			}
 		}
+	}
+}
+
+// The fold that lacks the lone class has no minimum, so its fits at larger penalties can be a wild guide to the next.
+// At the final minimum, the intercept makes the probabilities of that class add up to 1.
+func TestLogisticIsTunedOnAFoldThatLacksAClass(t *testing.T) {
+	const n = 40
+	for _, seed := range []uint64{1, 2, 16} {
+		x := gaussian(n, 80, seed)
+		labels := lists.Generate(n, func(row int) string { return fmt.Sprint(x.At(row, 0) > 0, x.At(row, 0) < 0 && x.At(row, 1) > 0.5) })
+		labels[3] = "lone"
+		groups := lists.Generate(n, func(row int) string { return fmt.Sprint(row / 4) })
+		data := Data{X: x, Targets: []Target{{Name: "y", Labels: labels}}, Groups: groups}
+		model, _ := mustFit(t, data, estimators.Estimator{Name: "logistic", Kernel: estimators.Kernel{Kind: "rbf"}, Quick: true}, Options{})
+		probabilities, err := model.Probabilities(mustPredict(t, model, x).Scores)
+		check.OK(t, err)
+		lone := slices.Index(model.outputs[0].Classes, "lone")
+		check.Close(t, "the expected number of lone samples", []float64{mat.Sum(probabilities[0].ColView(lone))}, []float64{1}, 1e-6)
 	}
 }

@@ -2,6 +2,7 @@ package glm
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -179,6 +180,10 @@ func (p *Path) minimum(s *backend.Scope, mu float64, accuracy Accuracy) (*iterat
 		return it, nil, s.Err()
 	}
 	h, err := it.minimize(s, accuracy)
+	if errors.Is(err, ErrNotOptimal) && len(p.fits) > 0 { // the prediction can be wild where a fold lacks a class
+		it = newIterate(s, p.targets, in, mu, make([]float64, len(it.coefficients)))
+		h, err = it.minimize(s, accuracy)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
