@@ -35,7 +35,7 @@ class ModelFile:
 
     @cached_property
     def opened(self) -> Any:
-        """The "handle" of the engine's copy, which lasts as long as this, and its "covariates"."""
+        """The bridge's `openedModel`, whose "handle" lasts as long as this."""
         return self._own(_engine.call("open_model", {"path": self._path, "content": self.content}))
 
     def _own(self, opened: Any) -> Any:
