@@ -73,13 +73,19 @@ def contest(setup: Setup, study: Study, family: str) -> Contest:
     x, y = study.x[: study.timed], study.y[: study.timed]
     files = Files.save(setup, x, y)
     name, estimator = ("lasso", "Lasso") if family == "gaussian" else ("L1 logistic", "Logistic")
+
+    def warmed_up() -> float:
+        """glmnet.R warms up on two columns too."""
+        in_process(estimator, x[:, :2], y, l1_ratio=1, standardize=True)
+        return in_process(estimator, x, y, l1_ratio=1, standardize=True)
+
     return Contest(
         f"{name}, {study.name}",
         "cv.glmnet",
         lambda: our_fit(setup, files, family),
         lambda: their_fits(setup, [(x, y)], family)[0][0],
         lambda: errors(setup, study, family),
-        in_process=lambda: in_process(estimator, x, y, l1_ratio=1, standardize=True),
+        in_process=warmed_up,
     )
 
 
