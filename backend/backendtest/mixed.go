@@ -28,7 +28,7 @@ func checkAddGramsMixed(s *session) {
 // checkGemmMixed takes small integers, whose products float32 does not round.
 func checkGemmMixed(s *session) {
 	integers := func(int, int) float64 { return float64(s.rng.IntN(64) - 32) }
-	for _, size := range [][3]int{{0, 2, 3}, {2, 3, 0}, {1, 1, 1}, {7, 50, 9}, {101, 18, 2*backend.MixedRun + 3}, {200, 210, 40}} {
+	for _, size := range [][3]int{{0, 2, 3}, {2, 3, 0}, {1, 1, 1}, {7, 50, 9}, {53, 18, 2*backend.MixedRun + 3}, {200, 210, 40}} {
 		m, n, k := size[0], size[1], size[2]
 		s.try(fmt.Sprintf("GemmMixed %d × %d × %d", m, n, k), func() {
 			a, b, c := tabulate(m, k, integers), tabulate(k, n, integers), s.output(regular, filled(m, n, math.NaN()))
