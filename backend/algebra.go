@@ -26,6 +26,27 @@ func (s *Scope) Clone(a Matrix) Matrix {
 	return m
 }
 
+// PickColumns returns a copy of some columns of a.
+func (s *Scope) PickColumns(a Matrix, columns []int) Matrix {
+	picked := s.New(a.Rows, len(columns))
+	s.Gather(a, columns, picked)
+	return picked
+}
+
+// PickRows returns a copy of some rows of a.
+func (s *Scope) PickRows(a Matrix, rows []int) Matrix {
+	picked := s.New(len(rows), a.Cols)
+	s.Gather(a.T(), rows, picked.T())
+	return picked
+}
+
+// Submatrix returns a copy of the entries of a in some rows and columns.
+func (s *Scope) Submatrix(a Matrix, rows, columns []int) Matrix {
+	t := s.Temp()
+	defer t.Release()
+	return s.PickRows(t.PickColumns(a, columns), rows)
+}
+
 // Fill sets every entry of a to value.
 func (s *Scope) Fill(a Matrix, value float64) { s.Map(Constant, value, a, 0, a, a) }
 

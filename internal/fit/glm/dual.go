@@ -23,7 +23,7 @@ type dual struct {
 	products, free backend.Matrix
 }
 
-func (d *dual) size() int { return d.free.Cols + d.free.Rows }
+func (d *dual) size() int { return d.free.Cols + d.products.Cols }
 
 // split returns b and a.
 func (d *dual) split(coefficients backend.Matrix) (b, a backend.Matrix) {
@@ -33,6 +33,10 @@ func (d *dual) split(coefficients backend.Matrix) (b, a backend.Matrix) {
 func (d *dual) scores(s *backend.Scope, coefficients backend.Matrix) backend.Matrix {
 	b, a := d.split(coefficients)
 	return s.Add(s.Mul(d.products, a), s.Mul(d.free, b))
+}
+
+func (d *dual) part(s *backend.Scope, fitted, scored []int) space {
+	return &dual{s.Submatrix(d.products, scored, fitted), s.PickRows(d.free, scored)}
 }
 
 // A ridgeSystem is the system of one score, factored.

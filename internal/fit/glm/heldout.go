@@ -12,6 +12,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ridgeless/ridgeless/backend"
+	"github.com/ridgeless/ridgeless/internal/util/dense"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 // A Fold is rows that are left out of a fit together. Both lists ascend.
@@ -54,29 +56,37 @@ func (p *Path) OneStep(s *backend.Scope, mu float64, folds []Fold, accuracy Accu
 	return scores, t.Err()
 }
 
-// Refit is [Path.OneStep] by a real fit for each fold, in which its rows weigh nothing. A path
-// must be given the same folds each time.
+// Refit is [Path.OneStep] by a real fit for each fold. A path must be given the same folds each time.
 func (p *Path) Refit(s *backend.Scope, mu float64, folds []Fold, accuracy Accuracy) (*mat.Dense, error) {
+	mu = p.features.positive(mu)
 	k, scores, t := p.targets.width(), p.unknownScores(), s.Temp()
+	defer t.Release()
+	whole, err := p.features.spaceFor(mu, k)
+	if err != nil {
+		return nil, err
+	}
 	for at, fold := range folds {
 		if at == len(p.refits) {
-			rest := p.targets
-			rest.Weights = slices.Clone(rest.Weights)
-			for _, row := range fold.Out {
-				rest.Weights[row] = 0
-			}
-			p.refits = append(p.refits, p.features.Path(rest))
+			p.refits = append(p.refits, p.without(fold.Out))
 		}
-		it, _, err := p.refits[at].minimum(t, p.features.positive(mu), accuracy)
-		t.Release()
+		it, _, err := p.refits[at].minimum(t, mu, accuracy)
 		if err != nil {
 			return nil, err
 		}
-		for _, row := range fold.Scored {
-			scores.SetRow(row, it.scores[row*k:(row+1)*k])
+		heldOut := it.scoresIn(t, whole.part(t, p.refits[at].rows, fold.Scored))
+		for i, row := range fold.Scored {
+			scores.SetRow(row, heldOut[i*k:(i+1)*k])
 		}
+		t.Release()
 	}
 	return scores, nil
+}
+
+// without returns the path of all rows but some.
+func (p *Path) without(out []int) *Path {
+	rows := lists.Without(lists.Positions(p.features.N), out)
+	targets := Targets{p.targets.Loss, dense.PickRows(p.targets.Y, rows), lists.Pick(p.targets.Weights, rows)}
+	return &Path{features: p.features, targets: targets, rows: rows}
 }
 
 func (p *Path) unknownScores() *mat.Dense {
@@ -117,11 +127,8 @@ func blocks(s *backend.Scope, left, right backend.Matrix, folds []Fold) []float6
 	next := entries
 	for _, fold := range folds {
 		size := len(fold.Out)
-		ofLeft, ofRight := u.New(left.Rows, size), u.New(right.Rows, size)
-		u.Gather(left, fold.Out, ofLeft)
-		u.Gather(right, fold.Out, ofRight)
 		next.Rows, next.Cols, next.ColStride = size, size, size
-		u.Gemm(1, ofLeft.T(), ofRight, 0, next)
+		u.Gemm(1, u.PickColumns(left, fold.Out).T(), u.PickColumns(right, fold.Out), 0, next)
 		next.Offset += size * size
 		u.Release()
 	}

@@ -26,6 +26,8 @@ var ErrTinyPenalty = badinput.Errorf("the classes can be separated, and %v is to
 type space interface {
 	size() int
 	scores(s *backend.Scope, coefficients backend.Matrix) backend.Matrix
+	// part returns the space of a fit to some rows alone, in which scores gives those of the rows scored.
+	part(s *backend.Scope, fitted, scored []int) space
 	// factor returns the Hessian of the objective, which keeps its matrices in s.
 	factor(s *backend.Scope, h curvatures, p penalty) hessian
 }
@@ -100,13 +102,18 @@ type iterate struct {
 }
 
 func newIterate(s *backend.Scope, targets Targets, in space, mu float64, coefficients []float64) *iterate {
-	t := s.Temp()
-	defer t.Release()
 	it := &iterate{Targets: targets, space: in, mu: mu, coefficients: coefficients}
-	it.scores = t.Values(in.scores(t, it.upload(t, coefficients)).T())
+	it.scores = it.scoresIn(s, in)
 	it.slopes, it.bends = make([]float64, len(it.scores)), make([]float64, len(it.scores))
 	it.differentiate(it.scores)
 	return it
+}
+
+// scoresIn returns the scores that the coefficients give in a space.
+func (it *iterate) scoresIn(s *backend.Scope, in space) []float64 {
+	t := s.Temp()
+	defer t.Release()
+	return t.Values(in.scores(t, it.upload(t, it.coefficients)).T())
 }
 
 // upload returns a copy of some rows, which the host may then change.

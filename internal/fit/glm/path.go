@@ -127,6 +127,7 @@ func (t Targets) width() int { return t.Y.RawMatrix().Cols }
 type Path struct {
 	features *Features
 	targets  Targets
+	rows     []int   // those that have the targets, or nil for all
 	fits     []Fit   // by ascending μ
 	refits   []*Path // one without each fold
 }
@@ -170,11 +171,15 @@ func (p *Path) At(s *backend.Scope, mu float64) (Fit, error) {
 
 // minimum returns the iterate there. The Hessian is one from near it, which s holds, or nil if the fit was known.
 func (p *Path) minimum(s *backend.Scope, mu float64, accuracy Accuracy) (*iterate, hessian, error) {
-	in, err := p.features.spaceFor(mu, p.targets.width())
+	whole, err := p.features.spaceFor(mu, p.targets.width())
 	if err != nil {
 		return nil, nil, err
 	}
-	it := newIterate(s, p.targets, in, mu, p.predict(in, mu))
+	in := whole
+	if p.rows != nil {
+		in = whole.part(s, p.rows, p.rows)
+	}
+	it := newIterate(s, p.targets, in, mu, p.predict(whole, mu, in.size()))
 	at, known := slices.BinarySearchFunc(p.fits, mu, func(f Fit, mu float64) int { return cmp.Compare(f.mu, mu) })
 	if known && p.fits[at].accuracy <= accuracy {
 		return it, nil, s.Err()
@@ -190,17 +195,17 @@ func (p *Path) minimum(s *backend.Scope, mu float64, accuracy Accuracy) (*iterat
 	if !known {
 		p.fits = slices.Insert(p.fits, at, Fit{})
 	}
-	p.fits[at] = Fit{space: in, mu: mu, accuracy: accuracy, coefficients: it.coefficients}
+	p.fits[at] = Fit{space: whole, mu: mu, accuracy: accuracy, coefficients: it.coefficients}
 	return it, h, nil
 }
 
-// predict returns the coefficients to start from. They lie on the polynomial in log μ through the nearest
+// predict returns so many rows of coefficients to start from. They lie on the polynomial in log μ through the nearest
 // fits whose penalties are no smaller. Its terms are those of Newton's form, for as long as they shrink.
-func (p *Path) predict(in space, mu float64) []float64 {
+func (p *Path) predict(in space, mu float64, size int) []float64 {
 	const mostFits = 8
 	above := lists.Filter(p.fits, func(f Fit) bool { return f.space == in && f.mu >= mu })
 	above = above[:min(len(above), mostFits)]
-	coefficients := make([]float64, in.size()*p.targets.width())
+	coefficients := make([]float64, size*p.targets.width())
 	differences := lists.Map(above, func(f Fit) []float64 { return slices.Clone(f.coefficients) })
 	factor, previous := 1.0, math.Inf(1)
 	for order, fit := range above {

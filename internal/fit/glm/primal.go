@@ -25,6 +25,10 @@ func (p *primal) scores(s *backend.Scope, coefficients backend.Matrix) backend.M
 	return s.Mul(p.rows.T(), coefficients)
 }
 
+func (p *primal) part(s *backend.Scope, _, scored []int) space {
+	return &primal{s.PickColumns(p.rows, scored), p.spectrum}
+}
+
 // The unknowns of a primalHessian are the coefficients of the first score, then those of the second, and so on.
 type primalHessian struct {
 	*primal
@@ -103,8 +107,8 @@ func (f *primalHessian) leaveOut(s *backend.Scope, slopes []float64, folds []Fol
 	largestSmall := 16 + f.size()/4 // since the host is slower than the backend
 	isLarge := func(fold Fold) bool { return len(fold.Out) > largestSmall }
 	f.leaveOutLarge(s, slopes, lists.Filter(folds, isLarge), record)
-	if folds = slices.DeleteFunc(slices.Clone(folds), isLarge); len(folds) > 0 {
-		f.leaveOutSmall(s, slopes, folds, record)
+	if small := lists.Filter(folds, func(fold Fold) bool { return !isLarge(fold) }); small != nil {
+		f.leaveOutSmall(s, slopes, small, record)
 	}
 }
 
@@ -113,8 +117,7 @@ func (f *primalHessian) leaveOutLarge(s *backend.Scope, slopes []float64, folds 
 	k, t := f.h.k, s.Temp()
 	var moves []backend.Matrix
 	for _, fold := range folds {
-		rows := t.New(f.size(), len(fold.Out))
-		t.Gather(f.rows, fold.Out, rows)
+		rows := t.PickColumns(f.rows, fold.Out)
 		factor := t.Sub(f.matrix, ofLosses(t, rows, curvatures{pickRows(f.h.values, k, fold.Out), k}))
 		t.CholeskyOrNaN(factor)
 		step := t.Mul(rows, t.FromValues(k, rows.Cols, pickRows(slopes, k, fold.Out)).T())
