@@ -45,9 +45,7 @@ func (c *component) findLeaves() (order []int, hubs int) {
 func permute(s *backend.Scope, a backend.Matrix, order []int) {
 	t := s.Temp()
 	defer t.Release()
-	picked := t.New(a.Rows, a.Cols)
-	t.Gather(a, order, picked)
-	t.Gather(picked.T(), order, a)
+	t.Gather(t.PickColumns(a, order).T(), order, a)
 }
 
 // blocks returns the parts of work among the hubs, between hubs and leaves, and among the leaves.

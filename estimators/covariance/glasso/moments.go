@@ -30,7 +30,7 @@ func (m sampleMoments) among(s *backend.Scope, members []int) backend.Matrix {
 	defer t.Release()
 	x := m.x
 	if len(members) < x.Cols {
-		x = m.gather(t, members)
+		x = t.PickColumns(m.x, members)
 	}
 	covariance := s.New(len(members), len(members))
 	s.Syrk(1/float64(x.Rows), x.T(), x.T(), 0, covariance)
@@ -44,7 +44,7 @@ func (m sampleMoments) entries(s *backend.Scope, rows, columns []int) (values []
 	defer t.Release()
 	for lo := 0; lo < len(rows); lo += batch {
 		hi := min(lo+batch, len(rows))
-		products := t.Columns(backend.Dot, m.gather(t, rows[lo:hi]), m.gather(t, columns[lo:hi]))
+		products := t.Columns(backend.Dot, t.PickColumns(m.x, rows[lo:hi]), t.PickColumns(m.x, columns[lo:hi]))
 		values = append(values, t.Values(products.T())...)
 		t.Release()
 	}
@@ -52,12 +52,6 @@ func (m sampleMoments) entries(s *backend.Scope, rows, columns []int) (values []
 		values[k] /= float64(m.x.Rows)
 	}
 	return values
-}
-
-func (m sampleMoments) gather(s *backend.Scope, columns []int) backend.Matrix {
-	picked := s.New(m.x.Rows, len(columns))
-	s.Gather(m.x, columns, picked)
-	return picked
 }
 
 // repayFloat32 reports whether the products outweigh the rounding of their factors.

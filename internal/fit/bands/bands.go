@@ -59,8 +59,7 @@ func gramsOf(s *backend.Scope, x gram.Source, bandOf []int) []backend.Matrix {
 			members[b] = append(members[b], j)
 		}
 		for b, columns := range members {
-			own := t.New(n, len(columns))
-			t.Gather(panel, columns, own)
+			own := t.PickColumns(panel, columns)
 			t.Syrk(1, own, own, 1, grams[b])
 		}
 	})

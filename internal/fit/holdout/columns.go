@@ -53,8 +53,7 @@ func (f *search) unitColumns(s *backend.Scope, count int) (basis, others backend
 	r, order := s.New(f.d, f.d), make([]int, f.d)
 	s.QR(s.Mul(f.randomMixtures(s, x.Rows, f.d).T(), x), r, false)
 	floats.Argsort(s.Values(s.Hadamard(r.Diagonal(), r.Diagonal())), order)
-	sorted := s.New(x.Rows, f.d)
-	s.Gather(x, order, sorted)
+	sorted := s.PickColumns(x, order)
 	return sorted.ColRange(f.d-count, f.d), sorted.ColRange(0, f.d-count)
 }
 

@@ -82,10 +82,9 @@ func (f *search) holdInEveryColumn(relations backend.Matrix) bool {
 func (f *search) inCanonicalBasis(relations backend.Matrix) *mat.Dense {
 	t, count := f.s.Temp(), relations.Cols
 	defer t.Release()
-	random, byRank := t.New(count, f.n), t.New(count, f.n)
+	random := t.New(count, f.n)
 	t.Draw(backend.Gaussian, 0, 0, 0, random)
-	t.Gather(random, Ranks(t, f.X), byRank)
-	turn := t.Mul(relations.T(), byRank.T())
+	turn := t.Mul(relations.T(), t.PickColumns(random, Ranks(t, f.X)).T())
 	t.QR(turn, t.New(count, count), true)
 	return t.ToGonum(t.Mul(relations, turn))
 }

@@ -139,14 +139,9 @@ func (table *Table) UsualGamma(s *backend.Scope) float64 {
 // Matrix returns the lower triangle of the kernel matrix of all the samples.
 func (table *Table) Matrix(s *backend.Scope, k Kernel) (backend.Matrix, error) {
 	matrix, _, err := table.ofDistinct(s, k)
-	if n := len(table.position); table.HasCopies() {
-		t := s.Temp()
-		defer t.Release()
-		t.Mirror(matrix)
-		columns := t.New(matrix.Rows, n)
-		t.Gather(matrix, table.position, columns)
-		matrix = s.New(n, n)
-		t.Gather(columns.T(), table.position, matrix)
+	if table.HasCopies() {
+		s.Mirror(matrix)
+		matrix = s.Submatrix(matrix, table.position, table.position)
 	}
 	return matrix, err
 }

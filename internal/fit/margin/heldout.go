@@ -57,14 +57,12 @@ func NewTableau(s *backend.Scope, k backend.Matrix, labels []float64, bias bool)
 // sweep overwrites the symmetric g with its sweep on some indices S, which is G₀ − W·G_SS⁻¹·Wᵀ. G₀ is g
 // with 0 in the rows and columns S, and W is the columns S of g with −I in the rows S.
 func sweep(s *backend.Scope, g backend.Matrix, indices []int) backend.Matrix {
-	size, mask := len(indices), slices.Repeat([]float64{1}, g.Rows)
+	mask := slices.Repeat([]float64{1}, g.Rows)
 	for _, i := range indices {
 		mask[i] = 0
 	}
-	others, w, axes, block := s.FromVector(mask), s.New(g.Rows, size), s.New(g.Rows, size), s.New(size, size)
-	s.Gather(g, indices, w)
-	s.Gather(w.T(), indices, block)
-	s.Gather(s.Identity(g.Rows), indices, axes)
+	others, w, axes := s.FromVector(mask), s.PickColumns(g, indices), s.PickColumns(s.Identity(g.Rows), indices)
+	block := s.PickColumns(w.T(), indices)
 	s.MultiplyBy(w, others)
 	s.AddScaled(w, -1, axes)
 	s.CholeskyOrNaN(block)

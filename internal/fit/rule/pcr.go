@@ -67,8 +67,7 @@ func (c components) At(s *backend.Scope, points []Point) (Solution, error) {
 		targets = append(targets, point.Target)
 		filters = append(filters, c.leading(int(point.Value)))
 	}
-	y := s.New(c.y.Rows, len(points))
-	s.Gather(c.y, targets, y)
+	y := s.PickColumns(c.y, targets)
 	return Solution{Weights: c.spectrum.Filtered(filters...).Weights(s, y)}, nil
 }
 

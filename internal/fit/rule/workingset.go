@@ -67,8 +67,7 @@ func (w *workingSet) solve(s *backend.Scope, weights backend.Matrix) (bias float
 func (w *workingSet) fit(s *backend.Scope, weights backend.Matrix) (bias float64, margins []float64, err error) {
 	t := s.Temp()
 	defer t.Release()
-	x := t.New(len(w.rows), w.x.Cols)
-	t.Gather(w.x.T(), w.rows, x.T())
+	x := t.PickRows(w.x, w.rows)
 	samples := SamplesOf(t, gram.Resident(x), [][]float64{lists.Pick(w.labels, w.rows)})
 	samples.Intercept = w.intercept
 	found, err := marginOfAll(t, samples)

@@ -26,9 +26,7 @@ func (r rowSet) of(s *backend.Scope, m backend.Matrix) backend.Matrix {
 	if r.listed == nil {
 		return m.RowRange(r.first, r.end)
 	}
-	picked := s.New(len(r.listed), m.Cols)
-	s.Gather(m.T(), r.listed, picked.T())
-	return picked
+	return s.PickRows(m, r.listed)
 }
 
 // blockRows returns how many rows of so many columns are worked on at a time.

@@ -96,9 +96,7 @@ func (sp *split) replace(x gram.Source, head backend.Matrix) gram.Source {
 		for k, column := range sp.columns[from:to] {
 			order[column-j0] = panel.Cols + k
 		}
-		out := s.New(head.Rows, panel.Cols)
-		s.Gather(both, order, out)
-		return out
+		return s.PickColumns(both, order)
 	})
 }
 

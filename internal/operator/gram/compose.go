@@ -44,9 +44,7 @@ func ScaleColumns(src, factors Source) Source {
 // Rows returns the given rows of src.
 func Rows(src Source, rows []int) Source {
 	return Derive(src, len(rows), func(s *backend.Scope, j0, j1 int) backend.Matrix {
-		picked := s.New(len(rows), j1-j0)
-		s.Gather(src.Columns(s, j0, j1).T(), rows, picked.T())
-		return picked
+		return s.PickRows(src.Columns(s, j0, j1), rows)
 	})
 }
 

@@ -67,7 +67,7 @@ func (f *fit) supportColumns(s *backend.Scope, p *path) (x backend.Matrix, score
 	for k, c := range f.support {
 		places[k], scores[k] = p.places[c.column], c.score
 	}
-	return gather(s, p.x, places), scores
+	return s.PickColumns(p.x, places), scores
 }
 
 // setHessianRows sets the last rows of the Hessian.
@@ -76,13 +76,13 @@ func (f *fit) setHessianRows(s *backend.Scope, p *path, rows backend.Matrix) {
 	defer t.Release()
 	x, scores := f.supportColumns(t, p)
 	first, end := rows.Cols-rows.Rows, rows.Cols
-	weighted := gather(t, f.byScores(t, f.hessian.curvatures), scores[first:])
+	weighted := t.PickColumns(f.byScores(t, f.hessian.curvatures), scores[first:])
 	t.MultiplyBy(weighted, x.ColRange(first, end))
 	t.Gemm(1, weighted.T(), x, 0, rows)
 	if f.k > 1 { // each sample has diag(p) − p·pᵀ
-		classes := gather(t, t.Identity(f.k), scores)
-		t.MultiplyBy(rows, gather(t, classes.T(), scores[first:]).T())
-		t.MultiplyBy(x, gather(t, f.chances(t), scores))
+		classes := t.PickColumns(t.Identity(f.k), scores)
+		t.MultiplyBy(rows, t.PickColumns(classes.T(), scores[first:]).T())
+		t.MultiplyBy(x, t.PickColumns(f.chances(t), scores))
 		t.Gemm(-1, weighted.T(), x, 1, rows)
 	}
 	t.AddScaled(rows.ColRange(first, end).Diagonal(), 1, t.FromVector(f.diagonal(f.support[first:])))
@@ -96,12 +96,6 @@ func (f *fit) byScores(s *backend.Scope, list []float64) backend.Matrix {
 // chances returns the p of [glm.Multinomial], as the Hessian has them.
 func (f *fit) chances(s *backend.Scope) backend.Matrix {
 	return s.Hadamard(f.byScores(s, f.hessian.curvatures), f.byScores(s, f.overShares))
-}
-
-func gather(s *backend.Scope, m backend.Matrix, columns []int) backend.Matrix {
-	picked := s.New(m.Rows, len(columns))
-	s.Gather(m, columns, picked)
-	return picked
 }
 
 // wideStep is the step of an elastic net whose support outnumbers the samples. With the Hessian
@@ -148,7 +142,7 @@ func (f *fit) wideStep(s *backend.Scope, p *path) {
 			f.support = kept
 			break
 		}
-		leaving := gather(u, b, crossing)
+		leaving := u.PickColumns(b, crossing)
 		u.Syrk(-1, leaving, leaving, 1, system)
 		u.Release()
 	}
@@ -164,7 +158,7 @@ func (f *fit) rootOfHessian(s *backend.Scope, p *path) backend.Matrix {
 		return x
 	}
 	b := s.New(f.n*f.k, x.Cols)
-	classes, chances := gather(s, s.Identity(f.k), scores), gather(s, f.chances(s), scores)
+	classes, chances := s.PickColumns(s.Identity(f.k), scores), s.PickColumns(f.chances(s), scores)
 	for class := range f.k { // diag(p) − p·pᵀ = RᵀR, for R = diag(√p)·(I − 1·pᵀ)
 		block := b.RowRange(class*f.n, (class+1)*f.n)
 		s.Map(backend.Linear, -1, chances, 1, classes.Row(class).Broadcast(f.n, x.Cols), block)
