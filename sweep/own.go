@@ -29,7 +29,7 @@ type Estimator struct {
 	Version string
 }
 
-// A Trial is one draw, with the truth behind it:
+// A Trial is one draw, with the truth behind it. It is valid until the function returns:
 //
 //	X             *mat.Dense
 //	Y, W          []float64       // the targets, and w* or a mixture's θ
@@ -55,7 +55,7 @@ func (e Estimator) inSettings(s *settings.Settings) settings.Own {
 	own.Fit = func(trial *Trial) (answer Answer, err error) {
 		defer turnPanicInto(&err)
 		if e.Fit != nil {
-			answer.Weights, err = e.Fit(trial.X, trial.Y)
+			answer.Weights, err = e.Fit(mat.DenseCopyOf(trial.X), trial.Y) // which it may keep
 			return answer, err
 		}
 		answer, err = e.FitTrial(trial)

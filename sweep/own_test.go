@@ -101,3 +101,23 @@ func TestAFunctionMayHaveTheNameOfABuiltInEstimatorThatIsNotInUse(t *testing.T) 
 		t.Errorf("beside the built-in lasso, the error is %v", err)
 	}
 }
+
+func TestAPlainFitMayKeepItsData(t *testing.T) {
+	s, err := settings.Parse("test", "n = 3\nd = 5\nrepeats = 20\nrisk = \"realized\"\nplot.formats = \"svg\"")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var kept, copied []*mat.Dense
+	keep := func(x *mat.Dense, _ []float64) ([]float64, error) {
+		kept, copied = append(kept, x), append(copied, mat.DenseCopyOf(x))
+		return make([]float64, 5), nil
+	}
+	o := sweep.Options{Out: t.TempDir(), Estimators: []sweep.Estimator{{Name: "mine", Fit: keep}}}
+	o.Compute.Name, o.Compute.Threads = "cpu", 1
+	if _, err := sweep.Run(t.Context(), s, o); err != nil || len(kept) != 20 {
+		t.Fatalf("%d calls, and the error %v", len(kept), err)
+	}
+	for k := range kept {
+		check.Near(t, "the X that was kept", kept[k], copied[k], 0)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -61,11 +62,28 @@ type Answer struct {
 	Measures map[string]float64
 }
 
+// spareRoom holds the X of trials that have ended. New memory for each would cost a small trial a twentieth of its time.
+var spareRoom = sync.Pool{New: func() any { return new(mat.Dense) }}
+
+// download sets dst to all of x, in the memory that dst has if that is enough.
+func download(s *backend.Scope, x gram.Source, dst *mat.Dense) {
+	n, d := x.Dims()
+	byRows := s.New(d, n)
+	_ = gram.Walk(s, x, func(t *backend.Scope, first int, panel backend.Matrix) { // the failure sticks
+		t.Copy(byRows.RowRange(first, first+panel.Cols).T(), panel)
+	})
+	values := slices.Grow(dst.RawMatrix().Data[:0], n*d)[:n*d]
+	_ = s.Download(values, byRows.Buffer, 0)
+	*dst = *mat.NewDense(n, d, values)
+}
+
 // call implements [risk.Function].
 func (f Function) call(s *backend.Scope, x gram.Source, y backend.Matrix, origin risk.Origin) (risk.Answer, error) {
-	t := s.Temp()
+	t, room := s.Temp(), spareRoom.Get().(*mat.Dense)
+	defer spareRoom.Put(room)
+	download(t, x, room)
 	trial := &Trial{
-		X: t.ToGonum(gram.Whole(t, x)), Y: t.Values(y),
+		X: room, Y: t.Values(y),
 		Noise: origin.Noise, Seed: uint64(origin.Key.Derive("own")), s: s, origin: origin,
 	}
 	if origin.Weights != nil {
@@ -103,7 +121,7 @@ func (a Answer) onDevice(s *backend.Scope, n, d int) (risk.Answer, error) {
 	defer t.Release()
 	rows := s.Clone(t.FromGonum(a.Map).T()) // laid out as X is
 	found.Map = rows.T()
-	return found, checkFinite(t.AbsMax(rows))
+	return found, checkFinite(t.AbsMax(found.Map))
 }
 
 func checkFinite(size float64) error {
