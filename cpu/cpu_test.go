@@ -50,7 +50,7 @@ func TestFarIndices(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux is sure to map memory without taking it")
 	}
-	b := cpu.New(cpu.Options{Memory: backendtest.FarMemory})
+	b := cpu.New(cpu.Options{Memory: backendtest.FarMemory, Threads: 1}) // several would touch every page of it
 	defer b.Close()
 	if err := backendtest.Far.Run(t.Context(), b); err != nil {
 		t.Error(err)
