@@ -33,9 +33,9 @@ def their_fit(x: Array, y: Array) -> Any:
         return LogisticRegressionCV().fit(x, y)
 
 
-def our_fit(setup: Setup, files: Files, *flags: str) -> float:
+def our_fit(setup: Setup, files: Files) -> float:
     arguments = files.arguments("--estimator", "logistic", "--out", setup.folder / "ours.npz")
-    return setup.whole_command("fit", *arguments, *flags)
+    return setup.whole_command("fit", *arguments)
 
 
 def our_labels(setup: Setup, x: Array, y: Array, new: Array) -> NDArray[Any]:
@@ -66,18 +66,6 @@ def contest(setup: Setup, study: Study) -> Contest:
     )
 
 
-def quick_contest(setup: Setup, study: Study) -> Contest:
-    """Rows that look like a series get a second tuned fit for the report, which quick skips."""
-    files = Files.save(setup, study.x, study.y)
-    return Contest(
-        f"logistic, {study.name}, quick",
-        "LogisticCV",
-        lambda: our_fit(setup, files, "--quick"),
-        lambda: timing.seconds(lambda: their_fit(study.x, study.y)),
-        in_process=lambda: in_process("Logistic", study.x, study.y, quick=True),
-    )
-
-
 def wide(setup: Setup) -> Iterator[Contest]:
     generator = np.random.default_rng(1)
     x = generator.standard_normal((N + NEW, D)) / np.sqrt(np.arange(1, D + 1))
@@ -101,5 +89,3 @@ def tables(setup: Setup) -> Iterator[Contest]:
         y = pd.factorize(table.pop(target))[0].astype(float)
         study = Study.of_table(name, features(table), y, setup.repeats, classes=True)
         yield contest(setup, study)
-        if name == "stem-cells":
-            yield quick_contest(setup, study)
