@@ -4,6 +4,7 @@ package backend
 // backend, balances shards, and decides how many trials run at once.
 type Cost struct {
 	Flops    float64 // in matrix products, or what would take as long
+	Serial   float64 // those of Flops that may fall to a single thread
 	Mixed    float64 // flops in [Stream.AddGramsMixed], which are not in Flops
 	Cubes    float64 // the cubed orders of the eigendecompositions, which are not in Flops: see [EighCost]
 	Eighs    float64 // their number, since each has a large fixed cost on a GPU
@@ -13,6 +14,7 @@ type Cost struct {
 
 	Memory     int64 // bytes held at the peak
 	WidePanels int64 // bytes more on a GPU, whose panels are wider
+	Margin     int64 // bytes more that some data takes; jobs beside it leave room for them
 
 	// A GPU is checked at these sizes, and asked for its workspaces, before the work starts.
 	Order     int // of the largest Gram matrix or Cholesky factor
@@ -39,6 +41,7 @@ func (c Cost) HostFlops() float64 { return c.Flops + c.Mixed/MixedSpeedup + Flop
 func (c Cost) Plus(other Cost) Cost {
 	return Cost{
 		Flops:      c.Flops + other.Flops,
+		Serial:     c.Serial + other.Serial,
 		Mixed:      c.Mixed + other.Mixed,
 		Cubes:      c.Cubes + other.Cubes,
 		Eighs:      c.Eighs + other.Eighs,
@@ -47,6 +50,7 @@ func (c Cost) Plus(other Cost) Cost {
 		Steps:      c.Steps + other.Steps,
 		Memory:     max(c.Memory, other.Memory),
 		WidePanels: max(c.WidePanels, other.WidePanels),
+		Margin:     max(c.Margin, other.Margin),
 		Order:      max(c.Order, other.Order),
 		EighOrder:  max(c.EighOrder, other.EighOrder),
 		QRRows:     max(c.QRRows, other.QRRows),
@@ -64,6 +68,7 @@ func (c Cost) With(other Cost) Cost {
 // Times returns the cost of doing c so many times in turn.
 func (c Cost) Times(count float64) Cost {
 	c.Flops *= count
+	c.Serial *= count
 	c.Mixed *= count
 	c.Cubes *= count
 	c.Eighs *= count

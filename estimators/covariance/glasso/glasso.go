@@ -108,11 +108,15 @@ func Cost(n, d int) backend.Cost {
 	const denseOrder, denseSteps, operationsPerStep = 4096, 20, 16
 	all, dense := float64(d), float64(min(d, denseOrder))
 	tiles := math.Ceil(all / tileOrder)
+	iterations := denseSteps * dense * dense * dense
+	held := max(1.25*sparseMatrices*all*all, (64+float64(n)+8*dense)*dense)
 	return backend.Cost{
-		Flops:    float64(n)*all*all + denseSteps*dense*dense*dense,
+		Flops:    float64(n)*all*all + iterations,
+		Serial:   iterations, // as coordinate descent is
 		Transfer: 4*all*all + 16*dense*dense,
 		Steps:    tiles*tiles + denseSteps*operationsPerStep,
-		Memory:   backend.Bytes(max(1.25*sparseMatrices*all*all, (64+float64(n)+8*dense)*dense)),
+		Memory:   backend.Bytes(held),
+		Margin:   backend.Bytes(max(dualMatrices*all*all-held, 0)),
 		Order:    min(d, denseOrder),
 	}
 }

@@ -58,21 +58,30 @@ func newDevice(b backend.Backend) *device {
 	return d
 }
 
-// need returns the bytes that a task takes on the device.
+// need returns the bytes that a task may take on the device.
 func (d *device) need(cost backend.Cost) int64 {
 	if _, known := d.needs[cost]; !known {
 		d.needs[cost], _ = backend.Need(d.Backend, cost) // the task will meet the error itself
 	}
-	return d.needs[cost]
+	return d.needs[cost] + cost.Margin
 }
 
 // Together returns how many tasks of a cost a backend runs side by side.
 func Together(b backend.Backend, cost backend.Cost) int { return newDevice(b).together(cost) }
 
 func (d *device) together(cost backend.Cost) int {
-	byWork := float64(d.lanes) / math.Ceil(Work(cost)/grain)
+	byWork := float64(d.lanes) / d.usefulLanes(cost)
 	byMemory := float64(d.budget) / float64(max(d.need(cost), 1))
 	return int(max(min(byWork, byMemory), 1))
+}
+
+// usefulLanes returns how many a task can keep busy. Amdahl's law bounds its threads.
+func (d *device) usefulLanes(cost backend.Cost) float64 {
+	lanes := math.Ceil(Work(cost) / grain)
+	if cost.Serial == 0 || d.Device().GPU { // whose budget does not count the memory of work on the host
+		return lanes
+	}
+	return min(lanes, max(math.Floor(Work(cost)/cost.Serial), 1))
 }
 
 // A placement is a task on a device.

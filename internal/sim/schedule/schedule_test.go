@@ -81,6 +81,8 @@ func TestWorkAndMemoryDecideHowManyRunAtOnce(t *testing.T) {
 		{"small", 32, backend.Cost{Flops: 1e6}, 8, 1},
 		{"middling", 32, backend.Cost{Flops: 1.5 * grain}, 4, 2},
 		{"large", 32, backend.Cost{Flops: 1e13}, 1, 8},
+		{"large, but half of it is serial", 32, backend.Cost{Flops: 1e13, Serial: 0.49e13}, 4, 2},
+		{"serial, but two may fill the memory", 32, backend.Cost{Flops: 1e13, Serial: 1e13, Memory: 100, Margin: 200}, 2, 4},
 		{"small, but two fill the memory", 32, backend.Cost{Memory: 300}, 2, 4},
 		{"small, but one fills the memory", 32, backend.Cost{Memory: 1000}, 1, 8},
 		{"small and few", 2, backend.Cost{}, 2, 4},
