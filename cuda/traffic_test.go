@@ -89,7 +89,7 @@ func TestTrafficOfATrial(t *testing.T) {
 	}{
 		"linear": {
 			benchCell + "d = 400",
-			traffic{Launches: 75, Waits: 2, BytesUp: 6400, BytesDown: 12000},
+			traffic{Launches: 69, Waits: 2, BytesUp: 6400, BytesDown: 12000},
 		},
 		"ridge": {
 			"n = 100\nd = 400\nsampler = 'direct'\nestimators = ['ridge']\nridge.lambda = 1\ncovariance = { kind = 'ar1', rho = 0.5 }",
