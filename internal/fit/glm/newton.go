@@ -87,22 +87,18 @@ func (h curvatures) mean() (mean float64) {
 // leastTrace is the trace where the losses have next to no curvature.
 const leastTrace = 1e-17
 
-func (h curvatures) penalty(mu float64) penalty {
-	const share = 1e-11
-	return penalty{mu, max(share*h.mean(), leastTrace)}
-}
-
 // An iterate is a point on the way to the minimum, with the derivatives of the weighted losses there.
 type iterate struct {
 	Targets
-	space space
-	mu    float64
+	space   space
+	mu      float64
+	allRows int // with those that a fold leaves out
 
 	coefficients, scores, slopes, bends []float64
 }
 
-func newIterate(s *backend.Scope, targets Targets, in space, mu float64, coefficients []float64) *iterate {
-	it := &iterate{Targets: targets, space: in, mu: mu, coefficients: coefficients}
+func (p *Path) newIterate(s *backend.Scope, in space, mu float64, coefficients []float64) *iterate {
+	it := &iterate{Targets: p.targets, space: in, mu: mu, allRows: p.features.N, coefficients: coefficients}
 	it.scores = it.scoresIn(s, in)
 	it.slopes, it.bends = make([]float64, len(it.scores)), make([]float64, len(it.scores))
 	it.differentiate(it.scores)
@@ -142,10 +138,17 @@ func (it *iterate) curvatures() curvatures {
 	return h
 }
 
+// penalty takes the mean curvature over all rows, since the free columns are orthonormal over those.
+func (it *iterate) penalty(h curvatures) penalty {
+	const share = 1e-11
+	fitted := float64(len(it.Weights)) / float64(it.allRows)
+	return penalty{it.mu, max(share*h.mean()*fitted, leastTrace)}
+}
+
 // factor returns the Hessian at the iterate.
 func (it *iterate) factor(s *backend.Scope) hessian {
 	h := it.curvatures()
-	return it.space.factor(s, h, h.penalty(it.mu))
+	return it.space.factor(s, h, it.penalty(h))
 }
 
 // A direction is a step of the coefficients, with its effect on the scores.
@@ -275,7 +278,7 @@ func (it *iterate) separated(s *backend.Scope) bool {
 	t := s.Temp()
 	defer t.Release()
 	h := it.curvatures()
-	p := h.penalty(it.mu)
+	p := it.penalty(h)
 	p.ofFree *= stiffer
 	return floats.Norm(it.direction(t, it.space.factor(t, h, p)).scores, math.Inf(1)) > moved
 }

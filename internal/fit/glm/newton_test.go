@@ -3,12 +3,14 @@ package glm
 import (
 	"errors"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
 
 	"github.com/ridgeless/ridgeless/backend"
 	"github.com/ridgeless/ridgeless/internal/test/check"
+	"github.com/ridgeless/ridgeless/internal/util/lists"
 )
 
 func TestDerivativesAreThoseOfTheLosses(t *testing.T) {
@@ -44,4 +46,19 @@ func TestAFitThatDoesNotConvergeFails(t *testing.T) {
 	if _, err := features.Path(Targets{Loss: absolute{}, Y: check.Column(1, 2)}).At(s, 0.01); !errors.Is(err, ErrNotOptimal) {
 		t.Errorf("got the error %v", err)
 	}
+}
+
+// The intercept fits a single row at no cost, so that row's target is the score of every other.
+func TestAFoldThatLeavesOneRowKeepsItsInterceptFree(t *testing.T) {
+	const n, mu = 200, 1e-5
+	s := check.Scope(t)
+	constant := check.Column(slices.Repeat([]float64{1 / math.Sqrt(n)}, n)...)
+	features := NewFeatures(s, Columns{N: n, D: n, Free: constant, InnerProducts: func() backend.Matrix { return s.Identity(n) }})
+	y, out := make([]float64, n), lists.Positions(n)[1:]
+	y[0] = 1
+	scores, err := features.Path(Targets{Loss: Squared{}, Y: check.Column(y...)}).Refit(s, mu, []Fold{{Out: out, Scored: out}}, Exact)
+	if err != nil {
+		t.Fatal(err)
+	}
+	check.Number(t, "a held-out score", scores.At(n-1, 0), y[0], 1e-5)
 }

@@ -179,14 +179,14 @@ func (p *Path) minimum(s *backend.Scope, mu float64, accuracy Accuracy) (*iterat
 	if p.rows != nil {
 		in = whole.part(s, p.rows, p.rows)
 	}
-	it := newIterate(s, p.targets, in, mu, p.predict(whole, mu, in.size()))
+	it := p.newIterate(s, in, mu, p.predict(whole, mu, in.size()))
 	at, known := slices.BinarySearchFunc(p.fits, mu, func(f Fit, mu float64) int { return cmp.Compare(f.mu, mu) })
 	if known && p.fits[at].accuracy <= accuracy {
 		return it, nil, s.Err()
 	}
 	h, err := it.minimize(s, accuracy)
 	if errors.Is(err, ErrNotOptimal) && len(p.fits) > 0 { // the prediction can be wild where a fold lacks a class
-		it = newIterate(s, p.targets, in, mu, make([]float64, len(it.coefficients)))
+		it = p.newIterate(s, in, mu, make([]float64, len(it.coefficients)))
 		h, err = it.minimize(s, accuracy)
 	}
 	if err != nil {
