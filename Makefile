@@ -11,12 +11,9 @@ test:
 CONCURRENT := ./backend/... ./cpu/... ./cuda/... ./sweep ./sweep/internal/store ./python/bridge \
 	./internal/data/... ./internal/output/progress ./internal/sim/schedule ./internal/util/...
 
-# These are slow under the race detector, and run nothing at once that quicker tests do not.
-SLOW_UNDER_RACE := AFolderGoesOn|MemoryHardlyGrows|AFolderOfFormat1|CoarseStepsSay|ChangedSettingsReuse
-
 # The race detector would otherwise hold each process that the tests start for a second.
 test-race:
-	GORACE=atexit_sleep_ms=0 go test -race -short -skip '$(SLOW_UNDER_RACE)' $(CONCURRENT)
+	GORACE=atexit_sleep_ms=0 go test -race -short $(CONCURRENT)
 
 lint:
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); [ -z "$$unformatted" ] || { echo "gofmt would change: $$unformatted"; exit 1; }
