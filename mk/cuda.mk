@@ -72,7 +72,7 @@ test-cuda: cuda-double $(TOOLKIT_13)
 	$(ON_DOUBLE) go test -count=1 -short ./cuda/internal/... ./backend/auto $(filter-out $(SLOW_ON_DOUBLE),$(BACKEND_TESTS))
 	$(ON_DOUBLE) go test -count=1 -short -run 'Golden|Contract|Interrupt|TestAgainstRefits|OptionsTogether|AGivenPenalty|MatchesSVC|ExplainedShare|SparseDataFits|MixedPrecision|Smooth[WFH]|SeparableClasses|TestSparse[WHF]' ./estimators
 	$(ON_DOUBLE) go test -count=1 -short -run 'Golden|ExactOnTheirDraw|ThoseOfTheFormulas|Empirical|DescentReaches|HugeSpikes|StepsKeep|FineSamplers' ./internal/sim/...
-	$(ON_DOUBLE) go test -count=1 -run 'TheBitsThatEachHasAlone' ./sweep
+	$(ON_DOUBLE) go test -count=1 -run 'TheBitsThatEachHasAlone|AFunctionsMap' ./sweep
 	$(ON_DOUBLE) go test -count=1 -run 'NoiseIsNever|NoStructure|OuterFoldsAreRealRefits|LuckyError|ExactSignal|ByRows|NarrowValues' ./labelled ./internal/data/format ./internal/data/roles
 
 OLDEST_PTXAS := $(CUDA_BUILD)/ptxas12/bin/ptxas

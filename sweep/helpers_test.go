@@ -1,6 +1,7 @@
 package sweep_test
 
 import (
+	"cmp"
 	"encoding/csv"
 	"math"
 	"os"
@@ -37,11 +38,17 @@ func parse(t rapid.TB, text string, overrides ...string) *settings.Settings {
 
 func run(t *testing.T, o sweep.Options, text string, overrides ...string) *sweep.Result {
 	t.Helper()
-	result, err := sweep.Run(t.Context(), parse(t, text, overrides...), o)
+	result, err := sweep.Run(t.Context(), parse(t, text, overrides...), onTestBackend(o))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return result
+}
+
+// onTestBackend names the backend of RIDGELESS_BACKEND, which sweep.Run does not read, unless o names one.
+func onTestBackend(o sweep.Options) sweep.Options {
+	o.Compute.Name = cmp.Or(o.Compute.Name, os.Getenv("RIDGELESS_BACKEND"))
+	return o
 }
 
 // fresh runs a sweep into a new folder, and returns that.

@@ -53,7 +53,7 @@ plot.formats = "svg"
 		return sweep.Limit{Risk: cell.Number("d") * options.Number("lambda")}, nil
 	}
 	o := sweep.Options{Out: t.TempDir(), Estimators: []sweep.Estimator{{Name: "mine", FitTrial: ridgeMap, Theory: theory}}}
-	result, err := sweep.Run(t.Context(), s, o)
+	result, err := sweep.Run(t.Context(), s, onTestBackend(o))
 	if err != nil {
 		t.Fatal(err)
 	}
