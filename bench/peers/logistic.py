@@ -87,5 +87,4 @@ def tables(setup: Setup) -> Iterator[Contest]:
     for name, target in TARGETS.items():
         table = pd.read_csv(setup.wheat.parent / "tables" / f"{name}.csv.gz")
         y = pd.factorize(table.pop(target))[0].astype(float)
-        study = Study.of_table(name, features(table), y, setup.repeats, classes=True)
-        yield contest(setup, study)
+        yield contest(setup, Study.of_table(name, features(table), y, setup.repeats, classes=True))

@@ -30,14 +30,14 @@ func (p Pair) joint(resolution int) (sp Spectrum) {
 	if !shared {
 		return nil
 	}
-	if last := lastJoint.Load(); last != nil && last.pair == p && last.resolution == resolution {
+	if last := lastJoint.Load(); resolution == fine && last != nil && last.pair == p {
 		return slices.Clone(last.spectrum)
 	}
 	quadrature(p.D, profile.Edges, resolution, func(index int, weight float64) {
 		sp = append(sp, Line{profile.Sigma(index), weight, weight * profile.Phi(index)})
 	})
 	if _, holdsMatrix := p.Sigma.family.(dense); resolution == fine && !holdsMatrix {
-		lastJoint.Store(&knownJoint{p, resolution, slices.Clone(sp)})
+		lastJoint.Store(&knownJoint{p, slices.Clone(sp)})
 	}
 	return sp
 }
@@ -47,9 +47,8 @@ func (p Pair) joint(resolution int) (sp Spectrum) {
 var lastJoint atomic.Pointer[knownJoint]
 
 type knownJoint struct {
-	pair       Pair
-	resolution int
-	spectrum   Spectrum
+	pair     Pair
+	spectrum Spectrum
 }
 
 // profile returns the eigenvalues as a function, by coordinate for a diagonal
