@@ -14,7 +14,7 @@ type Cost struct {
 
 	Memory     int64 // bytes held at the peak
 	WidePanels int64 // bytes more on a GPU, whose panels are wider
-	Margin     int64 // bytes more that some data takes; jobs beside it leave room for them
+	Margin     int64 // bytes more on the worst data; no job is refused for them, but others leave them free
 
 	// A GPU is checked at these sizes, and asked for its workspaces, before the work starts.
 	Order     int // of the largest Gram matrix or Cholesky factor
